@@ -1,0 +1,1 @@
+"""Analyses: facts about a function, which passes ask for."""

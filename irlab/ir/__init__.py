@@ -1,0 +1,1 @@
+"""LLVM IR in small: read it, edit it, verify it and print it."""

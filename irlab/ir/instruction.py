@@ -1,0 +1,243 @@
+"""The one instruction record, and LLVM's verbs for editing it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from irlab.errors import IRLabError
+from irlab.ir.attributes import Attributes, CallSite
+from irlab.ir.constants import ConstantInt, GlobalRef, Poison, lane
+from irlab.ir.opcodes import OPCODES
+from irlab.ir.types import LABEL, Type, VectorType
+from irlab.ir.values import Local, Metadata, Value
+
+if TYPE_CHECKING:
+    from irlab.ir.function import Block, Function
+    from irlab.ir.module import Module
+
+
+class DebugRecord(NamedTuple):
+    """A line such as `#dbg_value(...)`. It is no instruction, and belongs to the one below it."""
+
+    kind: str
+    operands: tuple[Metadata, ...]
+
+
+class Instruction(Local):
+    """An instruction, which is also the value that it computes.
+
+    Read the fields freely, but change them through the methods: those keep the use lists right
+    and let a trace see the edit. A new instruction is in no block until it is inserted.
+    """
+
+    __slots__ = (
+        "align", "block", "call", "element_type", "flags", "incoming", "indices", "metadata", "next",
+        "opcode", "operands", "ordering", "pieces", "position", "predicate", "previous", "records",
+    )  # fmt: skip
+
+    def __init__(
+        self, opcode: str, type: Type, operands: Iterable[Value] = (), *, name: str = "",
+        flags: frozenset[str] = frozenset(), predicate: str = "", element_type: Type | None = None,
+        align: int | None = None,
+    ) -> None:  # fmt: skip
+        super().__init__(type, name)
+        self.opcode, self.flags, self.predicate, self.align = opcode, flags, predicate, align
+        self.element_type = element_type  # what an alloca holds, or what a getelementptr steps over
+        self.incoming: tuple[Block, ...] = ()  # of a phi: the block that each operand comes from
+        self.indices: tuple[int, ...] = ()  # of extractvalue and insertvalue
+        self.ordering = ""  # of an atomic load or store, after its scope if it has one
+        self.call: CallSite | None = None
+        self.pieces: tuple[str, ...] = ()  # of an opcode that is only kept: the text around its operands
+        self.metadata: dict[str, str] = {}  # such as {"range": "!0"}
+        self.records: tuple[DebugRecord, ...] = ()
+        self.block: Block | None = None
+        self.previous: Instruction | None = None
+        self.next: Instruction | None = None
+        self.position = 0
+        self.operands = list(operands)
+        for index, operand in enumerate(self.operands):
+            if isinstance(operand, Local):
+                operand._uses[self, index] = None
+
+    def __repr__(self) -> str:
+        from irlab.ir.printer import instruction_text  # the printer needs this class
+
+        return instruction_text(self)
+
+    # Where it is
+
+    @property
+    def function(self) -> Function | None:
+        return self.block.function if self.block else None
+
+    @property
+    def parent(self) -> Block:
+        """The block of an instruction that must be in one."""
+        if self.block is None:
+            raise IRLabError(f"`{self}` is not in a block; insert it first")
+        return self.block
+
+    @property
+    def module(self) -> Module:
+        return self.parent.function.module
+
+    def comes_before(self, other: Instruction) -> bool:
+        """Order within one block. Across blocks the question has no answer."""
+        if self.parent is not other.parent:
+            blocks = f"{self.parent.ref} and {other.parent.ref}"
+            raise IRLabError(f"cannot order {self.ref} and {other.ref}: they are in blocks {blocks}")
+        self.parent.number_instructions()
+        return self.position < other.position
+
+    # What it is
+
+    @property
+    def nsw(self) -> bool:
+        return "nsw" in self.flags
+
+    @property
+    def nuw(self) -> bool:
+        return "nuw" in self.flags
+
+    @property
+    def is_terminator(self) -> bool:
+        return OPCODES[self.opcode].terminates
+
+    @property
+    def successors(self) -> list[Block]:
+        if not self.is_terminator:
+            return []
+        return [cast("Block", operand) for operand in self.operands if operand.type is LABEL]
+
+    @property
+    def pointer(self) -> Value:
+        """The address that a load or store accesses, or the base of a getelementptr."""
+        return self.operands[self.opcode == "store"]
+
+    @property
+    def access_type(self) -> Type:
+        return self.operands[0].type if self.opcode == "store" else self.type
+
+    @property
+    def alignment(self) -> int:
+        """The alignment of a load, store or alloca: as written, or else its type's."""
+        if self.align:
+            return self.align
+        if self.element_type:
+            return self.module.layout.alignment(self.element_type, preferred=True)
+        return self.module.layout.alignment(self.access_type)
+
+    @property
+    def mask(self) -> list[int | None]:
+        """A shufflevector's source lane for each result lane; None makes the lane poison."""
+        lanes = (lane(self.operands[2], index) for index in range(cast(VectorType, self.type).count))
+        return [choice.value if isinstance(choice, ConstantInt) else None for choice in lanes]
+
+    def value_from(self, predecessor: Block) -> Value:
+        """What a phi takes when control arrives from `predecessor`."""
+        return self.operands[self.incoming.index(predecessor)]
+
+    @property
+    def arguments(self) -> list[Value]:
+        return self.operands[: len(self.call.arguments)] if self.call else []
+
+    @property
+    def callee(self) -> Function | None:
+        """The function that a direct call calls."""
+        target = self.operands[-1] if self.call else None
+        return self.module.functions.get(target.name) if isinstance(target, GlobalRef) else None
+
+    @property
+    def intrinsic(self) -> str:
+        """The intrinsic called, without `llvm.` and the types: "uadd.sat". Empty for anything else."""
+        from irlab.ir.intrinsics import base_name
+
+        target = self.operands[-1] if self.call else None
+        return base_name(target.name) if isinstance(target, GlobalRef) else ""
+
+    def call_attributes(self) -> Attributes:
+        """The function attributes of a call, its callee's included."""
+        own = self.module.expand(self.call.function) if self.call else ()
+        return own + (self.callee.attributes if self.callee else ())
+
+    def result_attributes(self) -> Attributes:
+        return (self.call.result if self.call else ()) + (self.callee.prefix if self.callee else ())
+
+    def argument_attributes(self, index: int) -> Attributes:
+        declared = self.callee.arguments[index : index + 1] if self.callee else []
+        return (self.call.arguments[index] if self.call else ()) + (declared[0].attributes if declared else ())
+
+    # Editing
+
+    def _touch(self) -> None:
+        if self.block:
+            self.block.function.touch(self)
+
+    def set_operand(self, index: int, value: Value) -> None:
+        index = range(len(self.operands))[index]
+        old = self.operands[index]
+        if isinstance(old, Local):
+            del old._uses[self, index]
+        self.operands[index] = value
+        if isinstance(value, Local):
+            value._uses[self, index] = None
+        self._touch()
+
+    def set_operands(self, values: Sequence[Value]) -> None:
+        self.drop_operands()
+        self.operands = list(values)
+        for index, value in enumerate(values):
+            if isinstance(value, Local):
+                value._uses[self, index] = None
+        self._touch()
+
+    def drop_operands(self) -> None:
+        """Stop being a user of anything."""
+        for index, operand in enumerate(self.operands):
+            if isinstance(operand, Local):
+                del operand._uses[self, index]
+        self.operands = []
+
+    def set_incoming(self, pairs: Sequence[tuple[Value, Block]]) -> None:
+        self.incoming = tuple(block for _, block in pairs)
+        self.set_operands([value for value, _ in pairs])
+
+    def set_flags(self, flags: Iterable[str]) -> None:
+        wanted = frozenset(flags)
+        if unknown := wanted - set(OPCODES[self.opcode].flags):
+            raise IRLabError(f"{self.opcode} takes no flag '{min(unknown)}'")
+        self.flags = wanted
+        self._touch()
+
+    def set_predicate(self, predicate: str) -> None:
+        self.predicate = predicate
+        self._touch()
+
+    def set_align(self, align: int) -> None:
+        self.align = align
+        self._touch()
+
+    def insert_before(self, other: Instruction) -> Instruction:
+        """Put this instruction just above `other`, moving it if it is in a block already."""
+        self.remove()
+        other.parent.link(self, other.previous, other)
+        return self
+
+    def insert_after(self, other: Instruction) -> Instruction:
+        self.remove()
+        other.parent.link(self, other, other.next)
+        return self
+
+    def remove(self) -> None:
+        """Take the instruction out of its block. It keeps its operands and its users."""
+        if self.block:
+            self.block.unlink(self)
+
+    def erase(self) -> None:
+        """Delete an instruction that nothing uses any more."""
+        if users := [user for user in self.users if user is not self]:
+            raise IRLabError(f"cannot erase {self.ref}: `{users[0]}` still uses it; replace its uses first")
+        self.replace_all_uses_with(Poison(self.type))  # debug records may still mention it
+        self.remove()
+        self.drop_operands()

@@ -1,0 +1,55 @@
+"""The predicates of `icmp` and `fcmp`, and how the integer ones relate."""
+
+INTEGER = ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle")
+FLOAT = (
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
+    "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
+)  # fmt: skip
+
+
+def is_equality(predicate: str) -> bool:
+    return predicate in ("eq", "ne")
+
+
+def is_signed(predicate: str) -> bool:
+    return predicate[0] == "s"
+
+
+def is_unsigned(predicate: str) -> bool:
+    return predicate[0] == "u"
+
+
+def is_less(predicate: str) -> bool:
+    return predicate[1] == "l"
+
+
+def is_strict(predicate: str) -> bool:
+    return predicate[-1] == "t"
+
+
+def holds_when_equal(predicate: str) -> bool:
+    return predicate != "ne" and not is_strict(predicate)
+
+
+def swapped(predicate: str) -> str:
+    """The same question with the operands exchanged: `slt` becomes `sgt`."""
+    if is_equality(predicate):
+        return predicate
+    return predicate[0] + ("g" if is_less(predicate) else "l") + predicate[2]
+
+
+def other_strictness(predicate: str) -> str:
+    """`slt` becomes `sle`, and back."""
+    return predicate[:2] + ("e" if is_strict(predicate) else "t")
+
+
+def inverse(predicate: str) -> str:
+    """The opposite answer on the same operands: `slt` becomes `sge`."""
+    if is_equality(predicate):
+        return "ne" if predicate == "eq" else "eq"
+    return other_strictness(swapped(predicate))
+
+
+def other_signedness(predicate: str) -> str:
+    """`slt` becomes `ult`, and back."""
+    return ("u" if is_signed(predicate) else "s") + predicate[1:]

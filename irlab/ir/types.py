@@ -1,0 +1,154 @@
+"""LLVM's types. Two types are equal when they are spelled alike."""
+
+from collections.abc import Sequence
+
+
+class Type:
+    """A type with no parts, such as `void` or `label`, and the base of all others."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Type) and self.text == other.text)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return self.text
+
+    @property
+    def scalar(self) -> "Type":
+        """The type of one lane; any type but a vector is its own."""
+        return self
+
+    def with_scalar(self, scalar: "Type") -> "Type":
+        """The same shape with other lanes: `<4 x i8>` with `i1` is `<4 x i1>`."""
+        return scalar
+
+    @property
+    def is_int(self) -> bool:
+        """An integer or a vector of them. `is_float` and `is_pointer` count vectors too."""
+        return isinstance(self.scalar, IntType)
+
+    @property
+    def is_float(self) -> bool:
+        return isinstance(self.scalar, FloatType)
+
+    @property
+    def is_pointer(self) -> bool:
+        return isinstance(self.scalar, PointerType)
+
+    @property
+    def width(self) -> int:
+        """The bits in one integer or float lane. A pointer's width is in the data layout."""
+        scalar = self.scalar
+        if not isinstance(scalar, IntType | FloatType):
+            raise TypeError(f"{self} is not made of integers or floats")
+        return scalar.bits
+
+    @property
+    def is_sized(self) -> bool:
+        """Whether memory can hold a value of this type."""
+        return self.text.startswith(("target(", "x86_"))
+
+
+class IntType(Type):
+    is_sized = True
+
+    def __init__(self, bits: int) -> None:
+        super().__init__(f"i{bits}")
+        self.bits = bits
+
+
+class FloatType(Type):
+    is_sized = True
+
+    def __init__(self, name: str, bits: int) -> None:
+        super().__init__(name)
+        self.bits = bits
+
+
+class PointerType(Type):
+    is_sized = True
+
+    def __init__(self, space: int = 0) -> None:
+        super().__init__(f"ptr addrspace({space})" if space else "ptr")
+        self.space = space
+
+
+class VectorType(Type):
+    """`count` lanes, or `vscale` times as many if the vector is scalable."""
+
+    is_sized = True
+
+    def __init__(self, count: int, element: Type, scalable: bool = False) -> None:
+        super().__init__(f"<{'vscale x ' if scalable else ''}{count} x {element}>")
+        self.count, self.element, self.scalable = count, element, scalable
+
+    @property
+    def scalar(self) -> Type:
+        return self.element
+
+    def with_scalar(self, scalar: Type) -> Type:
+        return VectorType(self.count, scalar, self.scalable)
+
+
+class ArrayType(Type):
+    def __init__(self, count: int, element: Type) -> None:
+        super().__init__(f"[{count} x {element}]")
+        self.count, self.element = count, element
+
+    @property
+    def is_sized(self) -> bool:
+        return self.element.is_sized
+
+
+class StructType(Type):
+    """A named struct is made at its first mention and gets its fields at its definition."""
+
+    def __init__(self, fields: Sequence[Type] | None, packed: bool = False, name: str = "") -> None:
+        self.fields, self.opaque, self.packed = tuple(fields or ()), fields is None, packed
+        super().__init__(name or self.body)
+
+    @property
+    def body(self) -> str:
+        if self.opaque:
+            return "opaque"
+        braces = "{ " + ", ".join(map(str, self.fields)) + " }" if self.fields else "{}"
+        return f"<{braces}>" if self.packed else braces
+
+    @property
+    def is_sized(self) -> bool:
+        return not self.opaque and all(field.is_sized for field in set(self.fields))
+
+
+class FunctionType(Type):
+    is_sized = False
+
+    def __init__(self, result: Type, parameters: Sequence[Type], variadic: bool = False) -> None:
+        listed = [*map(str, parameters), *(["..."] if variadic else [])]
+        super().__init__(f"{result} ({', '.join(listed)})")
+        self.result, self.parameters, self.variadic = result, tuple(parameters), variadic
+
+
+def member_type(aggregate: Type, index: int) -> Type | None:
+    """The type of a struct's field or an array's element, if there is one at `index`."""
+    if isinstance(aggregate, StructType) and 0 <= index < len(aggregate.fields):
+        return aggregate.fields[index]
+    if isinstance(aggregate, ArrayType) and 0 <= index < aggregate.count:
+        return aggregate.element
+    return None
+
+
+VOID, LABEL, METADATA, TOKEN = Type("void"), Type("label"), Type("metadata"), Type("token")
+I1, I8, I32, I64 = IntType(1), IntType(8), IntType(32), IntType(64)
+PTR = PointerType()
+FLOATS = {
+    name: FloatType(name, bits)
+    for name, bits in [
+        ("half", 16), ("bfloat", 16), ("float", 32), ("double", 64),
+        ("x86_fp80", 80), ("fp128", 128), ("ppc_fp128", 128),
+    ]
+}  # fmt: skip

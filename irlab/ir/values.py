@@ -1,0 +1,147 @@
+"""Values and the use lists that tie each one to the instructions that read it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from irlab.errors import IRLabError
+from irlab.ir.names import quote
+from irlab.ir.types import METADATA, Type
+
+if TYPE_CHECKING:
+    from irlab.ir.attributes import Attributes
+    from irlab.ir.function import Function
+    from irlab.ir.instruction import Instruction
+    from irlab.ir.module import Module
+
+
+class Value:
+    """Anything that can be an operand."""
+
+    __slots__ = ("type",)
+    type: Type
+
+    def spell(self, module: Module | None) -> str:
+        """The operand's text. Only a block's address needs the module, to find the block's number."""
+        raise NotImplementedError
+
+    @property
+    def ref(self) -> str:
+        """The value as an operand: `%sum`, `@table`, `7`."""
+        return self.spell(None)
+
+    def __repr__(self) -> str:
+        return f"{self.type} {self.ref}"
+
+
+class Local(Value):
+    """A value that lives in one function: an argument, a block or an instruction.
+
+    `serial` tells it from the function's other values for good. It survives renaming and
+    copying, which is how a trace points at the lines of the module that it was given.
+    """
+
+    __slots__ = ("_name", "_uses", "mentions", "serial")
+
+    def __init__(self, type: Type, name: str = "") -> None:
+        self.type, self._name, self.serial = type, name, 0
+        self._uses: dict[tuple[Instruction, int], None] = {}  # an ordered set, oldest use first
+        self.mentions: tuple[Metadata, ...] = ()
+
+    @property
+    def function(self) -> Function | None:
+        raise NotImplementedError
+
+    @property
+    def name(self) -> str:
+        """The name without `%`; empty for a value that is printed as a number."""
+        return self._name
+
+    def rename(self, name: str) -> None:
+        """Take `name`, with a number after it if another value of the function has it."""
+        function = self.function
+        if function is None:
+            self._name = name
+            return
+        function.release(self)
+        self._name = name
+        function.adopt(self)
+        for user in self.users:
+            function.touch(user)
+
+    def spell(self, module: Module | None) -> str:
+        if self._name:
+            return "%" + quote(self._name)
+        # An unnamed value is known by its place in a function. Outside one it has no number.
+        function = self.function
+        return "<badref>" if function is None else f"%{function.slot(self)}"
+
+    @property
+    def uses(self) -> list[tuple[Instruction, int]]:
+        """Each (user, operand index), newest first as in LLVM. Passes visit users in this order."""
+        return list(reversed(self._uses))
+
+    @property
+    def users(self) -> list[Instruction]:
+        """The user of each use, so an instruction that reads the value twice is listed twice."""
+        return [user for user, _ in reversed(self._uses)]
+
+    @property
+    def use_count(self) -> int:
+        return len(self._uses)
+
+    def reorder_uses(self, uses: Sequence[tuple[Instruction, int]]) -> None:
+        """Make `self.uses` come in this order, as the `uselistorder` directive does."""
+        if len(uses) != len(self._uses) or set(uses) != set(self._uses):
+            raise IRLabError(f"the new order must list each use of {self.ref} once")
+        self._uses = dict.fromkeys(reversed(uses))
+
+    def replace_all_uses_with(self, new: Value) -> None:
+        if new.type != self.type:
+            raise IRLabError(f"{new.ref} is {new.type} and cannot replace {self.ref}, which is {self.type}")
+        if new is self:
+            return
+        for user, index in self.uses:
+            user.set_operand(index, new)
+        for mention in self.mentions:
+            mention.replace(self, new)
+        self.mentions = ()
+
+
+class Argument(Local):
+    __slots__ = ("_function", "attributes")
+
+    def __init__(self, type: Type, name: str, attributes: Attributes, function: Function) -> None:
+        super().__init__(type, name)
+        self.attributes, self._function = attributes, function
+
+    @property
+    def function(self) -> Function:
+        return self._function
+
+
+class Metadata(Value):
+    """Metadata as an operand: `!12`, or a wrapper around values, as debug records have.
+
+    A mention in metadata is no use: it keeps nothing alive, but it follows a replacement.
+    """
+
+    __slots__ = ("text", "values")
+
+    def __init__(self, text: str, values: Sequence[Value] = ()) -> None:
+        self.type, self.text, self.values = METADATA, text, list(values)
+        for value in values:
+            if isinstance(value, Local):
+                value.mentions += (self,)
+
+    def replace(self, old: Value, new: Value) -> None:
+        self.values = [new if value is old else value for value in self.values]
+        if isinstance(new, Local):
+            new.mentions += (self,)
+
+    def spell(self, module: Module | None) -> str:
+        if not self.values:
+            return self.text
+        listed = ", ".join(f"{value.type} {value.spell(module)}" for value in self.values)
+        return f"{self.text}({listed})" if self.text else listed

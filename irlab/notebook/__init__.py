@@ -1,0 +1,1 @@
+"""What needs Jupyter: the stepper widget, rich display and magics."""

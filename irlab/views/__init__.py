@@ -1,0 +1,1 @@
+"""Pure functions from IR, steps and results to HTML, SVG and figures."""
