@@ -122,7 +122,7 @@ class Function:
         self.metadata: list[tuple[str, str]] = []
         self.address_taken: dict[str, Block] = {}  # by the label that `blockaddress` was written with
         self.symbols: dict[str, Local] = {}
-        self.slots: dict[Local, int] = {}
+        self.slots: dict[Local, int] | None = None
         self.last_serial = self._last_suffix = self._next_slot = 0
         # While a trace records: the blocks and instructions changed since its last edit step.
         self.touched: dict[Local, None] | None = None
@@ -197,8 +197,8 @@ class Function:
     def touch(self, value: Local) -> None:
         if self.touched is not None:
             self.touched[value] = None
-        elif self.slots:
-            self.slots = {}
+        else:
+            self.slots = None
 
     def slot(self, value: Local) -> int:
         """The number of an unnamed value.
@@ -206,8 +206,9 @@ class Function:
         Numbers follow the order of the text, so an edit shifts them. While a trace records they
         stay put and a new value gets an unused one, so that `%7` is one value in every step.
         """
-        if not self.slots:
+        if self.slots is None:
             self.renumber()
+        assert self.slots is not None
         if value not in self.slots:
             self.slots[value] = self._next_slot
             self._next_slot += 1
@@ -215,5 +216,7 @@ class Function:
 
     def renumber(self) -> None:
         unnamed = (value for value in self.values() if not value._name and value.type != VOID)
-        self.slots = {value: number for number, value in enumerate(unnamed)}
-        self._next_slot = len(self.slots)
+        self.pin_numbers({value: number for number, value in enumerate(unnamed)})
+
+    def pin_numbers(self, slots: dict[Local, int]) -> None:
+        self.slots, self._next_slot = slots, max(slots.values(), default=-1) + 1

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from irlab.errors import IRLabError
 from irlab.ir.attributes import Attributes, CallSite
 from irlab.ir.constants import ConstantInt, GlobalRef, Poison, lane
+from irlab.ir.intrinsics import base_name
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import LABEL, Type, VectorType
 from irlab.ir.values import Local, Metadata, Value
@@ -151,8 +152,6 @@ class Instruction(Local):
     @property
     def intrinsic(self) -> str:
         """The intrinsic called, without `llvm.` and the types: "uadd.sat". Empty for anything else."""
-        from irlab.ir.intrinsics import base_name
-
         target = self.operands[-1] if self.call else None
         return base_name(target.name) if isinstance(target, GlobalRef) else ""
 

@@ -51,7 +51,7 @@ class Local(Value):
 
     @property
     def function(self) -> Function | None:
-        raise NotImplementedError
+        return None
 
     @property
     def name(self) -> str:

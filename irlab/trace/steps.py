@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 
 from irlab.ir.function import Function
 from irlab.ir.module import Module
+from irlab.ir.parser import parse_listing
 from irlab.ir.printer import Line
+from irlab.ir.violation import Verification
 from irlab.trace.panels import Panel
 
 # scope: opens a group of steps. check: a condition and its answer. note: a fact found or a remark.
@@ -53,6 +55,13 @@ class Step:
         return self.sentence
 
 
+class Verdict(NamedTuple):
+    """What verifying and proving one edit found."""
+
+    status: Literal["holds", "wrong", "unknown"]
+    text: str
+
+
 class Listing(NamedTuple):
     header: str
     lines: tuple[Line, ...]
@@ -79,6 +88,8 @@ class Recording:
     module: Module  # for the types, globals and metadata that the listings refer to
     listings: dict[str, Listing] = field(default_factory=dict)  # each function before the first step
     steps: list[Step] = field(default_factory=list)
+    failure: Verification | None = None  # set when a pass left invalid IR, which ends the steps
+    verdicts: dict[int, Verdict] = field(default_factory=dict)  # by step index, once edits are proved
 
     def listing_at(self, index: int) -> Listing:
         """The function of step `index`, once that step is done."""
@@ -94,6 +105,4 @@ class Recording:
 
     def rebuild(self, listing: Listing) -> Function:
         """A listing as a function of its own, with the serials and numbers that the steps use."""
-        from irlab.ir.parser import parse_listing
-
         return parse_listing(listing.header, listing.lines, self.module)

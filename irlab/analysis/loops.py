@@ -1,0 +1,64 @@
+"""Natural loops. An edge to a block that dominates its source is a back edge; the block is a
+loop's header, and the loop is every block that reaches a back edge without passing the header.
+
+A cycle with two ways in has no such header. It is no loop here, as in LLVM.
+"""
+
+from __future__ import annotations
+
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Block
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+
+
+class Loop:
+    def __init__(self, header: Block, latches: list[Block]) -> None:
+        self.header, self.latches = header, latches
+        self.blocks: dict[Block, None] = {}  # an ordered set, in reverse postorder
+        self.parent: Loop | None = None
+        self.children: list[Loop] = []
+        self.depth = 1
+
+    def __repr__(self) -> str:
+        return f"loop {self.header.ref}"
+
+    def __contains__(self, member: Value | Loop | None) -> bool:
+        """Whether a block, an instruction or a loop is inside. A loop is inside itself."""
+        if isinstance(member, Loop):
+            return member.header in self.blocks
+        return (member.block if isinstance(member, Instruction) else member) in self.blocks
+
+
+class Loops:
+    """All loops of a function, each outer one before those inside it."""
+
+    def __init__(self, tree: DominatorTree) -> None:
+        self.all: list[Loop] = []
+        self._innermost: dict[Block, Loop] = {}
+        for header in tree.reverse_postorder:
+            sources = dict.fromkeys(filter(tree.is_reachable, header.predecessors))
+            if latches := [source for source in sources if tree.dominates(header, source)]:
+                self._add(Loop(header, latches), tree)
+        for block in tree.reverse_postorder:
+            loop = self.of(block)
+            while loop:
+                loop.blocks[block] = None
+                loop = loop.parent
+
+    def _add(self, loop: Loop, tree: DominatorTree) -> None:
+        if parent := self.of(loop.header):
+            loop.parent, loop.depth = parent, parent.depth + 1
+            parent.children.append(loop)
+        self.all.append(loop)
+        self._innermost[loop.header] = loop
+        pending = list(loop.latches)
+        while pending:
+            block = pending.pop()
+            if self.of(block) is not loop and tree.is_reachable(block):
+                self._innermost[block] = loop
+                pending += block.predecessors
+
+    def of(self, block: Block) -> Loop | None:
+        """The innermost loop that holds the block."""
+        return self._innermost.get(block)

@@ -1,0 +1,175 @@
+"""Reading a module's top level, and checking at the end that every name in it is defined."""
+
+import re
+
+from irlab.errors import IRLabError
+from irlab.ir.function import Block, Function
+from irlab.ir.layout import DataLayout
+from irlab.ir.module import GlobalVariable, Module
+from irlab.ir.opcodes import OPCODES
+from irlab.ir.parser.functions import FunctionReader
+from irlab.ir.parser.tokens import MAX_NESTING
+from irlab.ir.types import PTR, ArrayType, StructType, Type
+from irlab.ir.values import Local
+
+_MLIR = re.compile(r"^\s*(?:module\b.*\{|(?:func|llvm)\.func\b|\"builtin\.module\")", re.MULTILINE)
+_C = re.compile(r"^\s*(?:#\s*include\b|(?:[\w*]+[ *]+)+\w+\s*\([^%@)]*\)\s*[{;])", re.MULTILINE)
+
+
+class ModuleReader(FunctionReader):
+    def read(self) -> Module:
+        self._scopes: dict[str, dict[str, Local]] = {}
+        self._type_places: dict[Type, int] = {}
+        while self.peek():
+            self._entity()
+        self._check_types()
+        self._check_globals()
+        self._check_metadata()
+        return self.module
+
+    def _entity(self) -> None:
+        start, token, module = self.at, self.peek(), self.module
+        is_assignment = self.peek(1) == "="
+        if token[0] == "!" and is_assignment:
+            self.at += 2
+            module.metadata[token] = "distinct " * self.accept("distinct") + self.node()
+        elif token in ("define", "declare"):
+            function = self.function_definition()
+            self._scopes[function.name] = self.locals
+            self._add(function, start)
+        elif token[0] == "@":
+            self._add(self._variable(), start)
+        elif token[0] == "%" and is_assignment and self.peek(2) == "type":
+            self._type_definition()
+        elif self.accept("attributes"):
+            name = self.take()
+            self.expect("=")
+            self.expect("{")
+            module.attribute_groups[name] = self.attributes()
+            self.expect("}", "or an attribute")
+        elif self.accept("target"):
+            self._target()
+        elif self.accept("source_filename"):
+            self.expect("=")
+            module.source_filename = self.string("a file name")
+        elif token[0] == "$" and is_assignment:
+            self.at += 2
+            self.expect("comdat")
+            self.take()
+            module.kept.append(self.since(start))
+        elif token == "module" and self.peek(1) == "asm":
+            self.at += 2
+            module.kept.append(f"module asm {self.string('the assembly')}")
+        elif token[0] == "^" and is_assignment and self.peek(3) == "(":  # a ThinLTO summary entry
+            self.at += 3
+            self.skip_group()
+            module.kept.append(self.since(start))
+        elif token[0] == "^" and is_assignment:
+            self.at += 3
+            self.take()
+            module.kept.append(self.since(start))
+        else:
+            self.expected("a definition, such as `define`, `declare` or `@name =`", self._remedy())
+
+    def _remedy(self) -> str:
+        """Name the kind of text, when it is one that people take for LLVM IR."""
+        token = self.peek()
+        if token in OPCODES or token.endswith(":") or (token[0] == "%" and self.peek(1) == "="):
+            return "instructions belong inside a function: `define i32 @f(i32 %x) { ... }`"
+        if _MLIR.search(self.text[:5000]):
+            return "this looks like MLIR; `mlir-translate --mlir-to-llvmir` makes LLVM IR of its llvm dialect"
+        if _C.search(self.text[:5000]):
+            return "this looks like C; `clang -S -emit-llvm` makes LLVM IR of it"
+        return ""
+
+    def _add(self, definition: GlobalVariable | Function, at: int) -> None:
+        if definition.address.name in self.module.globals:
+            self.fail(f"{definition.address.ref} is defined twice", at)
+        self.module.add(definition)
+
+    def _target(self) -> None:
+        if self.peek() not in ("triple", "datalayout"):
+            self.expected("'triple' or 'datalayout'")
+        word = self.take()
+        self.expect("=")
+        text = self.string(f"the {word}")[1:-1]
+        if word == "triple":
+            self.module.triple = text
+            return
+        try:
+            self.module.layout = DataLayout(text)
+        except IRLabError as error:
+            self.fail(str(error), self.at - 1)
+
+    def _type_definition(self) -> None:
+        start, struct = self.at, self.named_type(self.peek())
+        name = struct.text
+        if self.undefined_types.pop(name, None) is None or not isinstance(struct, StructType):
+            self.fail(f"the type {self.peek()} is defined twice")
+        self.at += 3
+        self.module.types[name], self._type_places[struct] = struct, start
+        if self.peek() == "{" or (self.peek() == "<" and self.peek(1) == "{"):
+            body = self.struct_body()
+            struct.fields, struct.packed, struct.opaque = body.fields, body.packed, False
+        elif not self.accept("opaque"):
+            self.module.types[name] = self.known_types[name] = self.type()  # just another name for a type
+
+    def _variable(self) -> GlobalVariable:
+        address = self.global_ref(PTR)
+        self.expect("=", "after the global's name")
+        prefix = self.attributes()
+        if self.peek() not in ("global", "constant", "alias", "ifunc"):
+            self.expected("'global' or 'constant'")
+        kind, type, initializer = self.take(), self.type(), None
+        address.type = self.pointer_type(prefix, 0)
+        if kind in ("alias", "ifunc"):
+            self.expect(",")
+            initializer = self.constant(PTR) if self.peek() in OPCODES else self.typed_constant()
+            address.type = initializer.type
+        elif not {"external", "extern_weak"} & set(prefix):
+            initializer = self.constant(type)
+        suffix: list[str] = []
+        while self.accept(","):
+            more = (f"{self.take()} {self.node()}",) if self.peek()[:1] == "!" else self.attributes()
+            if not more:
+                self.expected("a property of the global, such as 'align 4'")
+            suffix += more[:1]
+            if more[1:]:
+                return GlobalVariable(address, prefix, kind, type, initializer, tuple(suffix), more[1:])
+        return GlobalVariable(address, prefix, kind, type, initializer, tuple(suffix), self.attributes())
+
+    def _check_types(self) -> None:
+        for name, at in self.undefined_types.items():
+            self.fail(f"the type {name} is never defined; a value needs its type before it: `i32 {name}`", at)
+        depths: dict[Type, int] = {}
+
+        def depth(type: Type, room: int, at: int) -> int:
+            if type not in depths and room >= 0:
+                parts = type.fields if isinstance(type, StructType) else ()
+                parts = (type.element,) if isinstance(type, ArrayType) else parts
+                depths[type] = 1 + max((depth(part, room - 1, at) for part in parts), default=-1)
+            if depths.get(type, 0) > room:
+                self.fail(f"this type contains itself, or nests more than {MAX_NESTING} deep", at)
+            return depths[type]
+
+        for type, at in self._type_places.items():
+            depth(type, MAX_NESTING, at)
+
+    def _check_globals(self) -> None:
+        for reference, at in self.global_mentions.items():
+            definition = self.module.globals.get(reference.name)
+            if definition is None and not reference.name.startswith("llvm."):  # intrinsics need no `declare`
+                self.fail(f"{reference.ref} is used but never defined or declared", at)
+            if definition and definition.address.type != reference.type:
+                self.fail(f"{reference.ref} is {definition.address.type}, not {reference.type}", at)
+        for address, at in self.block_addresses:
+            block = self._scopes.get(address.owner.name, {}).get(address.label)
+            if not isinstance(block, Block):
+                self.fail(f"{address.owner.ref} has no block {address.label}", at)
+            block.function.address_taken[address.label] = block
+
+    def _check_metadata(self) -> None:
+        missing = [t for t in set(self.tokens) - set(self.module.metadata) if t[:1] == "!" and t[1:].isdigit()]
+        if missing:
+            at = min(map(self.tokens.index, missing[:100]))
+            self.fail(f"the metadata {self.tokens[at]} is used but never defined", at)

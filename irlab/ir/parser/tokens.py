@@ -1,0 +1,123 @@
+"""Text to tokens, and a cursor over them. A token is just its text; its place is found only for an error."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NoReturn
+
+from irlab.errors import ParseError
+
+MAX_NESTING = 100
+
+_STRING = r'"[^"]*+"'
+_NAME = r"[-a-zA-Z$._0-9]"
+_TOKEN = re.compile(
+    rf"""(?:[\s\ufeff]++|;[^\n]*+|/\*(?s:.*?)\*/)*+
+    ( [,()=\[\]{{}}<>*]
+    | [%@](?:{_NAME}++|{_STRING})
+    | !(?!DIArgList)[A-Za-z]\w*+\((?:[^()"]++|{_STRING}|\((?:[^()"]++|{_STRING})*+\))*+\)  # a debug node, whole
+    | !(?:[-\w$.\\]++|{_STRING})
+    | c?{_STRING}:?
+    | [-+]?[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]++)?(?!{_NAME}*:)
+    | \${_STRING}
+    | [#^]?{_NAME}++:?
+    | \S
+    | \Z )""",
+    re.VERBOSE,
+)
+_OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
+_TIGHT_BEFORE, _TIGHT_AFTER = frozenset(",()]}>*"), frozenset("([{<!")
+
+
+def join(tokens: list[str]) -> str:
+    """Tokens as text again, with ordinary spacing."""
+    parts = []
+    previous = "("
+    for token in tokens:
+        parts.append(token if token in _TIGHT_BEFORE or previous in _TIGHT_AFTER else " " + token)
+        previous = token
+    return "".join(parts)
+
+
+class Tokens:
+    """The token at the cursor is `self.tokens[self.at]`; past the end it is the empty string."""
+
+    def __init__(self, text: str, source: str) -> None:
+        self.text, self.source = text, source
+        self.tokens: list[str] = [*_TOKEN.findall(text), "", "", ""]
+        self.at = 0
+        self.nesting = 0
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.tokens[self.at + ahead]
+
+    def take(self) -> str:
+        token = self.tokens[self.at]
+        if not token:
+            self.expected("more")
+        self.at += 1
+        return token
+
+    def accept(self, token: str) -> bool:
+        if self.tokens[self.at] != token:
+            return False
+        self.at += 1
+        return True
+
+    def expect(self, token: str, where: str = "") -> None:
+        if self.tokens[self.at] != token:
+            self.expected(f"'{token}' {where}".rstrip())
+        self.at += 1
+
+    def number(self, what: str) -> int:
+        token = self.tokens[self.at]
+        if not (token.isascii() and token.isdigit() and len(token) <= 20):
+            self.expected(what)
+        self.at += 1
+        return int(token)
+
+    def string(self, what: str) -> str:
+        """A string, with its quotes."""
+        if not (self.peek()[:1] == '"' and self.peek()[1:].endswith('"')):
+            self.expected(f"{what} in double quotes")
+        return self.take()
+
+    def each(self, closer: str) -> Iterator[None]:
+        """Yield once for each item of a list with commas that ends in `closer`."""
+        if not self.accept(closer):
+            yield
+            while not self.accept(closer):
+                if not self.accept(","):
+                    self.expected(f"',' or '{closer}'")
+                yield
+
+    def skip_group(self) -> None:
+        """Move past the bracket at the cursor and all that it encloses."""
+        tokens, at, depth = self.tokens, self.at + 1, 1
+        while depth:
+            token = tokens[at]
+            if not token:
+                self.fail(f"this '{self.peek()}' is never closed")
+            depth += (token in _OPENERS) - (token in _CLOSERS)
+            at += 1
+        self.at = at
+
+    def since(self, start: int) -> str:
+        return join(self.tokens[start : self.at])
+
+    def descend(self) -> None:
+        self.nesting += 1
+        if self.nesting > MAX_NESTING:
+            self.fail(f"types and constants may nest at most {MAX_NESTING} deep")
+
+    def expected(self, what: str, remedy: str = "") -> NoReturn:
+        token = self.peek()
+        found = f"'{token[:40]}'" if token else "the end of the text"
+        self.fail(f"expected {what}, found {found}" + (f"; {remedy}" if remedy else ""))
+
+    def fail(self, reason: str, at: int | None = None) -> NoReturn:
+        match = next(islice(_TOKEN.finditer(self.text), self.at if at is None else at, None), None)
+        offset = match.start(1) if match and match[1] else len(self.text.rstrip())
+        start = self.text.rfind("\n", 0, offset) + 1
+        line_text = self.text[start:].partition("\n")[0].rstrip()
+        raise ParseError(reason, self.source, self.text.count("\n", 0, offset) + 1, offset - start + 1, line_text)
