@@ -1,0 +1,59 @@
+"""irlab: read LLVM IR, run passes on it, and see why they did what they did.
+
+The names in `__all__` are the public API. Each is imported when it is first used, which keeps
+the command line quick.
+"""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from irlab.errors import IRLabError, ParseError
+    from irlab.ir import build
+    from irlab.ir.parser import load, parse
+    from irlab.ir.verifier import verify
+    from irlab.ir.violation import InvalidIR
+    from irlab.pipeline import optimize
+    from irlab.trace.questions import diverge
+    from irlab.views.graphs import cfg, dominance_frontiers, dominator_tree, post_dominator_tree
+    from irlab.views.source import source
+
+__version__ = "0.1.0"
+__all__ = [
+    "IRLabError", "InvalidIR", "ParseError", "build", "cfg", "diverge", "dominance_frontiers",
+    "dominator_tree", "load", "optimize", "parse", "post_dominator_tree", "source", "verify",
+]  # fmt: skip
+
+_HOMES = {
+    "errors": "IRLabError ParseError",
+    "ir.parser": "load parse",
+    "ir.verifier": "verify",
+    "ir.violation": "InvalidIR",
+    "pipeline": "optimize",
+    "trace.questions": "diverge",
+    "views.graphs": "cfg dominance_frontiers dominator_tree post_dominator_tree",
+    "views.source": "source",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "build":
+        return importlib.import_module("irlab.ir.build")
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(f"irlab.{home}"), name)
+    raise AttributeError(f"module 'irlab' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Turn on rich display and the magics. Importing irlab inside IPython does this by itself."""
+    importlib.import_module("irlab.notebook").load_ipython_extension(shell)
+
+
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+    load_ipython_extension(_shell)

@@ -20,7 +20,12 @@ def clone_module(module: Module) -> Module:
 
 def clone_function(old: Function, module: Module) -> Function:
     new = Function(module, old.address, old.result)
-    new.variadic, new.prefix, new.suffix, new.last_serial = old.variadic, old.prefix, old.suffix, old.last_serial
+    new.variadic, new.prefix, new.suffix, new.last_serial = (
+        old.variadic,
+        old.prefix,
+        old.suffix,
+        old.last_serial,
+    )
     new.constants, new.metadata = dict(old.constants), list(old.metadata)
     new.arguments = [Argument(a.type, a.name, a.attributes, new) for a in old.arguments]
     blocks = {block: Block(new, block.name) for block in old.blocks}
@@ -39,12 +44,16 @@ def clone_function(old: Function, module: Module) -> Function:
 
     for value, twin in twins.items():
         twin.serial = value.serial
-        twin._uses = {(instructions[user], index): None for user, index in value._uses if user in instructions}
+        twin._uses = {
+            (instructions[user], index): None for user, index in value._uses if user in instructions
+        }
         new.adopt(twin)
     for instruction, twin in instructions.items():
         twin.operands = [twin_of(operand) for operand in instruction.operands]
         twin.incoming = tuple(blocks[block] for block in instruction.incoming)
-        twin.records = tuple(DebugRecord(kind, tuple(map(metadata_twin, of))) for kind, of in instruction.records)
+        twin.records = tuple(
+            DebugRecord(kind, tuple(map(metadata_twin, of))) for kind, of in instruction.records
+        )
         blocks[instruction.parent].append(twin)
     new.blocks = list(blocks.values())
     new.address_taken = {label: blocks[block] for label, block in old.address_taken.items()}

@@ -7,9 +7,7 @@ from irlab.errors import IRLabError
 from irlab.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 
 # What the LangRef says holds unless the layout string overrides it.
-_DEFAULTS = (
-    "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64"
-)
+_DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64"
 _SIZED = re.compile(r"([ifva]|p[ue]*)(\d{0,8})((?::\d{1,8}){1,4})")
 _OTHER = re.compile(r"[eE]|[SPGA]\d{1,8}|F[in]\d+|m:\w|ni(:\d{1,8})+|n\d{1,8}(:\d{1,8})*|s[\d:]*")
 

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 from irlab.errors import UnknownName
-from irlab.ir.attributes import Attributes
+from irlab.ir.attributes import Attributes, find
 from irlab.ir.constants import Constant, GlobalRef
 from irlab.ir.function import Function
 from irlab.ir.layout import DataLayout
+from irlab.ir.names import escape
 from irlab.ir.types import Type
+
+_BEFORE_ATTRIBUTES = ("unnamed_addr", "local_unnamed_addr", "addrspace")
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,17 @@ class Module:
         self.globals[definition.address.name] = definition
         if isinstance(definition, Function):
             self.functions[definition.name] = definition
+
+    def retarget(self, triple: str | None = None, cpu: str | None = None) -> None:
+        """Do what opt's `-mtriple` and `-mcpu` do. A function that names its CPU keeps it."""
+        if triple is not None:
+            self.triple = escape(triple.encode())
+        for function in self.definitions if cpu else ():
+            if find(function.attributes, '"target-cpu"') is None:
+                # A section, a comdat or an alignment must come after the attributes.
+                before = [word for word in function.suffix if word.startswith(_BEFORE_ATTRIBUTES)]
+                rest = function.suffix[len(before) :]
+                function.suffix = (*before, f'"target-cpu"="{escape(str(cpu).encode())}"', *rest)
 
     def expand(self, attributes: Attributes) -> Attributes:
         """The attributes with each group, such as `#0`, written out."""

@@ -94,7 +94,9 @@ def _operand_text(instruction: Instruction, module: Module | None) -> str:
             return ""
         case "kept":
             spelled = [operand.spell(module) for operand in operands] + [""]
-            return "".join(piece + operand for piece, operand in zip(instruction.pieces, spelled, strict=True))
+            return "".join(
+                piece + operand for piece, operand in zip(instruction.pieces, spelled, strict=True)
+            )
         case _:
             return f" {listed(operands)}" + "".join(f", {index}" for index in instruction.indices)
 

@@ -46,6 +46,8 @@ class Recorder:
         """Make one step of every change to the function since the last edit step."""
         if self.recording and self._function:
             self._add("edit", text, about, detail, None, *self._take_changes(self._function))
+        elif self._function and self._function.touched:
+            self._function.touched = {}
 
     @contextmanager
     def scope(self, text: str, about: About = None) -> Iterator[None]:
@@ -104,7 +106,9 @@ class Recorder:
                 run.append(above)
                 above = _line_above(above)
             for member in reversed(run):
-                changes.append(Change(lines.get(member.serial), line_of(member), above.serial if above else 0))
+                changes.append(
+                    Change(lines.get(member.serial), line_of(member), above.serial if above else 0)
+                )
                 lines[member.serial], above = changes[-1].new or line_of(member), member
                 block = member if isinstance(member, Block) else member.parent
                 if member in (block, block.last) and edges.get(block.serial) != _targets(block):

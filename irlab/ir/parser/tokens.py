@@ -20,6 +20,7 @@ _TOKEN = re.compile(
     | c?{_STRING}:?
     | [-+]?[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]++)?(?!{_NAME}*:)
     | \${_STRING}
+    | [1-9][0-9]*+(?=x\s)  # the count in `<4x i8>`
     | [#^]?{_NAME}++:?
     | \S
     | \Z )""",
@@ -120,4 +121,6 @@ class Tokens:
         offset = match.start(1) if match and match[1] else len(self.text.rstrip())
         start = self.text.rfind("\n", 0, offset) + 1
         line_text = self.text[start:].partition("\n")[0].rstrip()
-        raise ParseError(reason, self.source, self.text.count("\n", 0, offset) + 1, offset - start + 1, line_text)
+        raise ParseError(
+            reason, self.source, self.text.count("\n", 0, offset) + 1, offset - start + 1, line_text
+        )

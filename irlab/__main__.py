@@ -1,0 +1,3 @@
+from irlab.cli import main
+
+raise SystemExit(main())

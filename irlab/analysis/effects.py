@@ -1,0 +1,76 @@
+"""What an instruction may do besides computing its value. Where irlab cannot tell, it may do anything."""
+
+from irlab.ir import intrinsics
+from irlab.ir.attributes import find
+from irlab.ir.instruction import Instruction
+from irlab.ir.opcodes import OPCODES
+
+_ACCESS = {"none": "", "read": "r", "write": "w", "readwrite": "rw"}
+_OLD_SPELLINGS = {
+    "readnone": "none", "readonly": "read", "writeonly": "write", "argmemonly": "argmem: readwrite",
+    "inaccessiblememonly": "inaccessiblemem: readwrite",
+    "inaccessiblemem_or_argmemonly": "argmem: readwrite, inaccessiblemem: readwrite",
+}  # fmt: skip
+_LOCATIONS = ("argmem", "inaccessiblemem", "other")
+
+
+def call_access(call: Instruction) -> dict[str, set[str]]:
+    """For each kind of memory ("argmem", "inaccessiblemem", "other"), which of "r" and "w" a call may do."""
+    allowed = {location: {"r", "w"} for location in _LOCATIONS}
+    if call.intrinsic in intrinsics.PURE:
+        return {location: set() for location in _LOCATIONS}
+    if call.call and call.call.bundles and call.intrinsic != "assume":
+        return allowed
+    for attribute in call.call_attributes():
+        if promise := _OLD_SPELLINGS.get(attribute) or find((attribute,), "memory"):
+            granted = {location: set[str]() for location in _LOCATIONS}
+            for part in promise.split(","):
+                location, _, kind = (word.strip() for word in part.rpartition(":"))
+                access = set(_ACCESS.get(kind, "rw"))
+                if location in _LOCATIONS:
+                    granted[location] = access
+                elif location:  # such as errno, which a pointer can reach
+                    granted["other"] = granted["other"] | access
+                else:
+                    granted = dict.fromkeys(_LOCATIONS, access)
+            allowed = {location: allowed[location] & granted[location] for location in _LOCATIONS}
+    return allowed
+
+
+def is_simple_access(instruction: Instruction) -> bool:
+    """A load or store that is neither volatile nor atomic."""
+    return instruction.opcode in ("load", "store") and not instruction.flags
+
+
+def may_write_memory(instruction: Instruction) -> bool:
+    if instruction.call:
+        return any("w" in access for access in call_access(instruction).values())
+    if instruction.opcode == "load":  # a volatile or ordered load is seen from outside, as a write is
+        return "volatile" in instruction.flags or instruction.ordering not in ("", "unordered")
+    return instruction.opcode == "store" or OPCODES[instruction.opcode].form == "kept"
+
+
+def falls_through(instruction: Instruction) -> bool:
+    """Whether control is sure to go on to a successor: no exception, no exit, no endless loop."""
+    if instruction.call:
+        if instruction.intrinsic in intrinsics.PURE or instruction.intrinsic in intrinsics.RETURNING:
+            return True
+        attributes = instruction.call_attributes()
+        reads_only = "mustprogress" in attributes and not may_write_memory(instruction)
+        return "nounwind" in attributes and ("willreturn" in attributes or reads_only)
+    if instruction.opcode == "store":
+        return "volatile" not in instruction.flags  # the LangRef lets a volatile store trap
+    return instruction.opcode not in ("ret", "unreachable", "resume", "catchswitch", "cleanupret", "catchpad")
+
+
+def reason_to_keep(instruction: Instruction) -> str:
+    """Why the instruction cannot just be erased; empty if it can."""
+    if instruction.is_terminator:
+        return "it ends its block"
+    if instruction.use_count:
+        return "it is used once" if instruction.use_count == 1 else f"it has {instruction.use_count} uses"
+    if OPCODES[instruction.opcode].form == "kept":
+        return f"irlab does not model {instruction.opcode} and assumes that it has an effect"
+    if may_write_memory(instruction):
+        return "it is volatile or atomic" if instruction.opcode == "load" else "it may write memory"
+    return "" if falls_through(instruction) else "it may not return"

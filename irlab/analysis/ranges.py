@@ -1,0 +1,70 @@
+"""Wrapped ranges: the values from `low` upwards on the circle of n-bit integers.
+
+A range may run through the top of the circle, so one type serves both readings of the bits:
+[250, 5) in i8 is 250..255 and 0..4, which read as signed is -6..4.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from irlab.ir import predicates
+from irlab.ir.constants import to_signed
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    width: int
+    low: int  # unsigned
+    size: int  # 0 is the empty range, and 2 ** width the full one
+
+    @staticmethod
+    def between(width: int, least: int, most: int) -> Range:
+        """The values that the integers from `least` to `most` become in `width` bits."""
+        size = min(max(most - least + 1, 0), 1 << width)
+        return Range(width, least % (1 << width) if 0 < size < 1 << width else 0, size)
+
+    @staticmethod
+    def full(width: int) -> Range:
+        return Range(width, 0, 1 << width)
+
+    @staticmethod
+    def satisfying(predicate: str, constant: int, width: int) -> Range:
+        """Every x for which `icmp predicate x, constant` is true."""
+        if predicates.is_equality(predicate):
+            equal = Range.between(width, constant, constant)
+            return equal if predicate == "eq" else equal.complement()
+        signed = predicates.is_signed(predicate)
+        least, most = limits(width, signed)
+        bound = to_signed(constant, width) if signed else constant
+        if predicates.is_less(predicate):
+            return Range.between(width, least, bound - predicates.is_strict(predicate))
+        return Range.between(width, bound + predicates.is_strict(predicate), most)
+
+    @property
+    def high(self) -> int:
+        """One past the last value."""
+        return (self.low + self.size) % (1 << self.width)
+
+    @property
+    def is_full(self) -> bool:
+        return self.size == 1 << self.width
+
+    def __contains__(self, value: int) -> bool:
+        return (value - self.low) % (1 << self.width) < self.size
+
+    def __repr__(self) -> str:
+        if self.is_full or not self.size:
+            return "full-set" if self.size else "empty-set"
+        return f"[{to_signed(self.low, self.width)},{to_signed(self.high, self.width)})"
+
+    def complement(self) -> Range:
+        return Range.between(self.width, self.low + self.size, self.low + (1 << self.width) - 1)
+
+    def shifted(self, amount: int) -> Range:
+        return Range.between(self.width, self.low + amount, self.low + amount + self.size - 1)
+
+
+def limits(width: int, signed: bool) -> tuple[int, int]:
+    """The least and the greatest value of an integer type."""
+    return (-(1 << (width - 1)), (1 << (width - 1)) - 1) if signed else (0, (1 << width) - 1)

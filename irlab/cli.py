@@ -1,0 +1,93 @@
+"""The `irlab` command. `irlab opt` follows the spelling of LLVM's `opt`."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import irlab
+from irlab.errors import IRLabError
+from irlab.ir.module import Module
+from irlab.ir.parser import load, parse_bytes
+from irlab.pipeline import run_passes
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = _parser()
+    arguments, extra = parser.parse_known_args(argv)
+    if extra and arguments.command is not _lab:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    arguments.extra = extra
+    try:
+        return int(arguments.command(arguments))
+    except IRLabError as error:
+        print(f"irlab: {error}", file=sys.stderr)
+        return int(arguments.bad_input)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="irlab", description="Lessons on how LLVM's optimizer thinks.")
+    parser.add_argument("--version", action="version", version=f"irlab {irlab.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    lab = commands.add_parser(
+        "lab", help="open the lessons in JupyterLab", epilog="Other flags go to JupyterLab."
+    )
+    lab.add_argument("directory", nargs="?", type=Path, help="copy the lessons here, and open the copies")
+    lab.set_defaults(command=_lab, bad_input=1)
+
+    opt = commands.add_parser("opt", help="run passes on LLVM IR", allow_abbrev=False)
+    opt.add_argument("file", nargs="?", default="-", help="a .ll file, or - for standard input")
+    opt.add_argument("-passes", "--passes", "-p", default="verify", help="such as mem2reg,instcombine")
+    opt.add_argument("-S", action="store_true", help="write IR as text, which irlab always does")
+    opt.add_argument("-o", metavar="FILE", default="-", help="write the result here")
+    opt.add_argument("-disable-output", "--disable-output", action="store_true", help="write no IR")
+    opt.add_argument("-mtriple", "--mtriple", help="replace the module's target triple")
+    opt.add_argument("-mcpu", "--mcpu", help="the CPU for functions that name none")
+    opt.add_argument("--explain", action="store_true", help="print every step to standard error")
+    opt.set_defaults(command=_opt, bad_input=1)
+    return parser
+
+
+def _read(file: str) -> Module:
+    module = parse_bytes(sys.stdin.buffer.read(), "<stdin>") if file == "-" else load(file)
+    if not module.globals and not str(module):
+        raise IRLabError(f"{'standard input' if file == '-' else file} holds no IR; expected a `define`")
+    return module
+
+
+def _write(file: str, text: str) -> None:
+    data = text.encode("utf-8", "surrogateescape")
+    if file == "-":
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+        return
+    try:
+        Path(file).write_bytes(data)
+    except OSError as error:
+        raise IRLabError(f"cannot write {file}: {error.strerror}") from None
+
+
+def _lab(arguments: argparse.Namespace) -> int:
+    from irlab.lab import open_lessons
+
+    return open_lessons(arguments.directory, arguments.extra)
+
+
+def _opt(arguments: argparse.Namespace) -> int:
+    module = _read(arguments.file)
+    module.retarget(arguments.mtriple, arguments.mcpu)
+    trace = run_passes(module, arguments.passes, record=arguments.explain)
+    if arguments.explain:
+        print(trace.explain(), file=sys.stderr)
+    sys.stderr.write(trace.printed + "".join(f"irlab: warning: {text}\n" for text in trace.warnings))
+    if trace.error:
+        raise IRLabError(trace.error)
+    if not arguments.disable_output:
+        _write(arguments.o, str(trace.result))
+    return 0

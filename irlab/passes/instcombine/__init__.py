@@ -1,0 +1,90 @@
+"""InstCombine: try small rules on each instruction, until none applies anywhere.
+
+    %t = add nsw i8 %v, 7
+    %r = icmp sle i8 %t, 40      =>      %r = icmp slt i8 %v, 34
+
+Each change can open the way for a rule nearby, so what it touched goes back on the worklist.
+LLVM's pass has thousands of rules. This one has the few that the lessons are about.
+"""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+
+from irlab.errors import IRLabError
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+from irlab.passes.dce import erase_if_dead
+from irlab.passes.instcombine import canonical, icmp_add
+from irlab.passes.instcombine.rule import Context, Decisions, Rule
+from irlab.passes.worklist import Worklist, describe
+from irlab.trace.recorder import Recorder
+
+RULES = (
+    canonical.operand_order,
+    canonical.canonical_predicate,
+    canonical.invert_predicate,
+    icmp_add.icmp_add_no_wrap,
+    icmp_add.icmp_add_wrapping,
+)
+_LLVM_22 = Decisions()
+
+
+def instcombine(
+    function: Function, trace: Recorder, decisions: Decisions = _LLVM_22, rules: Sequence[Rule] = RULES
+) -> None:
+    tree = DominatorTree(function)
+    reachable = [instruction for block in tree.reverse_postorder for instruction in block]
+    context = Context(trace, Worklist(trace, reachable), tree, decisions)
+    budget, recent = 100 + 20 * len(reachable), deque[str](maxlen=20)
+    while context.worklist:
+        instruction = context.worklist.pop()
+        # Code that never runs need not obey dominance, so a rule could chase it in a circle.
+        if tree.is_reachable(instruction.parent) and (fired := _visit(instruction, rules, context)):
+            recent.append(fired.name)
+            if not (budget := budget - 1):
+                names = " and ".join(name for name, _ in Counter(recent).most_common())
+                raise IRLabError(
+                    f"instcombine does not settle on {function.ref}: {names} fired again and again"
+                )
+
+
+def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) -> Rule | None:
+    """Apply the first rule that fits, and return it."""
+    trace = context.trace
+    candidates = [rule for rule in rules if instruction.opcode in rule.opcodes]
+    with trace.scope(f"visit {describe(instruction)}", instruction):
+        if erase_if_dead(instruction, context.worklist, trace):
+            return None
+        if not candidates:
+            trace.note(f"irlab has no rule for {instruction.opcode}", instruction)
+        for rule in candidates:
+            with trace.scope(f"try the rule {rule.name}", instruction):
+                if (result := rule.rewrite(instruction, context)) is not None:
+                    _commit(instruction, result, context)
+                    return rule
+    return None
+
+
+def _commit(old: Instruction, new: Value, context: Context) -> None:
+    trace, name = context.trace, describe(old)
+    context.worklist.push(old.users)
+    if new is old:
+        context.worklist.push([old])
+        trace.edit(f"rewrite it as `{old}`", old)
+        return
+    if isinstance(new, Instruction) and new.block is None:
+        trace.note(f"the rule has built `{new}`", old, "it is in no block yet")
+        new.metadata = {kind: node for kind, node in old.metadata.items() if kind == "dbg"}
+        new.insert_before(old.parent.first_insertion_point or old if old.opcode == "phi" else old)
+        if taken := old.name:
+            old.rename("")
+            new.rename(taken)
+        sentence = f"insert it in place of {name}"
+    else:
+        sentence = f"replace {name} with {new.ref}"
+    old.replace_all_uses_with(new)
+    context.worklist.push([new])
+    context.worklist.erase(old)
+    trace.edit(sentence, [new, old])

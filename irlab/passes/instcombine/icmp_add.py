@@ -1,0 +1,67 @@
+"""The family `icmp (add X, C2), C`: take C2 from both sides, as at school, where the bits allow it."""
+
+from irlab.analysis.ranges import Range, limits
+from irlab.ir import build, predicates
+from irlab.ir.constants import ConstantInt
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+from irlab.passes.instcombine.canonical import simplest_compare
+from irlab.passes.instcombine.rule import Context, rule
+from irlab.trace.recorder import Recorder
+
+
+def match_add(
+    compare: Instruction, trace: Recorder
+) -> tuple[Instruction, Value, ConstantInt, ConstantInt] | None:
+    """The add, X, C2 and C. A splat is a constant like any other, so vectors need no rule of their own."""
+    statement = f"{compare.ref} has the form `icmp (add X, C2), C`"
+    match compare.operands:
+        case [Instruction(opcode="add", operands=[x, ConstantInt() as c2]) as add, ConstantInt() as c]:
+            trace.check(True, statement, [compare, add], f"X is {x.ref}, C2 is {c2.ref} and C is {c.ref}")
+            return add, x, c2, c
+    trace.check(False, statement, compare)
+    return None
+
+
+@rule("icmp")
+def icmp_add_no_wrap(compare: Instruction, context: Context) -> Value | None:
+    """(X +nsw C2) slt C  ->  X slt C - C2, and the same with nuw for unsigned predicates."""
+    trace, predicate = context.trace, compare.predicate
+    if not trace.check(not predicates.is_equality(predicate), f"`{predicate}` compares by order", compare):
+        return None
+    if not (found := match_add(compare, trace)):
+        return None
+    add, x, c2, c = found
+    signed = predicates.is_signed(predicate)
+    flag = "nsw" if signed else "nuw"
+    if not trace.check(flag in add.flags, f"{add.ref} has {flag}, which `{predicate}` needs", add):
+        return None
+    bound = c.signed - c2.signed if signed else c.value - c2.value
+    least, most = limits(c.type.width, signed)
+    if not trace.check(least <= bound <= most, f"C - C2 = {bound} fits in {c.type.scalar}", compare):
+        return ConstantInt(compare.type, (bound > most) == predicates.is_less(predicate))
+    if signed and not context.decisions.may_compare_directly(x, trace):
+        return None
+    return build.icmp(predicate, x, bound)
+
+
+@rule("icmp")
+def icmp_add_wrapping(compare: Instruction, context: Context) -> Value | None:
+    """(X + C2) eq C  ->  X eq C - C2;   (X + 5) ult 5  ->  X ugt -6
+
+    No flag is needed: adding C2 just turns the circle of integers, and the accepted values with it.
+    """
+    trace, predicate = context.trace, compare.predicate
+    if not (found := match_add(compare, trace)):
+        return None
+    add, x, c2, c = found
+    accepted = Range.satisfying(predicate, c.value, c.type.width).shifted(-c2.value)
+    best = simplest_compare(accepted, predicates.is_signed(predicate))
+    if not (trace.check(best, f"one compare can test that {x.ref} is in {accepted}", compare) and best):
+        return None
+    # This guard is about cost, not correctness: an add that stays would keep both X and itself alive.
+    if predicates.is_equality(predicate) and not trace.check(
+        add.use_count == 1, f"{add.ref} has one use", add
+    ):
+        return None
+    return build.icmp(best[0], x, best[1])

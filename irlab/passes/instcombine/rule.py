@@ -1,0 +1,47 @@
+"""What a rule is, and what it has to work with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+from irlab.passes.worklist import Worklist
+from irlab.trace.recorder import Recorder
+
+
+def any_value(value: Value, trace: Recorder) -> bool:
+    """LLVM asks nothing about the X in `icmp (add X, C2), C`."""
+    return True
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The decisions that a variant may replace."""
+
+    may_compare_directly: Callable[[Value, Recorder], bool] = any_value
+
+
+@dataclass
+class Context:
+    trace: Recorder
+    worklist: Worklist
+    tree: DominatorTree
+    decisions: Decisions
+
+
+# A rewrite answers as LLVM's visitors do: None if it does not apply, the instruction itself if it
+# changed that in place, or else the value to replace it with, which need not be in a block yet.
+Rewrite = Callable[[Instruction, Context], Value | None]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    opcodes: frozenset[str]
+    rewrite: Rewrite
+
+
+def rule(*opcodes: str) -> Callable[[Rewrite], Rule]:
+    """Make a function a rule for these opcodes, named after the function."""
+    return lambda rewrite: Rule(rewrite.__name__.replace("_", "-"), frozenset(opcodes), rewrite)

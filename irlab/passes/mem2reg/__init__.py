@@ -1,0 +1,80 @@
+"""mem2reg: turn stack slots into SSA values.
+
+    then:  store i32 1, ptr %x
+    else:  store i32 2, ptr %x      =>      join:  %x.0 = phi i32 [ 1, %then ], [ 2, %else ]
+    join:  %v = load i32, ptr %x
+
+A load can take the value of the nearest store that dominates it, except where two stores' paths
+meet. Those places are the stores' dominance frontiers, and a phi goes there.
+
+LLVM renames all slots in one walk and has shortcuts for easy ones. irlab promotes one slot at a
+time, so that every step leaves valid IR that means the same.
+"""
+
+from irlab.analysis.definedness import is_well_defined
+from irlab.ir.constants import Poison, Undef
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+from irlab.passes.mem2reg.debug_records import Declarations
+from irlab.passes.mem2reg.placement import place_phis
+from irlab.passes.mem2reg.renaming import rename
+from irlab.passes.mem2reg.slot import Slot, obstacle
+from irlab.trace.recorder import Recorder
+
+
+def mem2reg(function: Function, trace: Recorder) -> None:
+    tree, declarations = DominatorTree(function), Declarations(function)
+    remaining = [instruction for instruction in function.entry if instruction.opcode == "alloca"]
+    trace.note(f"the entry block has {len(remaining)} stack slot{'s' * (len(remaining) != 1)}", remaining)
+    for block in function.blocks[1:]:
+        for alloca in (instruction for instruction in block if instruction.opcode == "alloca"):
+            trace.check(alloca.block is function.entry, f"{alloca.ref} is in the entry block", alloca)
+    phis: list[Instruction] = []
+    while remaining:
+        for alloca in remaining:
+            with trace.scope(f"try to promote {alloca.ref}", alloca):
+                problem = obstacle(alloca)
+                if trace.check(not problem, f"{alloca.ref} is only loaded and stored whole", alloca, problem):
+                    slot = Slot(alloca)
+                    place_phis(slot, tree, trace)
+                    rename(slot, tree, declarations, trace)
+                    phis += slot.phis.values()
+        if all(alloca.block for alloca in remaining):
+            break
+        # A slot whose address was only kept in a promoted slot no longer escapes.
+        remaining = [alloca for alloca in remaining if alloca.block]
+    declarations.remove_stale(function)
+    if function.touched:
+        trace.edit("drop the debug records that described the promoted slots")
+    if phis:
+        with trace.scope("look for new phis that choose nothing"):
+            _remove_trivial_phis(phis, tree, trace)
+
+
+def _remove_trivial_phis(phis: list[Instruction], tree: DominatorTree, trace: Recorder) -> None:
+    new, pending = set(phis), dict.fromkeys(reversed(phis))
+    while pending:
+        phi, _ = pending.popitem()
+        value = _only_value(phi, tree)
+        if trace.check(value, f"{phi.ref} always has the same value", phi) and value:
+            sentence = f"replace {phi.ref} with {value.ref}"
+            pending.update((user, None) for user in phi.users if user in new and user is not phi)
+            phi.replace_all_uses_with(value)
+            phi.erase()
+            trace.edit(sentence, phi)
+
+
+def _only_value(phi: Instruction, tree: DominatorTree) -> Value | None:
+    incoming = [value for value in phi.operands if value is not phi]
+    defined = {value for value in incoming if not isinstance(value, Undef | Poison)}
+    has_undef = any(isinstance(value, Undef) for value in incoming)
+    if not defined:
+        return Undef(phi.type) if has_undef else Poison(phi.type)
+    value = defined.pop()
+    # Undef may become any value but poison, and that value must exist on the undef's path too.
+    in_same_block = isinstance(value, Instruction) and value.block is phi.block
+    if defined or in_same_block or not tree.is_available(value, phi):
+        return None
+    return value if not has_undef or is_well_defined(value) else None

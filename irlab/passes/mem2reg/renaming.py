@@ -1,0 +1,108 @@
+"""With the phis in place, each read of a slot takes the nearest definition up the dominator tree."""
+
+import dataclasses
+
+from irlab.ir import build
+from irlab.ir.constants import ConstantInt, Poison, Undef
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Block
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import I1, PTR
+from irlab.ir.values import Value
+from irlab.passes.mem2reg.debug_records import Declarations
+from irlab.passes.mem2reg.slot import Slot
+from irlab.trace.recorder import Recorder
+
+
+class _Definitions:
+    """A definition is a store or a phi; None stands for a slot that nothing has written yet."""
+
+    def __init__(self, slot: Slot, tree: DominatorTree) -> None:
+        self.slot, self.tree = slot, tree
+        self._at_end: dict[Block, Instruction | None] = {**slot.phis, **slot.last_store}
+
+    def at_end(self, block: Block) -> Instruction | None:
+        passed, found = [], None
+        for dominator in self.tree.dominators(block):
+            if dominator in self._at_end:
+                found = self._at_end[dominator]
+                break
+            passed.append(dominator)
+        self._at_end.update(dict.fromkeys(passed, found))
+        return found
+
+    def at_top(self, block: Block) -> Instruction | None:
+        parent = self.tree.parent.get(block)
+        return self.slot.phis.get(block) or (self.at_end(parent) if parent else None)
+
+    def value(self, definition: Instruction | None, block: Block) -> Value:
+        if not self.tree.is_reachable(block):
+            return Poison(self.slot.type)
+        if definition is None:
+            return Undef(self.slot.type)
+        return definition.operands[0] if definition.opcode == "store" else definition
+
+    def origin(self, definition: Instruction | None, block: Block) -> str:
+        if not self.tree.is_reachable(block):
+            return f"{block.ref} never runs"
+        if definition is None:
+            return "nothing has been stored yet"
+        return f"the nearest definition is the {definition.opcode} in {definition.parent.ref}"
+
+
+def rename(slot: Slot, tree: DominatorTree, declarations: Declarations, trace: Recorder) -> None:
+    definitions = _Definitions(slot, tree)
+    for phi in slot.phis.values():
+        _complete_phi(phi, definitions, trace)
+    for block, accesses in slot.accesses.items():
+        definition = definitions.at_top(block) if accesses[0].opcode == "load" else None
+        for access in accesses:
+            if access.opcode == "store":
+                definition = access
+                continue
+            value = definitions.value(definition, block)
+            sentence = f"replace the load {access.ref} with {value.ref}"
+            _replace_load(access, value)
+            trace.edit(sentence, [access, definition or block], definitions.origin(definition, block))
+    name = slot.alloca.ref
+    declarations.track_values(slot)
+    _erase_with_users(slot.alloca)
+    trace.edit(f"erase {name} and its stores", slot.alloca, "nothing loads it any more")
+
+
+def _complete_phi(phi: Instruction, definitions: _Definitions, trace: Recorder) -> None:
+    for index, source in enumerate(phi.incoming):
+        definition = definitions.at_end(source)
+        value = definitions.value(definition, source)
+        phi.set_operand(index, value)
+        if source not in phi.incoming[index + 1 :]:  # edges from one block must agree at every step
+            sentence = f"let {phi.ref} take {value.ref} from {source.ref}"
+            trace.edit(sentence, [phi, definition or source], definitions.origin(definition, source))
+
+
+def _replace_load(load: Instruction, value: Value) -> None:
+    if "noundef" in load.metadata and isinstance(value, Undef | Poison):
+        # The load was undefined behaviour. A store to poison keeps that fact for later passes.
+        build.store(ConstantInt(I1, 1), Poison(PTR), 1).insert_before(load)
+    load.replace_all_uses_with(value)
+    load.erase()
+
+
+def _erase_with_users(address: Instruction) -> None:
+    for user, index in address.uses:
+        if user.intrinsic == "assume":
+            _drop_bundle_operand(user, index)
+        else:
+            _erase_with_users(user)
+    address.erase()
+
+
+def _drop_bundle_operand(assume: Instruction, index: int) -> None:
+    """Rename the bundle to "ignore", which is how the LangRef withdraws one."""
+    assert assume.call
+    bundles, first = [], len(assume.arguments)
+    for tag, count in assume.call.bundles:
+        bundles.append(('"ignore"' if first <= index < first + count else tag, count))
+        first += count
+    assume.call = dataclasses.replace(assume.call, bundles=tuple(bundles))
+    assume.set_operand(index, Poison(assume.operands[index].type))

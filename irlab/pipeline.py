@@ -1,0 +1,157 @@
+"""Running passes by name, and the trace that comes of it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from irlab.errors import IRLabError, UnknownName
+from irlab.history import skip_phi
+from irlab.ir.clone import clone_module
+from irlab.ir.function import Function
+from irlab.ir.module import Module
+from irlab.ir.values import Local
+from irlab.ir.verifier import require_valid, verify
+from irlab.passes import printers
+from irlab.passes.dce import dce
+from irlab.passes.instcombine import instcombine
+from irlab.passes.instcombine.rule import Decisions as InstCombineDecisions
+from irlab.passes.mem2reg import mem2reg
+from irlab.trace import questions
+from irlab.trace.recorder import Recorder
+from irlab.trace.steps import Recording
+
+Pass = Callable[[Function, Recorder], None]
+
+PASSES: dict[str, Callable[..., None]] = {
+    "verify": lambda function, trace: None,  # every pass is followed by the verifier
+    "dce": dce,
+    "mem2reg": mem2reg,
+    "instcombine": instcombine,
+}
+PRINTERS: dict[str, Callable[[Function], str]] = {"domtree": printers.print_domtree}
+# For each pass: its record of decisions, and for each variant the decisions that it replaces.
+VARIANTS: dict[str, tuple[Callable[..., object], dict[str, dict[str, Any]]]] = {
+    "instcombine": (
+        InstCombineDecisions,
+        {"skip-phi": {"may_compare_directly": skip_phi.may_compare_directly}},
+    ),
+}
+_OPTNONE = (
+    "like LLVM, irlab leaves it alone; compile with `-Xclang -disable-O0-optnone`, or delete the attribute"
+)
+
+
+@dataclass(repr=False, eq=False)
+class Trace(Recording):
+    """What the passes asked and did. As a cell's last value it is the stepper."""
+
+    printed: str = ""  # the output of `print<...>` passes
+    warnings: list[str] = field(default_factory=list)
+    error: str = ""  # why the passes stopped early, if they did
+
+    @property
+    def result(self) -> Module:
+        """The module after the last step."""
+        return self.module
+
+    def why_not(self, instruction: Local | str) -> questions.Explanation:
+        """The guard that stopped a transform of an instruction, given itself or by a name such as "%x"."""
+        return questions.why_not(self, instruction)
+
+    def explain(self) -> str:
+        """Every step as text, with the lines that each edit changed."""
+        lines = []
+        for step in self.steps:
+            indent = "  " * step.depth
+            lines.append(indent + step.sentence)
+            for old, new, _ in step.changes:
+                lines += [f"{indent}  {sign} {line.text}" for sign, line in (("-", old), ("+", new)) if line]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        edits = sum(step.kind == "edit" for step in self.steps)
+        lines = [f"{self.title}: {len(self.steps)} steps, {edits} edit{'s' * (edits != 1)}", *self.warnings]
+        changed = dict.fromkeys(step.function for step in self.steps if step.changes)
+        lines += [str(self.module[name]) for name in changed]
+        return "\n".join(filter(None, [*lines, self.printed.rstrip(), self.error]))
+
+
+def optimize(ir: Module | Function, passes: str) -> Trace:
+    """Run passes, such as "mem2reg,instcombine", on a copy of a module, or of one function in it."""
+    return run_passes(ir, passes, record=True)
+
+
+def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
+    require_valid(ir)
+    if isinstance(ir, Function) and not ir.blocks:
+        raise IRLabError(f"{ir.ref} is only declared: it has no body to optimize")
+    trace = Trace(passes, clone_module(ir if isinstance(ir, Module) else ir.module))
+    stages = [(name, _resolve(name, trace)) for name in _split(passes)]
+    recorder = Recorder(trace if record else None)
+    for function in trace.module.definitions if isinstance(ir, Module) else [trace.module[ir.name]]:
+        function.renumber()
+        function.touched = {}
+        recorder.focus(function)
+        for name, stage in stages:
+            if not trace.error:
+                _run_stage(name, stage, function, recorder, trace)
+        function.touched = function.slots = None
+        if trace.error:
+            break
+    return trace
+
+
+def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, trace: Trace) -> None:
+    with recorder.scope(f"run {name} on {function.ref}"):
+        if "optnone" in function.attributes and not name.startswith(("print<", "verify")):
+            recorder.stop(f"{function.ref} is marked optnone", detail=_OPTNONE)
+            trace.warnings.append(f"{name} skipped {function.ref}, which is marked optnone: {_OPTNONE}")
+            return
+        try:
+            stage(function, recorder)
+        except IRLabError as error:
+            trace.error = str(error)
+        if function.touched:
+            recorder.edit("the pass made these further changes")
+        if trace.error:
+            recorder.stop("the pass stopped", detail=trace.error)
+        elif not (verification := verify(function)):
+            trace.failure, trace.error = verification, f"{name} made invalid IR. {verification}"
+            first = verification.violations[0]
+            culprits = [culprit for culprit in (first.instruction, first.definition) if culprit]
+            recorder.stop("the verifier rejects the result", culprits, first.explanation.removesuffix("."))
+        else:
+            recorder.note(f"the verifier accepts {function.ref}")
+
+
+def _split(passes: str) -> list[str]:
+    """The pass names. opt's nesting, as in `function(loop(indvars))`, changes nothing here."""
+    if not isinstance(passes, str):
+        raise IRLabError('name the passes in one string, such as "mem2reg,instcombine"')
+    flat = re.sub(r"\b(?:module|function|loop|loop-mssa)\(|\)|\s", "", passes)
+    return [name for name in flat.split(",") if name not in ("", "invalidate<all>")]
+
+
+def _resolve(text: str, trace: Trace) -> Pass:
+    name, _, parameters = text.removesuffix(">").partition("<")
+    if name == "print":
+        if parameters not in PRINTERS:
+            raise UnknownName("analysis to print", parameters, PRINTERS)
+
+        def print_analysis(function: Function, recorder: Recorder) -> None:
+            trace.printed += PRINTERS[parameters](function)
+
+        return print_analysis
+    if name not in PASSES:
+        raise UnknownName("pass", name, [*PASSES, *(f"print<{analysis}>" for analysis in PRINTERS)])
+    if not parameters:
+        return PASSES[name]
+    decisions, variants = VARIANTS.get(name, (dict, {}))
+    replaced = {}
+    for variant in parameters.split(";"):
+        if variant not in variants:
+            raise UnknownName(f"variant of {name}", variant, variants)
+        replaced |= variants[variant]
+    return partial(PASSES[name], decisions=decisions(**replaced))

@@ -1,0 +1,43 @@
+"""The library's own source, for lessons to show the few lines that make a decision."""
+
+import ast
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+from irlab.errors import UnknownName
+from irlab.views.listing import python_html
+
+_PACKAGE = Path(__file__).parent.parent
+_READABLE = ("ir", "semantics", "analysis", "passes", "history")
+
+
+@dataclass(frozen=True, repr=False)
+class Source:
+    path: str
+    text: str
+
+    def __repr__(self) -> str:
+        return f"# {self.path}\n{self.text}"
+
+    def html(self) -> str:
+        return python_html(repr(self))
+
+
+def source(name: str) -> Source:
+    """The code of a rule, function or method of irlab, such as "icmp-add-no-wrap" or "place_phis".
+
+    Where several files define the name, put the file's first: "skip_phi.may_compare_directly".
+    """
+    stem, _, wanted = name.replace("-", "_").rpartition(".")
+    known = []
+    for path in (path for layer in _READABLE for path in sorted((_PACKAGE / layer).rglob("*.py"))):
+        text = path.read_text(encoding="utf-8")
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and stem in ("", path.stem):
+                known.append(node.name)
+                if node.name == wanted:
+                    first = min(part.lineno for part in [node, *node.decorator_list])
+                    code = textwrap.dedent("\n".join(text.splitlines()[first - 1 : node.end_lineno]))
+                    return Source(path.relative_to(_PACKAGE.parent).as_posix(), code)
+    raise UnknownName("function of irlab", wanted, known)
