@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from irlab.ir.parser import load, parse
     from irlab.ir.verifier import verify
     from irlab.ir.violation import InvalidIR
+    from irlab.notebook.controls import explore
     from irlab.pipeline import optimize
     from irlab.trace.questions import diverge
     from irlab.views.graphs import cfg, dominance_frontiers, dominator_tree, post_dominator_tree
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "IRLabError", "InvalidIR", "ParseError", "build", "cfg", "diverge", "dominance_frontiers",
-    "dominator_tree", "load", "optimize", "parse", "post_dominator_tree", "source", "verify",
+    "dominator_tree", "explore", "load", "optimize", "parse", "post_dominator_tree", "source", "verify",
 ]  # fmt: skip
 
 _HOMES = {
@@ -30,6 +31,7 @@ _HOMES = {
     "ir.parser": "load parse",
     "ir.verifier": "verify",
     "ir.violation": "InvalidIR",
+    "notebook.controls": "explore",
     "pipeline": "optimize",
     "trace.questions": "diverge",
     "views.graphs": "cfg dominance_frontiers dominator_tree post_dominator_tree",

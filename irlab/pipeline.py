@@ -38,8 +38,9 @@ VARIANTS: dict[str, tuple[Callable[..., object], dict[str, dict[str, Any]]]] = {
         {"skip-phi": {"may_compare_directly": skip_phi.may_compare_directly}},
     ),
 }
-_OPTNONE = (
-    "like LLVM, irlab leaves it alone; compile with `-Xclang -disable-O0-optnone`, or delete the attribute"
+_OPTNONE_REMEDY = (
+    'to optimize one all the same, name it: `module["f"]`, or `--function f` on the command line. '
+    "clang leaves the mark out when given `-Xclang -disable-O0-optnone`"
 )
 
 
@@ -90,25 +91,38 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
     trace = Trace(passes, clone_module(ir if isinstance(ir, Module) else ir.module))
     stages = [(name, _resolve(name, trace)) for name in _split(passes)]
     recorder = Recorder(trace if record else None)
+    skipped = []
     for function in trace.module.definitions if isinstance(ir, Module) else [trace.module[ir.name]]:
         function.renumber()
         function.touched = {}
         recorder.focus(function)
-        for name, stage in stages:
+        wanted = stages
+        if "optnone" in function.attributes and not all(_only_looks(name) for name, _ in stages):
+            if isinstance(ir, Module):
+                recorder.stop(f"skip {function.ref}, which is marked optnone", detail=_OPTNONE_REMEDY)
+                skipped.append(function.ref)
+                wanted = [(name, stage) for name, stage in stages if _only_looks(name)]
+            else:
+                trace.warnings.append(f"LLVM would skip {function.ref}, which is marked optnone.")
+                recorder.note(f"{function.ref} is marked optnone", detail="LLVM would skip it, but you named it")
+        for name, stage in wanted:
             if not trace.error:
                 _run_stage(name, stage, function, recorder, trace)
         function.touched = function.slots = None
         if trace.error:
             break
+    if skipped:
+        names = ", ".join(skipped[:3]) + (f" and {len(skipped) - 3} more" if skipped[3:] else "")
+        trace.warnings.append(f"Like LLVM, irlab skips what is marked optnone ({names}); {_OPTNONE_REMEDY}.")
     return trace
+
+
+def _only_looks(name: str) -> bool:
+    return name == "verify" or name.startswith("print<")
 
 
 def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, trace: Trace) -> None:
     with recorder.scope(f"run {name} on {function.ref}"):
-        if "optnone" in function.attributes and not name.startswith(("print<", "verify")):
-            recorder.stop(f"{function.ref} is marked optnone", detail=_OPTNONE)
-            trace.warnings.append(f"{name} skipped {function.ref}, which is marked optnone: {_OPTNONE}")
-            return
         try:
             stage(function, recorder)
         except IRLabError as error:
@@ -149,7 +163,7 @@ def _resolve(text: str, trace: Trace) -> Pass:
     if not parameters:
         return PASSES[name]
     decisions, variants = VARIANTS.get(name, (dict, {}))
-    replaced = {}
+    replaced: dict[str, Any] = {}
     for variant in parameters.split(";"):
         if variant not in variants:
             raise UnknownName(f"variant of {name}", variant, variants)

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     rf"""(?:[\s\ufeff]++|;[^\n]*+|/\*(?s:.*?)\*/)*+
     ( [,()=\[\]{{}}<>*]
     | [%@](?:{_NAME}++|{_STRING})
-    | !(?!DIArgList)[A-Za-z]\w*+\((?:[^()"]++|{_STRING}|\((?:[^()"]++|{_STRING})*+\))*+\)  # a debug node, whole
+    | !(?!DIArgList)[A-Za-z]\w*+\((?:[^()"]++|{_STRING}|\((?:[^()"]++|{_STRING})*+\))*+\)  # a debug node
     | !(?:[-\w$.\\]++|{_STRING})
     | c?{_STRING}:?
     | [-+]?[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]++)?(?!{_NAME}*:)
