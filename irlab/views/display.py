@@ -1,0 +1,28 @@
+"""Any result as HTML. A type that is registered with `to_html` displays itself in a notebook."""
+
+from functools import singledispatch
+from typing import Any
+
+from irlab.ir.function import Function
+from irlab.ir.module import Module
+from irlab.ir.violation import Verification
+from irlab.trace.questions import Divergence, Explanation
+from irlab.trace.steps import Recording
+from irlab.views.listing import listing_html
+from irlab.views.questions import divergence_html, explanation_html
+from irlab.views.summary import summary_html
+from irlab.views.violation import verification_html
+
+
+@singledispatch
+def to_html(result: Any) -> str:
+    """HTML that needs no script. An object of an unregistered type must have an `html` method."""
+    return str(result.html())
+
+
+to_html.register(Function, listing_html)
+to_html.register(Module, listing_html)
+to_html.register(Verification, verification_html)
+to_html.register(Explanation, explanation_html)
+to_html.register(Divergence, divergence_html)
+to_html.register(Recording, summary_html)

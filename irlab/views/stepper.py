@@ -1,0 +1,133 @@
+"""A recording as the data that static/stepper.js steps through, with no help from the kernel.
+
+Lines, panels and graphs are each drawn once, into a table; a step holds positions in those tables.
+"""
+
+import json
+import re
+from collections.abc import Callable, Hashable
+from html import escape
+from importlib.resources import files
+from typing import Any, Generic, TypeVar
+
+from irlab.errors import IRLabError
+from irlab.ir.names import quote
+from irlab.ir.printer import Line
+from irlab.trace.panels import Marks, Panel
+from irlab.trace.steps import Listing, Recording, Step
+from irlab.views.graphs import cfg, dominator_tree
+from irlab.views.listing import highlight, line_html
+from irlab.views.page import styles, stylesheet
+from irlab.views.panels import panel_html
+from irlab.views.steps import SYMBOLS, tone
+from irlab.views.violation import verification_html
+
+Json = dict[str, Any]
+Key = TypeVar("Key", bound=Hashable)
+
+_SCRIPTS = ("stepper_listing.js", "stepper_outline.js", "stepper.js")
+_RESULT = re.compile(r'(%(?:"[^"]*"|\S+)) = ')
+
+
+def script() -> str:
+    """JavaScript that defines `mount(element, payload)`."""
+    static = files("irlab.views") / "static"
+    return "\n".join((static / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+
+
+def css() -> str:
+    """Every rule that a mounted stepper needs."""
+    return stylesheet() + styles("steps.css") + styles("stepper.css")
+
+
+def payload_json(recording: Recording) -> str:
+    """The payload as JSON that is safe inside a `<script>` element."""
+    return json.dumps(payload(recording), separators=(",", ":")).replace("<", r"\u003c")
+
+
+def payload(recording: Recording) -> Json:
+    lines, panels = _Table(_line), _Table(_panel)
+    functions = _Table[str](lambda name: _function(recording, name, lines))
+    graphs = _Table[Listing](lambda listing: _graphs(recording, listing))
+    listings = dict(recording.listings)
+    shapes: dict[str, int] = {}  # each function's current place in `graphs`
+    steps = []
+    for index, step in enumerate(recording.steps):
+        name = step.function
+        if step.changes:
+            listings[name] = listings[name].edited(step.changes)
+        if step.reshapes or name not in shapes:
+            shapes[name] = graphs.place(listings[name])
+        entry = _step(step, lines, panels) | {"fn": functions.place(name), "graphs": shapes[name]}
+        if verdict := recording.verdicts.get(index):
+            entry["verdict"] = verdict._asdict()
+        steps.append(entry)
+    return {
+        "title": recording.title,
+        "symbols": SYMBOLS,
+        "steps": steps,
+        "functions": functions.entries,
+        "lines": lines.entries,
+        "panels": panels.entries,
+        "graphs": graphs.entries,
+        "failure": "" if recording.failure is None else verification_html(recording.failure),
+    }
+
+
+class _Table(Generic[Key]):
+    """Draws each distinct thing once."""
+
+    def __init__(self, draw: Callable[[Key], Json]) -> None:
+        self.entries: list[Json] = []
+        self._draw = draw
+        self._places: dict[Key, int] = {}
+
+    def place(self, thing: Key) -> int:
+        place = self._places.setdefault(thing, len(self.entries))
+        if place == len(self.entries):
+            self.entries.append(self._draw(thing))
+        return place
+
+
+def _step(step: Step, lines: _Table[Line], panels: _Table[Panel]) -> Json:
+    entry: Json = {"tone": tone(step), "sentence": step.sentence, "depth": step.depth}
+    if step.parent is not None:
+        entry["parent"] = step.parent
+    if step.about:
+        entry["about"] = step.about
+    if step.panels:
+        entry["panels"] = [panels.place(panel) for panel in step.panels]
+    if step.changes:
+        entry["removed"] = [old.serial for old, _, _ in step.changes if old]
+        entry["added"] = [(lines.place(new), after) for _, new, after in step.changes if new]
+    return entry
+
+
+def _function(recording: Recording, name: str, lines: _Table[Line]) -> Json:
+    listing = recording.listings[name]
+    return {
+        "name": f"@{quote(name)}",
+        "header": highlight(listing.header),
+        "arguments": [argument.serial for argument in recording.module[name].arguments],
+        "lines": [lines.place(line) for line in listing.lines],
+    }
+
+
+def _line(line: Line) -> Json:
+    entry: Json = {"serial": line.serial, "html": line_html(line)}
+    if line.is_label:
+        return entry | {"label": True, "defines": f"%{line.text[:-1]}"}
+    result = _RESULT.match(line.text)
+    return entry | {"defines": result[1]} if result else entry
+
+
+def _panel(panel: Panel) -> Json:
+    return {"html": panel_html(panel), "tags": panel.tags if isinstance(panel, Marks) else ()}
+
+
+def _graphs(recording: Recording, listing: Listing) -> Json:
+    try:
+        function = recording.rebuild(listing)
+        return {"cfg": cfg(function).inline_svg(), "dominators": dominator_tree(function).inline_svg()}
+    except IRLabError as error:
+        return dict.fromkeys(("cfg", "dominators"), f'<p class="irlab-st-empty">{escape(str(error))}</p>')

@@ -1,0 +1,106 @@
+"""Start a private JupyterLab and drive it with Chromium, for the browser tests and the screenshots."""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+# What Lab shows in red: a warning, a traceback or a broken widget.
+RED_OUTPUT = '[data-mime-type="application/vnd.jupyter.stderr"], .jupyter-widgets-error-widget'
+
+_PATIENCE = 120  # seconds
+_OFFLINE_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+_SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    # Draw every cell, not only those in sight.
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+_NOTEBOOK = "window.jupyterapp.shell.currentWidget"
+
+
+class Lab(NamedTuple):
+    url: str
+    token: str
+    root: Path
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OFFLINE_FLAGS)
+
+
+@contextmanager
+def lab_server(root: Path) -> Iterator[Lab]:
+    """Serve `root` on a free local port, apart from the user's own Jupyter settings."""
+    with tempfile.TemporaryDirectory() as directory:
+        home, token = Path(directory), secrets.token_hex(16)
+        for name, settings in _SETTINGS.items():
+            path = home / f"config/lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
+            path.parent.mkdir(parents=True)
+            path.write_text(json.dumps(settings))
+        private = {f"JUPYTER_{name.upper()}_DIR": str(home / name) for name in ("config", "data", "runtime")}
+        environment = os.environ | private | {"IPYTHONDIR": str(home / "ipython"), "JUPYTER_TOKEN": token}
+        command = [
+            *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--expose-app-in-browser"),
+            *("--ip=127.0.0.1", "--port=0", f"--ServerApp.root_dir={root}"),
+            "--LabApp.extension_manager=readonly",  # the default one asks PyPI for its catalogue
+        ]
+        with (home / "log").open("w") as log:
+            server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+        try:
+            yield Lab(_wait_for_url(server, home), token, root)
+        finally:
+            server.terminate()
+            server.wait(_PATIENCE)
+
+
+def _wait_for_url(server: subprocess.Popen[bytes], home: Path) -> str:
+    deadline = time.monotonic() + _PATIENCE
+    while server.poll() is None and time.monotonic() < deadline:
+        if "is running at" in (home / "log").read_text():
+            return str(json.loads(next(home.glob("runtime/jpserver-*.json")).read_text())["url"])
+        time.sleep(0.1)
+    raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text()}")
+
+
+def open_notebook(browser: Browser, lab: Lab, name: str) -> Page:
+    """Open a notebook with the file browser beside it, as on a laptop, and wait for its kernel."""
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page.set_default_timeout(_PATIENCE * 1000)
+    page.goto(f"{lab.url}lab/workspaces/{secrets.token_hex(4)}/tree/{quote(name)}?token={lab.token}")
+    kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+    page.wait_for_function(f"{kernel}?.status === 'idle' && {kernel}.connectionStatus === 'connected'")
+    page.wait_for_selector("#jupyterlab-splash", state="detached")
+    return page
+
+
+def run_all(page: Page) -> None:
+    """Run every cell, and wait until the widgets are drawn."""
+    page.evaluate("async () => { await window.jupyterapp.commands.execute('notebook:run-all-cells'); }")
+    page.wait_for_function(f"{_NOTEBOOK}.sessionContext.session.kernel.status === 'idle'")
+    page.wait_for_function(
+        """[...document.querySelectorAll('.jp-OutputArea-output')].every(output =>
+            output.textContent !== 'Loading widget...' && !output.querySelector(':scope > .lm-Widget:empty'))"""
+    )
+
+
+def set_theme(page: Page, theme: str) -> None:
+    """`theme` is "Light" or "Dark"."""
+    name = f"JupyterLab {theme}"
+    page.evaluate(
+        "theme => { window.jupyterapp.commands.execute('apputils:change-theme', { theme }); }", name
+    )
+    page.wait_for_selector(f'body[data-jp-theme-name="{name}"]')
+    page.wait_for_selector("#jupyterlab-splash", state="detached")
