@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 MAX_BLOCKS = 400
 MAX_EDGES = 800
+# The time goes on edges that pass many rows of blocks, most of it on curving them around the blocks.
+MAX_ROWS_PASSED = 6000
+MAX_ROWS_PASSED_BY_CURVES = 800
 MARGIN = 4
 LABEL_HEIGHT = 14
 _POINTS_PER_INCH = 72
@@ -82,17 +85,35 @@ def _empty_graph(diagram: Diagram, sizes: Mapping[int, Point]) -> graphviz.Digra
     return graph
 
 
+def _rows_passed(diagram: Diagram) -> int:
+    """The total length of the edges, in rows of boxes, if each box is as high up as it can be."""
+    import networkx as nx
+
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(diagram.nodes)
+    graph.add_edges_from((edge.source, edge.target) for edge in diagram.edges)
+    row: dict[int, int] = {}
+    for node in reversed(list(nx.dfs_postorder_nodes(graph))):
+        row[node] = max((row[above] + 1 for above in graph.predecessors(node) if above in row), default=0)
+    return sum(abs(row[source] - row[target]) for source, target in graph.edges)
+
+
+def _too_large(reason: str) -> IRLabError:
+    return IRLabError(f"cannot draw this graph: {reason}; .to_networkx() and .to_graphviz() have no limit")
+
+
 def lay_out(diagram: Diagram, sizes: Mapping[int, Point]) -> Layout:
     """Place boxes of the given widths and heights, in pixels from the top left."""
     if len(diagram.nodes) > MAX_BLOCKS or len(diagram.edges) > MAX_EDGES:
-        raise IRLabError(
-            f"cannot draw {len(diagram.nodes)} blocks and {len(diagram.edges)} edges: the limit is "
-            f"{MAX_BLOCKS} blocks and {MAX_EDGES} edges; .to_networkx() and .to_graphviz() have none"
-        )
+        size = f"{len(diagram.nodes)} blocks and {len(diagram.edges)} edges"
+        raise _too_large(f"it has {size}, and the limit is {MAX_BLOCKS} blocks and {MAX_EDGES} edges")
+    if (passed := _rows_passed(diagram)) > MAX_ROWS_PASSED:
+        raise _too_large(f"its edges pass {passed} rows of blocks in all, and the limit is {MAX_ROWS_PASSED}")
     import pygraphviz
 
-    source = _empty_graph(diagram, sizes).source
-    placed = json.loads(pygraphviz.AGraph(string=source).draw(format="json0", prog="dot"))
+    graph = _empty_graph(diagram, sizes)
+    graph.attr(splines="spline" if passed <= MAX_ROWS_PASSED_BY_CURVES else "line")
+    placed = json.loads(pygraphviz.AGraph(string=graph.source).draw(format="json0", prog="dot"))
     _, _, width, height = map(float, placed["bb"].split(","))
 
     def point(x: str, y: str) -> Point:

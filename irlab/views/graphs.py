@@ -61,7 +61,7 @@ def cfg(
     facts = []
     for block in function.blocks:
         targets = (target.ref + f" ({label})" * bool(label) for target, label in branches(block).items())
-        facts.append(f"{block.ref} → {', '.join(targets) or 'exit'}")
+        facts.append(f"{block.ref} → {', '.join(targets) or 'nothing'}")
     for loop in loops.all:
         facts.append(f"loop {loop.header.ref}: {_listed(loop.blocks)}; back from {_listed(loop.latches)}")
     return Graph(diagram, facts + _unreachable(tree))
@@ -110,7 +110,7 @@ def dominator_tree(function: Function | Module) -> Graph:
 
 
 def post_dominator_tree(function: Function | Module) -> Graph:
-    """Each block hangs from the first one that all its paths to the exit share. The root is a virtual exit."""
+    """Each block hangs from the first one that all its paths out share. The root is a virtual exit."""
     function = _definition(function)
     tree = PostDominatorTree(function)
     nodes = {EXIT: Node(EXIT, _EXIT_TITLE, mark="virtual")}
@@ -157,4 +157,5 @@ def _frontier_table(tree: DominatorTree, chosen: Block | None) -> str:
         cells = [escape(block.ref), escape(_listed(frontier, "–"))]
         cells = [f"<b>{cell}</b>" for cell in cells] if block is chosen else cells
         rows.append(f"<tr><td>{cells[0]}</td><td>{cells[1]}</td></tr>")
-    return f"<table><thead><tr><th>Block</th><th>Frontier</th></tr></thead><tbody>{''.join(rows)}</tbody></table>"
+    header = "<tr><th>Block</th><th>Frontier</th></tr>"
+    return f"<table><thead>{header}</thead><tbody>{''.join(rows)}</tbody></table>"

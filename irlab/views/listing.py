@@ -43,7 +43,7 @@ _LEXER = _Lexer()
 
 
 def _kind(token: _TokenType) -> str:
-    return next((kind for family, kind in _CLASSES if token in family), "")
+    return next((kind for family, kind in _CLASSES if token[: len(family)] == family), "")
 
 
 def _span(kind: str, text: str) -> str:
@@ -146,6 +146,6 @@ def listing_html(ir: Function | Module) -> str:
 
 def python_html(source: str) -> str:
     """Python source, for a cell's output."""
-    tokens = PythonLexer(ensurenl=False).get_tokens(source)
+    tokens = PythonLexer(ensurenl=False, stripnl=False).get_tokens(source)
     runs = groupby(tokens, key=lambda pair: _kind(pair[0]))
     return fragment(code_block("".join(_span(kind, "".join(t for _, t in run)) for kind, run in runs)))

@@ -21,4 +21,5 @@ def stylesheet() -> str:
 def fragment(html: str) -> str:
     """`html` with its styles. An untrusted notebook drops them, so it must be legible without."""
     rules = stylesheet() if "<svg" in html else styles("views.css")
-    return f'<div class="irlab"><style>{rules}</style>{html}</div>'
+    # Names may hold dollar signs, which JupyterLab would typeset as mathematics.
+    return f'<div class="irlab mathjax_ignore"><style>{rules}</style>{html}</div>'
