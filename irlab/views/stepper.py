@@ -128,6 +128,7 @@ def _panel(panel: Panel) -> Json:
 def _graphs(recording: Recording, listing: Listing) -> Json:
     try:
         function = recording.rebuild(listing)
-        return {"cfg": cfg(function).inline_svg(), "dominators": dominator_tree(function).inline_svg()}
+        flow, tree = cfg(function, instructions=False), dominator_tree(function)
+        return {"cfg": flow.inline_svg(), "dominators": tree.inline_svg()}
     except IRLabError as error:
         return dict.fromkeys(("cfg", "dominators"), f'<p class="irlab-st-empty">{escape(str(error))}</p>')

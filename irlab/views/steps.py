@@ -9,7 +9,7 @@ from irlab.views.listing import highlight
 from irlab.views.page import fragment, styles
 
 # The symbol of each tone, so that no view tells steps apart by colour alone.
-SYMBOLS = {"scope": "▸", "yes": "✓", "no": "✗", "note": "•", "edit": "±", "stop": "■"}
+SYMBOLS = {"scope": "↳", "yes": "✓", "no": "✗", "note": "•", "edit": "±", "stop": "■"}
 
 
 def tone(step: Step) -> str:
