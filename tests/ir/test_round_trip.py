@@ -1,5 +1,6 @@
 """What irlab prints means what it read."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,17 @@ def test_llvm_reads_back_the_same_module(path, canonical):
     assert canonical(load(path)) == canonical(path.read_text(encoding="utf-8"))
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -g"])
+@pytest.mark.parametrize("target", ["x86_64-linux-gnu", "aarch64-linux-gnu", "x86_64-windows-msvc"])
+def test_unusual_constructs(target, flags, llvm_tool, canonical):
+    source = Path(__file__).with_name("unusual.cpp")
+    command = [llvm_tool("clang"), f"--target={target}", *flags.split(), "-S", "-emit-llvm", "-o-", source]
+    text = subprocess.check_output(command, text=True, timeout=60)
+    module = parse(text)
+    assert verify(module)
+    assert canonical(clone_module(module)) == canonical(text)
+
+
 @every_clang_file
 def test_printing_and_copying_change_nothing(path):
     module = load(path)
@@ -88,8 +100,9 @@ def test_both_spellings_of_a_splat_are_one_constant():
     assert module["fixed"]["short"].operands[1] != module["fixed"]["mixed"].operands[1]
 
 
-def test_a_file_saved_on_windows_is_read(tmp_path):
-    (tmp_path / "f.ll").write_text(TYPED_POINTERS, encoding="utf-8-sig", newline="\r\n")
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_a_byte_order_mark_and_other_line_ends_are_read(tmp_path, newline):
+    (tmp_path / "f.ll").write_text("; a comment" + TYPED_POINTERS, encoding="utf-8-sig", newline=newline)
     assert str(load(tmp_path / "f.ll")) == str(parse(TYPED_POINTERS))
 
 

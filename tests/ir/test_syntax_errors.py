@@ -18,6 +18,7 @@ MISTAKES = [
     ("%y = call i32 §@missing()", "@missing"),
     ("br label §%missing", "%missing"),
     ("%y = load i32 §%x", "expected ','"),
+    ("§\x1b[32m%y = add i32 %x, 1", r"found '\x1b'"),  # a colour code pasted from a terminal
     ("%y = add i32 %x, §1.5", "i32"),
 ]
 

@@ -12,7 +12,7 @@ MAX_NESTING = 100
 _STRING = r'"[^"]*+"'
 _NAME = r"[-a-zA-Z$._0-9]"
 _TOKEN = re.compile(
-    rf"""(?:[\s\ufeff]++|;[^\n]*+|/\*(?s:.*?)\*/)*+
+    rf"""(?:[\s\ufeff]++|;[^\r\n]*+|/\*(?s:.*?)\*/)*+
     ( [,()=\[\]{{}}<>*]
     | [%@](?:{_NAME}++|{_STRING})
     | !(?!DIArgList)[A-Za-z]\w*+\((?:[^()"]++|{_STRING}|\((?:[^()"]++|{_STRING})*+\))*+\)  # a debug node
@@ -113,7 +113,7 @@ class Tokens:
 
     def expected(self, what: str, remedy: str = "") -> NoReturn:
         token = self.peek()
-        found = f"'{token[:40]}'" if token else "the end of the text"
+        found = repr(token[:40]) if token else "the end of the text"
         self.fail(f"expected {what}, found {found}" + (f"; {remedy}" if remedy else ""))
 
     def fail(self, reason: str, at: int | None = None) -> NoReturn:
