@@ -1,0 +1,81 @@
+from collections import Counter
+from pathlib import Path
+
+import irlab
+
+CLANG = Path(__file__).parent.parent / "data" / "clang"
+
+
+def diamond(first, join):
+    return irlab.parse(f"""
+        declare void @inspect(ptr)
+        define i32 @f(i1 %c, i32 %a, i32 noundef %b) {{
+        entry:
+          %x = alloca i32
+          {first}
+          br i1 %c, label %then, label %join
+        then:
+          store i32 %a, ptr %x
+          br label %join
+        join:
+          {join}
+          %v = load i32, ptr %x
+          ret i32 %v
+        }}""")
+
+
+def promoted(*parts):
+    return str(irlab.optimize(diamond(*parts), "mem2reg").result["f"])
+
+
+def memory_and_phis(function):
+    return Counter(
+        i.opcode for i in function.instructions() if i.opcode in ("alloca", "load", "store", "phi")
+    )
+
+
+def test_places_a_phi_at_the_join():
+    assert "%x.0 = phi i32 [ 1, %entry ], [ %a, %then ]" in promoted("store i32 1, ptr %x", "")
+
+
+def test_places_none_where_the_slot_is_dead():
+    text = promoted("store i32 1, ptr %x", "store i32 3, ptr %x")
+    assert "phi" not in text and "ret i32 3" in text
+
+
+def test_undef_does_not_become_a_value_that_may_be_poison():
+    assert "[ undef, %entry ], [ %a, %then ]" in promoted("", "")
+
+
+def test_names_the_use_that_keeps_a_slot_in_memory():
+    trace = irlab.optimize(diamond("", "call void @inspect(ptr %x)"), "mem2reg")
+    assert "`call void @inspect(ptr %x)` takes its address" in trace.why_not("%x").guard.sentence
+
+
+def test_optnone_is_skipped_aloud_unless_the_function_is_named():
+    module = irlab.load(CLANG / "c.O0.ll")
+    whole = irlab.optimize(module, "mem2reg")
+    assert str(whole.result) == str(module) and "optnone" in repr(whole)
+    named = irlab.optimize(module["hash_text"], "mem2reg")
+    assert memory_and_phis(named.result["hash_text"])["alloca"] == 0 and "optnone" in repr(named)
+
+
+def test_every_step_is_valid_ir_and_the_last_is_the_result():
+    trace = irlab.optimize(irlab.load(CLANG / "c.O0.ll")["table_add"], "mem2reg,instcombine")
+    assert all(irlab.verify(trace.function_at(n)) for n, step in enumerate(trace.steps) if step.changes)
+    assert str(trace.function_at(-1)) == str(trace.result["table_add"])
+
+
+def test_a_declared_variable_is_tracked_through_its_values():
+    module = diamond("#dbg_declare(ptr %x, !{}, !DIExpression(), !{})\n store i32 1, ptr %x", "")
+    text = str(irlab.optimize(module, "mem2reg").result)
+    assert "#dbg_declare" not in text
+    assert all(f"#dbg_value(i32 {value}," in text for value in ("1", "%a", "%x.0"))
+
+
+def test_agrees_with_llvm_on_clang_output(opt):
+    text = (CLANG / "c.O0.ll").read_text().replace(" optnone", "")
+    ours = irlab.parse(opt(str(irlab.optimize(irlab.parse(text), "mem2reg").result), "-S").stdout)
+    theirs = irlab.parse(opt(text, "-S", "-passes=mem2reg").stdout)
+    assert theirs.definitions
+    assert list(map(memory_and_phis, ours.definitions)) == list(map(memory_and_phis, theirs.definitions))
