@@ -26,7 +26,9 @@ _SETTINGS = {
     # Draw every cell, not only those in sight.
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
-_NOTEBOOK = "window.jupyterapp.shell.currentWidget"
+_KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+_WIDGETS_DRAWN = """[...document.querySelectorAll(".lm-Panel.jp-OutputArea-output")].every(
+    (output) => output.textContent !== "Loading widget..." && output.querySelector(":scope > * > *"))"""
 
 
 class Lab(NamedTuple):
@@ -80,20 +82,17 @@ def open_notebook(browser: Browser, lab: Lab, name: str) -> Page:
     page = browser.new_page(viewport={"width": 1280, "height": 900})
     page.set_default_timeout(_PATIENCE * 1000)
     page.goto(f"{lab.url}lab/workspaces/{secrets.token_hex(4)}/tree/{quote(name)}?token={lab.token}")
-    kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-    page.wait_for_function(f"{kernel}?.status === 'idle' && {kernel}.connectionStatus === 'connected'")
+    page.wait_for_function(f"{_KERNEL}?.connectionStatus === 'connected'")
     page.wait_for_selector("#jupyterlab-splash", state="detached")
     return page
 
 
 def run_all(page: Page) -> None:
     """Run every cell, and wait until the widgets are drawn."""
-    page.evaluate("async () => { await window.jupyterapp.commands.execute('notebook:run-all-cells'); }")
-    page.wait_for_function(f"{_NOTEBOOK}.sessionContext.session.kernel.status === 'idle'")
-    page.wait_for_function(
-        """[...document.querySelectorAll('.jp-OutputArea-output')].every(output =>
-            output.textContent !== 'Loading widget...' && !output.querySelector(':scope > .lm-Widget:empty'))"""
-    )
+    # `evaluate` would wait for the command with no time limit.
+    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells').finally(() => ran = true)")
+    page.wait_for_function("window.ran")
+    page.wait_for_function(_WIDGETS_DRAWN)
 
 
 def set_theme(page: Page, theme: str) -> None:
@@ -102,5 +101,5 @@ def set_theme(page: Page, theme: str) -> None:
     page.evaluate(
         "theme => { window.jupyterapp.commands.execute('apputils:change-theme', { theme }); }", name
     )
-    page.wait_for_selector(f'body[data-jp-theme-name="{name}"]')
+    page.wait_for_selector(f'body[data-jp-theme-name="{name}"]', state="attached")
     page.wait_for_selector("#jupyterlab-splash", state="detached")

@@ -46,7 +46,7 @@ def main() -> None:
                 for number, picture in enumerate(screenfuls(page), 1):
                     path = outdir / f"{notebook.stem}-{theme.lower()}-{number}.png"
                     path.write_bytes(picture)
-                    print(path)
+                    print(path, flush=True)
             for text in page.locator(RED_OUTPUT).all_inner_texts():
                 print(f"Red output: {text}")
 
