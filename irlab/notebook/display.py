@@ -28,4 +28,4 @@ def _stepper_bundle(recording: Recording) -> dict[str, object]:
 
 def _draw_violation(result: ExecutionResult | None) -> None:
     if result and isinstance(result.error_in_exec, InvalidIR):
-        display(result.error_in_exec.verification)
+        display(result.error_in_exec.verification)  # type: ignore[no-untyped-call]

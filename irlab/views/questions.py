@@ -3,7 +3,7 @@
 from html import escape
 
 from irlab.trace.questions import Divergence, Explanation
-from irlab.views.steps import steps_fragment, steps_html
+from irlab.views.steps import prose_html, steps_fragment, steps_html
 
 
 def explanation_html(explanation: Explanation) -> str:
@@ -26,4 +26,4 @@ def divergence_html(divergence: Divergence) -> str:
 
 
 def _headline(text: str) -> str:
-    return f'<div class="irlab-headline">{escape(text)}</div>'
+    return f'<div class="irlab-headline">{prose_html(text)}</div>'

@@ -1,5 +1,6 @@
 """Steps as a plain list, for the views that have no script."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 
@@ -19,6 +20,11 @@ def tone(step: Step) -> str:
     return step.kind
 
 
+def prose_html(text: str) -> str:
+    """A sentence, with the code that it quotes in backticks set as code."""
+    return re.sub("`([^`]*)`", r"<code>\1</code>", escape(text))
+
+
 def steps_fragment(html: str) -> str:
     """A cell's output that has steps or diffs in it."""
     return fragment(f"<style>{styles('steps.css')}</style>{html}")
@@ -32,8 +38,10 @@ def steps_html(steps: Sequence[Step], marked: int | None = None) -> str:
 
 
 def _step_html(step: Step, depth: int, marked: bool) -> str:
-    sentence = f"<b>{escape(step.sentence)}</b>" if marked else escape(step.sentence)
-    signed = [pair for old, new, _ in step.changes for pair in (("−", old), ("+", new))]
+    sentence = f"<b>{prose_html(step.sentence)}</b>" if marked else prose_html(step.sentence)
+    # A line that reads as before is worth showing only if moving it was the whole edit.
+    changes = [change for change in step.changes if change.old != change.new] or step.changes
+    signed = [pair for old, new, _ in changes for pair in (("−", old), ("+", new))]
     diff = diff_html([(sign, line) for sign, line in signed if line]) if signed else ""
     classes = f"irlab-step is-{tone(step)}" + " is-marked" * marked
     return (

@@ -61,6 +61,13 @@ function make(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
+/** A sentence, with the code that it quotes in backticks set as code. */
+function prose(text) {
+  const sentence = make("span", "irlab-st-words");
+  sentence.append(...text.split(/`([^`]*)`/).map((piece, at) => (at % 2 ? make("code", "", piece) : piece)));
+  return sentence;
+}
+
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** The scopes around step `index`, outermost first. */
@@ -145,17 +152,17 @@ function mount(element, payload) {
 
   function say(step, scopes) {
     const crumbs = scopes.map((scope) => {
-      const text = steps[scope].sentence.replace(/\.$/, "");
+      const text = steps[scope].sentence.replace(/`|\.$/g, "");
       return Object.assign(make("button", "", text), { type: "button", title: text, value: scope, tabIndex: -1 });
     });
     part("crumbs").replaceChildren(...(crumbs.length ? crumbs : [payload.title]));
     part("say").dataset.tone = step.tone;
     part("badge").textContent = payload.symbols[step.tone];
-    part("sentence").textContent = step.sentence;
+    part("sentence").replaceChildren(prose(step.sentence));
     part("verdict").replaceChildren();
     if (step.verdict) {
       const { status, text } = step.verdict;
-      part("verdict").append(make("span", `irlab-st-chip is-${status}`, VERDICTS[status]), ` ${text}`);
+      part("verdict").append(make("span", `irlab-st-chip is-${status}`, VERDICTS[status]), " ", prose(text));
     }
   }
 
@@ -163,6 +170,7 @@ function mount(element, payload) {
     current = index;
     const [step, scopes] = [steps[index], scopesOf(steps, index)];
     slider.value = index + 1;
+    slider.style.setProperty("--done", `${(100 * index) / (last || 1)}%`);
     part("count").textContent = `${index + 1} / ${steps.length}`;
     // Not `disabled`: a disabled button loses the focus, and the arrow keys with it.
     for (const [action, target] of Object.entries(targets)) button(action)?.setAttribute("aria-disabled", target() === index);

@@ -19,7 +19,22 @@ function replay(payload, fn, edits, diff) {
   });
   const shown = [];
   for (let row = top.next; row; row = row.next) if (!row.gone || row.sign) shown.push(row);
-  return shown;
+  return unsignUnchanged(shown);
+}
+
+/** An edit also names lines that stay where they are and read as before, such as a replaced value's users. */
+function unsignUnchanged(rows) {
+  const removedHere = new Map();
+  const redundant = new Set();
+  for (const row of rows) {
+    if (!row.sign) removedHere.clear();
+    else if (row.gone) removedHere.set(row.line, row);
+    else if (removedHere.has(row.line)) {
+      redundant.add(removedHere.get(row.line));
+      row.sign = "";
+    }
+  }
+  return rows.filter((row) => !redundant.has(row));
 }
 
 function listingPane(pane, payload) {

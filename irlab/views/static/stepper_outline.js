@@ -28,13 +28,13 @@ function outlinePane(details, payload, go) {
     row.setAttribute("role", "treeitem");
     row.setAttribute("aria-level", step.depth + 1);
     row.setAttribute("aria-selected", index === current);
-    row.title = step.sentence;
+    row.title = step.sentence.replaceAll("`", "");
     const { steps: count, changes, wrong } = inside[index];
     if (count) {
       row.setAttribute("aria-expanded", unfolded.has(index));
       row.append(make("span", "irlab-st-fold", unfolded.has(index) ? "▾" : "▸"));
     } else row.append(make("span", "irlab-st-symbol", payload.symbols[step.tone]));
-    row.append(make("span", "irlab-st-words", step.sentence));
+    row.append(prose(step.sentence));
     if (changes) row.append(make("span", "irlab-st-chip", `± ${counted(changes, "change")}`));
     const status = wrong ? "wrong" : step.verdict?.status;
     if (status) row.append(make("span", `irlab-st-chip is-${status}`, VERDICTS[status]));

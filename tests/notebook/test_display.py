@@ -1,0 +1,63 @@
+"""Rich display and `%%llvm`, in a real kernel."""
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+VALID = "define i32 @f(i32 %x) {\n  %dead = add i32 %x, 1\n  ret i32 %x\n}"
+INVALID = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}"
+CELLS = {
+    "import": "import irlab\n%load_ext irlab",
+    "valid": f"%%llvm good\n{VALID}",
+    "nameless": f"%%llvm\n{VALID}",
+    "invalid": f"%%llvm bad\n{INVALID}",
+    "syntax": "%%llvm\ndefine void @f() {\n  frobnicate\n}",
+    "misnamed": f"%%llvm two names\n{VALID}",
+    "function": 'good["f"]',
+    "graph": 'irlab.cfg(good["f"])',
+    "trace": 'trace = irlab.optimize(good, "dce")\ntrace',
+    "repr": "print(repr(trace), end='')",
+    "raised": 'irlab.optimize(bad, "dce")',
+}
+
+
+@pytest.fixture(scope="module")
+def outputs():
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in CELLS.values()])
+    NotebookClient(notebook, allow_errors=True, timeout=120).execute()
+    return {name: cell.outputs for name, cell in zip(CELLS, notebook.cells, strict=True)}
+
+
+@pytest.mark.parametrize("name", ["valid", "nameless", "function"])
+def test_ir_shows_as_a_listing(outputs, name):
+    (output,) = outputs[name]
+    assert output.data["text/plain"].strip() == VALID
+    assert 'data-v="%dead"' in output.data["text/html"]
+
+
+@pytest.mark.parametrize("name", ["graph", "invalid"])
+def test_graphs_and_violations_are_drawn(outputs, name):
+    (output,) = outputs[name]
+    assert "<img" in output.data["text/html"]
+
+
+def test_a_syntax_error_counts_the_lines_of_the_cell(outputs):
+    (error,) = outputs["syntax"]
+    (message,) = error.traceback
+    assert message.startswith("ParseError: cell:3:3:")
+
+
+def test_the_magic_takes_one_name(outputs):
+    assert "one Python name" in outputs["misnamed"][0].evalue
+
+
+def test_a_trace_is_a_widget_with_fallbacks(outputs):
+    (output,) = outputs["trace"]
+    assert set(output.data) == {"application/vnd.jupyter.widget-view+json", "text/html", "text/plain"}
+    assert output.data["text/plain"] == outputs["repr"][0].text
+
+
+def test_raised_invalid_ir_is_drawn_once_and_has_no_traceback(outputs):
+    error, picture = outputs["raised"]
+    assert (error.ename, len(error.traceback)) == ("InvalidIR", 1)
+    assert "<img" in picture.data["text/html"]
