@@ -41,8 +41,8 @@ def _step_html(step: Step, depth: int, marked: bool) -> str:
     sentence = f"<b>{prose_html(step.sentence)}</b>" if marked else prose_html(step.sentence)
     # A line that reads as before is worth showing only if moving it was the whole edit.
     changes = [change for change in step.changes if change.old != change.new] or step.changes
-    signed = [pair for old, new, _ in changes for pair in (("−", old), ("+", new))]
-    diff = diff_html([(sign, line) for sign, line in signed if line]) if signed else ""
+    signed = [("−", old) for old, _, _ in changes if old] + [("+", new) for _, new, _ in changes if new]
+    diff = diff_html(signed) if signed else ""
     classes = f"irlab-step is-{tone(step)}" + " is-marked" * marked
     return (
         f'<div class="{classes}" style="margin-left: {depth * 16}px">'

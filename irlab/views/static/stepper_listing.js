@@ -58,7 +58,7 @@ function listingPane(pane, payload) {
     const edits = editsOf[step.fn].filter((edit) => edit <= index);
     const key = [step.fn, edits.length, Boolean(step.added)].join();
     if (key === drawn) return;
-    if (fn !== payload.functions[step.fn]) [fn, picked] = [payload.functions[step.fn], null];
+    if (fn !== payload.functions[step.fn]) [fn, picked, pane.scrollTop] = [payload.functions[step.fn], null, 0];
     drawn = key;
     let block;
     const body = replay(payload, fn, edits, Boolean(step.added)).map(({ line, sign }) => {
