@@ -9,32 +9,61 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from irlab.errors import IRLabError, ParseError
+    from irlab.errors import IRLabError, ParseError, Unsupported
+    from irlab.exercises import exercise
     from irlab.ir import build
     from irlab.ir.parser import load, parse
     from irlab.ir.verifier import verify
     from irlab.ir.violation import InvalidIR
     from irlab.notebook.controls import explore
     from irlab.pipeline import optimize
+    from irlab.semantics.interpreter.python_values import POISON
+    from irlab.semantics.interpreter.run import run
+    from irlab.semantics.prover.prove import prove
     from irlab.trace.questions import diverge
     from irlab.views.graphs import cfg, dominance_frontiers, dominator_tree, post_dominator_tree
+    from irlab.views.plots import agreement
     from irlab.views.source import source
 
 __version__ = "0.1.0"
 __all__ = [
-    "IRLabError", "InvalidIR", "ParseError", "build", "cfg", "diverge", "dominance_frontiers",
-    "dominator_tree", "explore", "load", "optimize", "parse", "post_dominator_tree", "source", "verify",
+    "POISON",
+    "IRLabError",
+    "InvalidIR",
+    "ParseError",
+    "Unsupported",
+    "agreement",
+    "build",
+    "cfg",
+    "diverge",
+    "dominance_frontiers",
+    "dominator_tree",
+    "exercise",
+    "explore",
+    "load",
+    "optimize",
+    "parse",
+    "post_dominator_tree",
+    "prove",
+    "run",
+    "source",
+    "verify",
 ]  # fmt: skip
 
 _HOMES = {
-    "errors": "IRLabError ParseError",
+    "errors": "IRLabError ParseError Unsupported",
+    "exercises": "exercise",
     "ir.parser": "load parse",
     "ir.verifier": "verify",
     "ir.violation": "InvalidIR",
     "notebook.controls": "explore",
     "pipeline": "optimize",
+    "semantics.interpreter.python_values": "POISON",
+    "semantics.interpreter.run": "run",
+    "semantics.prover.prove": "prove",
     "trace.questions": "diverge",
     "views.graphs": "cfg dominance_frontiers dominator_tree post_dominator_tree",
+    "views.plots": "agreement",
     "views.source": "source",
 }
 

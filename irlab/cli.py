@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import irlab
-from irlab.errors import IRLabError
+from irlab.errors import IRLabError, Unsupported
 from irlab.ir.module import Module
 from irlab.ir.parser import load, parse_bytes
 from irlab.pipeline import run_passes
@@ -14,15 +14,20 @@ from irlab.pipeline import run_passes
 
 def main(argv: list[str] | None = None) -> int:
     parser = _parser()
-    arguments, extra = parser.parse_known_args(argv)
-    if extra and arguments.command is not _lab:
+    words = sys.argv[1:] if argv is None else argv
+    # After `lab [DIR]` everything is JupyterLab's, and in `--port 8899` the number is no directory.
+    own = len(words)
+    if words[:1] == ["lab"] and not {"-h", "--help"} & set(words):
+        own = 2 if words[1:] and not words[1].startswith("-") else 1
+    arguments, extra = parser.parse_known_args(words[:own])
+    if extra and arguments.command is not _run:
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
-    arguments.extra = extra
+    arguments.extra = extra + words[own:]
     try:
         return int(arguments.command(arguments))
     except IRLabError as error:
         print(f"irlab: {error}", file=sys.stderr)
-        return int(arguments.bad_input)
+        return 3 if isinstance(error, Unsupported) else int(arguments.bad_input)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
@@ -35,9 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"irlab {irlab.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    lab = commands.add_parser(
-        "lab", help="open the lessons in JupyterLab", epilog="Other flags go to JupyterLab."
-    )
+    lab = commands.add_parser("lab", help="open the lessons in JupyterLab", epilog="Other flags go to JupyterLab.")
     lab.add_argument("directory", nargs="?", type=Path, help="copy the lessons here, and open the copies")
     lab.set_defaults(command=_lab, bad_input=1)
 
@@ -52,6 +55,20 @@ def _parser() -> argparse.ArgumentParser:
     opt.add_argument("--function", help="work on this function alone, even if it is marked optnone")
     opt.add_argument("--explain", action="store_true", help="print every step to standard error")
     opt.set_defaults(command=_opt, bad_input=1)
+
+    run = commands.add_parser("run", help="interpret a function", usage="irlab run FILE [--function F] [ARG ...]")
+    run.epilog = "An ARG is a number, true, false, poison, null, @global, or a list such as [1,2]."
+    run.add_argument("file", help="a .ll file, or - for standard input")
+    run.add_argument("--function", metavar="F", help="the default is @main, or the only function")
+    run.add_argument("--vscale", type=int, help="the length factor of scalable vectors")
+    run.add_argument("--max-steps", type=int, default=10_000_000, help="stop after this many instructions")
+    run.set_defaults(command=_run, bad_input=2)
+
+    prove = commands.add_parser("prove", help="check that @tgt refines @src")
+    prove.add_argument("file", help="a .ll file, or - for standard input")
+    prove.add_argument("--unroll", type=int, default=8, help="how often each loop may go round")
+    prove.add_argument("--timeout", type=float, default=30, help="seconds for the solver")
+    prove.set_defaults(command=_prove, bad_input=2)
     return parser
 
 
@@ -93,3 +110,23 @@ def _opt(arguments: argparse.Namespace) -> int:
     if not arguments.disable_output:
         _write(arguments.o, str(trace.result))
     return 0
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from irlab.semantics.interpreter.python_values import read_argument
+
+    module = _read(arguments.file)
+    only = module.definitions[0].name if len(module.definitions) == 1 else "main"
+    if not arguments.function and only not in module:
+        raise IRLabError(f"there is no @main; choose with --function: {', '.join(f.name for f in module.definitions)}")
+    values = map(read_argument, arguments.extra)
+    run = irlab.run(module[arguments.function or only], *values, vscale=arguments.vscale, max_steps=arguments.max_steps)
+    print(run)
+    return {"returned": 0, "undefined": 1}.get(run.outcome, 3)
+
+
+def _prove(arguments: argparse.Namespace) -> int:
+    module = _read(arguments.file)
+    proof = irlab.prove(module["src"], module["tgt"], unroll=arguments.unroll, timeout=arguments.timeout)
+    print(proof)
+    return {"holds": 0, "counterexample": 1}.get(proof.verdict, 3)

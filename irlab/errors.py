@@ -38,3 +38,11 @@ class UnknownName(IRLabError, KeyError):
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would put quotes around it
+
+
+class Unsupported(IRLabError):
+    """The IR is fine, but irlab does not model a construct in it."""
+
+    def __init__(self, construct: str) -> None:
+        super().__init__(f"unsupported: {construct}")
+        self.construct = construct

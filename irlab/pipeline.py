@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.history import skip_phi
@@ -21,6 +21,9 @@ from irlab.passes.mem2reg import mem2reg
 from irlab.trace import questions
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
+
+if TYPE_CHECKING:
+    from irlab.semantics.prover.edits import Check
 
 Pass = Callable[[Function, Recorder], None]
 
@@ -60,6 +63,12 @@ class Trace(Recording):
     def why_not(self, instruction: Local | str) -> questions.Explanation:
         """The guard that stopped a transform of an instruction, given itself or by a name such as "%x"."""
         return questions.why_not(self, instruction)
+
+    def check(self, *, unroll: int = 8, timeout: float = 10) -> "Check":
+        """Verify and prove each edit, and mark the steps for the stepper. `timeout` is for each edit."""
+        from irlab.semantics.prover.edits import check_edits  # Z3 is slow to import
+
+        return check_edits(self, unroll, timeout)
 
     def explain(self) -> str:
         """Every step as text, with the lines that each edit changed."""

@@ -98,8 +98,6 @@ def run_all(page: Page) -> None:
 def set_theme(page: Page, theme: str) -> None:
     """`theme` is "Light" or "Dark"."""
     name = f"JupyterLab {theme}"
-    page.evaluate(
-        "theme => { window.jupyterapp.commands.execute('apputils:change-theme', { theme }); }", name
-    )
+    page.evaluate("theme => { window.jupyterapp.commands.execute('apputils:change-theme', { theme }); }", name)
     page.wait_for_selector(f'body[data-jp-theme-name="{name}"]', state="attached")
     page.wait_for_selector("#jupyterlab-splash", state="detached")

@@ -6,9 +6,7 @@ from irlab.ir.values import Argument, Value
 
 _MAX_DEPTH = 6
 # Without flags these give poison only if an operand is poison.
-_SAFE_OPCODES = frozenset(
-    {"add", "sub", "mul", "and", "or", "xor", "icmp", "zext", "sext", "trunc", "select"}
-)
+_SAFE_OPCODES = frozenset({"add", "sub", "mul", "and", "or", "xor", "icmp", "zext", "sext", "trunc", "select"})
 
 
 def is_well_defined(value: Value, depth: int = 0) -> bool:

@@ -44,16 +44,12 @@ def clone_function(old: Function, module: Module) -> Function:
 
     for value, twin in twins.items():
         twin.serial = value.serial
-        twin._uses = {
-            (instructions[user], index): None for user, index in value._uses if user in instructions
-        }
+        twin._uses = {(instructions[user], index): None for user, index in value._uses if user in instructions}
         new.adopt(twin)
     for instruction, twin in instructions.items():
         twin.operands = [twin_of(operand) for operand in instruction.operands]
         twin.incoming = tuple(blocks[block] for block in instruction.incoming)
-        twin.records = tuple(
-            DebugRecord(kind, tuple(map(metadata_twin, of))) for kind, of in instruction.records
-        )
+        twin.records = tuple(DebugRecord(kind, tuple(map(metadata_twin, of))) for kind, of in instruction.records)
         blocks[instruction.parent].append(twin)
     new.blocks = list(blocks.values())
     new.address_taken = {label: blocks[block] for label, block in old.address_taken.items()}

@@ -165,9 +165,7 @@ class Instruction(Local):
 
     def argument_attributes(self, index: int) -> Attributes:
         declared = self.callee.arguments[index : index + 1] if self.callee else []
-        return (self.call.arguments[index] if self.call else ()) + (
-            declared[0].attributes if declared else ()
-        )
+        return (self.call.arguments[index] if self.call else ()) + (declared[0].attributes if declared else ())
 
     # Editing
 

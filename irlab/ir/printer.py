@@ -33,8 +33,7 @@ def line_of(value: Block | Instruction) -> Line:
         return Line(value.serial, value.ref[1:] + ":", is_label=True)
     module = value.module
     records = tuple(
-        f"{kind}({', '.join(operand.spell(module) for operand in operands)})"
-        for kind, operands in value.records
+        f"{kind}({', '.join(operand.spell(module) for operand in operands)})" for kind, operands in value.records
     )
     metadata = "".join(f", !{kind} {node}" for kind, node in value.metadata.items())
     return Line(value.serial, instruction_text(value), False, metadata, records)
@@ -94,9 +93,7 @@ def _operand_text(instruction: Instruction, module: Module | None) -> str:
             return ""
         case "kept":
             spelled = [operand.spell(module) for operand in operands] + [""]
-            return "".join(
-                piece + operand for piece, operand in zip(instruction.pieces, spelled, strict=True)
-            )
+            return "".join(piece + operand for piece, operand in zip(instruction.pieces, spelled, strict=True))
         case _:
             return f" {listed(operands)}" + "".join(f", {index}" for index in instruction.indices)
 
@@ -114,8 +111,7 @@ def _call_text(instruction: Instruction, module: Module | None) -> str:
     text = " ".join(["", *call.result, str(type), callee, *call.function])
     if call.bundles:
         bundles = (
-            f"{tag}({', '.join(typed(value, module) for value in islice(rest, count))})"
-            for tag, count in call.bundles
+            f"{tag}({', '.join(typed(value, module) for value in islice(rest, count))})" for tag, count in call.bundles
         )
         text += f" [ {', '.join(bundles)} ]"
     labels = [typed(block, module) for block in rest]

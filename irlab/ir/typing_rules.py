@@ -27,16 +27,12 @@ def type_error(instruction: Instruction) -> str:
                 result.is_float if opcode[0] == "f" else result.is_int, f"{opcode} cannot compute on {result}"
             )
         case ("unary", [operand]):
-            return _unless(
-                operand == result and (opcode == "freeze" or result.is_float), "fneg takes a float"
-            )
+            return _unless(operand == result and (opcode == "freeze" or result.is_float), "fneg takes a float")
         case ("compare", [left, right]):
             fits = left.is_float if opcode == "fcmp" else left.is_int or left.is_pointer
             return _unless(fits and left == right, f"{opcode} cannot compare {left} with {right}")
         case ("cast", [source]):
-            return _unless(
-                _is_valid_cast(opcode, source, result), f"{opcode} cannot turn {source} into {result}"
-            )
+            return _unless(_is_valid_cast(opcode, source, result), f"{opcode} cannot turn {source} into {result}")
         case ("select", [condition, chosen, other]):
             return _unless(chosen == other == result, "both arms must have one type") or _unless(
                 condition in (I1, result.with_scalar(I1)), "the condition must be i1, or one i1 for each lane"
@@ -48,9 +44,7 @@ def type_error(instruction: Instruction) -> str:
         case ("insertelement", [VectorType(element=element), inserted, IntType()]):
             return _unless(inserted == element, f"the new lane must be {element}")
         case ("shufflevector", [VectorType() as left, right, VectorType() as mask]):
-            return _unless(left == right, "both vectors must have one type") or _mask_error(
-                instruction, left, mask
-            )
+            return _unless(left == right, "both vectors must have one type") or _mask_error(instruction, left, mask)
         case ("insertvalue", [aggregate, inserted]):
             for index in instruction.indices:
                 aggregate = member_of(aggregate, index) or VOID
@@ -58,9 +52,7 @@ def type_error(instruction: Instruction) -> str:
         case ("load", [PointerType()]) | ("store", [_, PointerType()]):
             return _unless(instruction.access_type.is_sized, f"memory cannot hold {instruction.access_type}")
         case ("alloca", [] | [IntType()]):
-            return _unless(
-                instruction.element_type and instruction.element_type.is_sized, "the type has no size"
-            )
+            return _unless(instruction.element_type and instruction.element_type.is_sized, "the type has no size")
         case ("getelementptr", [base, *_]) if base.is_pointer:
             return _index_error(instruction)
         case ("call", _) if instruction.call:
@@ -69,17 +61,13 @@ def type_error(instruction: Instruction) -> str:
             return _unless(tuple(fixed) == wanted.parameters, f"the arguments do not fit {wanted}")
         case ("ret", _):
             promised = instruction.parent.function.result
-            return _unless(
-                types == ([] if promised == VOID else [promised]), f"the function returns {promised}"
-            )
+            return _unless(types == ([] if promised == VOID else [promised]), f"the function returns {promised}")
         case ("br", _):
             return _unless(types in ([LABEL], [I1, LABEL, LABEL]), "a branch's condition must be i1")
         case ("switch", [IntType() as tested, *_]):
             cases = instruction.operands[2::2]
             fit = all(isinstance(case, ConstantInt) and case.type == tested for case in cases)
-            return _unless(
-                fit and len(set(cases)) == len(cases), f"the cases must be distinct {tested} constants"
-            )
+            return _unless(fit and len(set(cases)) == len(cases), f"the cases must be distinct {tested} constants")
         case ("kept", _):
             return ""
     return f"{opcode} cannot take operands of type {', '.join(map(str, types))}"
@@ -102,9 +90,7 @@ def _is_valid_cast(opcode: str, source: Type, result: Type) -> bool:
         (count, scalable), (new_count, new_scalable) = _lanes(source), _lanes(result)
         return count * source.width == new_count * result.width and scalable == new_scalable
     source_kind, result_kind, growth = _CASTS[opcode]
-    if (_kind(source), _kind(result)) != (source_kind, result_kind) or source.with_scalar(
-        result.scalar
-    ) != result:
+    if (_kind(source), _kind(result)) != (source_kind, result_kind) or source.with_scalar(result.scalar) != result:
         return False
     return growth * (result.width - source.width) > 0 if growth else source != result
 
@@ -119,9 +105,7 @@ def _mask_error(shuffle: Instruction, source: VectorType, type: VectorType) -> s
         return "the mask must be a constant vector of i32"
     if type.scalable or source.scalable:
         is_splat = isinstance(mask, Poison | Undef) or mask == ConstantInt(type, 0)
-        return _unless(
-            is_splat and type.scalable and source.scalable, "a scalable mask must be zero or poison"
-        )
+        return _unless(is_splat and type.scalable and source.scalable, "a scalable mask must be zero or poison")
     in_range = all(lane is None or lane < 2 * source.count for lane in shuffle.mask)
     return _unless(in_range, f"the mask may name lanes 0 to {2 * source.count - 1} only")
 

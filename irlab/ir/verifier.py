@@ -50,9 +50,7 @@ def _at(instruction: Instruction, message: str, explanation: str) -> Violation:
 def _check_shape(block: Block) -> Iterator[Violation]:
     function = block.function
     if block.last is None or not block.last.is_terminator:
-        explanation = (
-            f"{block.ref} must end in an instruction that says where control goes, such as br or ret."
-        )
+        explanation = f"{block.ref} must end in an instruction that says where control goes, such as br or ret."
         yield Violation("Basic Block does not have terminator!", explanation, function, block, block.last)
     if block is function.entry and block.predecessors:
         message = "Entry block to function must not have predecessors!"
@@ -60,15 +58,11 @@ def _check_shape(block: Block) -> Iterator[Violation]:
     for instruction in block:
         if instruction.is_terminator and instruction.next:
             message = "Terminator found in the middle of a basic block!"
-            yield _at(
-                instruction, message, f"control leaves {block.ref} here, yet `{instruction.next}` follows."
-            )
+            yield _at(instruction, message, f"control leaves {block.ref} here, yet `{instruction.next}` follows.")
         for operand in (*instruction.operands, *instruction.incoming):
             if isinstance(operand, Local) and operand.function is not function:
                 message = "Instruction referencing a value that is not in this function!"
-                yield _at(
-                    instruction, message, f"its operand {operand.ref} was never inserted here, or was erased."
-                )
+                yield _at(instruction, message, f"its operand {operand.ref} was never inserted here, or was erased.")
 
 
 def _check_phis(block: Block) -> Iterator[Violation]:
@@ -77,9 +71,7 @@ def _check_phis(block: Block) -> Iterator[Violation]:
         if phi.opcode != "phi":
             continue
         if phi.previous and phi.previous.opcode != "phi":
-            explanation = (
-                f"a block's phis all choose at once, on entry, but `{phi.previous}` is above {phi.ref}."
-            )
+            explanation = f"a block's phis all choose at once, on entry, but `{phi.previous}` is above {phi.ref}."
             yield _at(phi, "PHI nodes not grouped at top of basic block!", explanation)
         if Counter(phi.incoming) != edges:
             message = "PHINode should have one entry for each predecessor of its parent basic block!"
@@ -87,15 +79,11 @@ def _check_phis(block: Block) -> Iterator[Violation]:
                 message = "PHI node entries do not match predecessors!"
             sources = ", ".join(source.ref for source in edges.elements()) or "nowhere"
             listed = ", ".join(source.ref for source in phi.incoming) or "none"
-            yield _at(
-                phi, message, f"control reaches {block.ref} from {sources}, but {phi.ref} lists {listed}."
-            )
+            yield _at(phi, message, f"control reaches {block.ref} from {sources}, but {phi.ref} lists {listed}.")
         chosen: dict[Block, Value] = {}
         for value, source in zip(phi.operands, phi.incoming, strict=True):
             if chosen.setdefault(source, value) != value:
-                message = (
-                    "PHI node has multiple entries for the same basic block with different incoming values!"
-                )
+                message = "PHI node has multiple entries for the same basic block with different incoming values!"
                 yield _at(phi, message, f"{phi.ref} cannot tell two edges from {source.ref} apart.")
 
 
@@ -111,9 +99,7 @@ def _check_exception_edges(block: Block) -> Iterator[Violation]:
             message = "The unwind destination does not have an exception handling instruction!"
             yield _at(jump, message, f"{block.ref} must start with a landingpad.")
         elif not unwinds and first.opcode == "landingpad":
-            message = (
-                "Block containing LandingPadInst must be jumped to only by the unwind edge of an invoke."
-            )
+            message = "Block containing LandingPadInst must be jumped to only by the unwind edge of an invoke."
             yield _at(jump, message, f"only an exception may lead to {block.ref}.")
 
 
@@ -122,9 +108,7 @@ def _check_dominance(user: Instruction, tree: DominatorTree) -> Iterator[Violati
         if not isinstance(definition, Instruction) or tree.dominates_use(definition, user, index):
             continue
         if definition is user and user.opcode != "phi":
-            yield _at(
-                user, "Only PHI nodes may reference their own value!", f"{user.ref} needs its own result."
-            )
+            yield _at(user, "Only PHI nodes may reference their own value!", f"{user.ref} needs its own result.")
             continue
         goal = user.incoming[index] if user.opcode == "phi" else user.parent
         path = _path_avoiding(definition, goal)

@@ -30,9 +30,7 @@ class Worklist:
 
     def push(self, values: Iterable[Value]) -> None:
         """Add those values that are instructions. One that is waiting already keeps its place."""
-        self._stack.update(
-            (value, None) for value in values if isinstance(value, Instruction) and value.block
-        )
+        self._stack.update((value, None) for value in values if isinstance(value, Instruction) and value.block)
         self.show()
 
     def pop(self) -> Instruction:

@@ -84,9 +84,7 @@ class Graph:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the picture as an SVG file."""
         if Path(path).suffix.lower() not in ("", ".svg"):
-            raise IRLabError(
-                f"cannot save {path}: a graph is saved as .svg; .to_graphviz() has other formats"
-            )
+            raise IRLabError(f"cannot save {path}: a graph is saved as .svg; .to_graphviz() has other formats")
         try:
             Path(path).write_bytes(self.svg().encode())
         except OSError as error:

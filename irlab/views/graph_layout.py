@@ -74,9 +74,7 @@ def _empty_graph(diagram: Diagram, sizes: Mapping[int, Point]) -> graphviz.Digra
         edge_attr={"arrowsize": "0.7"},
     )
     for serial, (width, height) in sizes.items():
-        graph.node(
-            f"b{serial}", width=f"{width / _POINTS_PER_INCH:.4f}", height=f"{height / _POINTS_PER_INCH:.4f}"
-        )
+        graph.node(f"b{serial}", width=f"{width / _POINTS_PER_INCH:.4f}", height=f"{height / _POINTS_PER_INCH:.4f}")
     add_regions(graph, diagram.regions)
     for number, edge in enumerate(diagram.edges):
         size = f'width="{label_width(edge.caption)}" height="{LABEL_HEIGHT}"'

@@ -111,9 +111,7 @@ def _edge(edge: Edge, route: Route) -> str:
     ]
     if route.label:
         (x, y), width = route.label, label_width(edge.caption) - 4
-        parts.append(
-            _rect("irlab-pill", Box(x + 1 - width // 2, y - LABEL_HEIGHT // 2, width, LABEL_HEIGHT), 4)
-        )
+        parts.append(_rect("irlab-pill", Box(x + 1 - width // 2, y - LABEL_HEIGHT // 2, width, LABEL_HEIGHT), 4))
         parts.append(_text("", x + 1, y + 4, edge.caption, "middle"))
     classes = _classes("edge", "back" * edge.back, edge.mark)
     return f'<g class="{classes}" data-from="{edge.source}" data-to="{edge.target}">{"".join(parts)}</g>'

@@ -20,9 +20,7 @@ def _definition(ir: Function | Module) -> Function:
     if isinstance(ir, Module):
         if len(ir.definitions) != 1:
             example = ir.definitions[0].name if ir.definitions else "f"
-            raise IRLabError(
-                f"the module defines {len(ir.definitions)} functions; draw one: module[{example!r}]"
-            )
+            raise IRLabError(f"the module defines {len(ir.definitions)} functions; draw one: module[{example!r}]")
         return ir.definitions[0]
     if not isinstance(ir, Function):
         raise IRLabError(f"expected a function, not {type(ir).__name__}; irlab.parse reads text")
@@ -48,9 +46,7 @@ def _listed(blocks: Iterable[Block], empty: str = "none") -> str:
     return ", ".join(block.ref for block in blocks) or empty
 
 
-def cfg(
-    function: Function | Module, *, instructions: bool = True, without: Block | str | int | None = None
-) -> Graph:
+def cfg(function: Function | Module, *, instructions: bool = True, without: Block | str | int | None = None) -> Graph:
     """The control-flow graph. `without` removes a block, to show which others then cannot be reached."""
     function = _definition(function)
     tree = DominatorTree(function)
@@ -118,9 +114,7 @@ def post_dominator_tree(function: Function | Module) -> Graph:
     for block, parent in tree.parent.items():
         endless = "endless loop" if block.successors and block in tree.roots else ""
         nodes[block.serial] = Node(block.serial, block.ref, note=endless)
-        edges.append(
-            Edge(parent.serial, block.serial) if parent else Edge(EXIT, block.serial, mark="virtual")
-        )
+        edges.append(Edge(parent.serial, block.serial) if parent else Edge(EXIT, block.serial, mark="virtual"))
         above = parent.ref if parent else _EXIT_TITLE
         facts.append(f"ipdom({block.ref}) = {above}" + f" ({endless})" * bool(endless))
     return Graph(Diagram(f"Post-dominator tree of {function.ref}", nodes, edges), facts)

@@ -27,9 +27,7 @@ def reachable(function, without_block=None, without_edge=None):
         block = stack.pop()
         if block not in seen and block is not without_block:
             seen.add(block)
-            stack += [
-                target for index, target in enumerate(block.successors) if (block, index) != without_edge
-            ]
+            stack += [target for index, target in enumerate(block.successors) if (block, index) != without_edge]
     return seen
 
 

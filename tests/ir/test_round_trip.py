@@ -11,9 +11,7 @@ from irlab.ir.parser import load, parse
 from irlab.ir.verifier import verify
 
 DATA = Path(__file__).resolve().parents[1] / "data"
-every_clang_file = pytest.mark.parametrize(
-    "path", sorted(DATA.glob("clang/*.ll")), ids=lambda path: path.name
-)
+every_clang_file = pytest.mark.parametrize("path", sorted(DATA.glob("clang/*.ll")), ids=lambda path: path.name)
 
 TYPED_POINTERS = """
 %pair = type { i32, %pair* }

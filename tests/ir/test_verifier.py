@@ -10,8 +10,7 @@ from irlab.ir.verifier import require_valid, verify
 from irlab.ir.violation import InvalidIR
 
 DIAMOND = (
-    "br i1 %c, label %left, label %right | "
-    "left: %l = add i32 %x, 1 | br label %join | right: br label %join | join: "
+    "br i1 %c, label %left, label %right | left: %l = add i32 %x, 1 | br label %join | right: br label %join | join: "
 )
 INVOKE = "%r = invoke i32 @g() to label %ok unwind label %pad | ok: ret i32 %r | pad: "
 PAD = "%e = landingpad i32 cleanup | "

@@ -43,9 +43,7 @@ def test_splats_fold_like_scalars(type):
 
 
 def test_constants_move_to_the_right_first():
-    module = irlab.parse(
-        "define i1 @f(i8 %x) {\n%t = add nsw i8 7, %x\n%r = icmp sgt i8 40, %t\nret i1 %r\n}"
-    )
+    module = irlab.parse("define i1 @f(i8 %x) {\n%t = add nsw i8 7, %x\n%r = icmp sgt i8 40, %t\nret i1 %r\n}")
     assert "icmp slt i8 %x, 33" in str(irlab.optimize(module, "instcombine").result)
 
 
@@ -96,9 +94,7 @@ def holds(predicate, a, b):
 @pytest.mark.parametrize("predicate", INTEGER)
 def test_right_on_every_i4_input(flag, predicate):
     for c2, c in itertools.product(range(16), repeat=2):
-        folded = irlab.optimize(irlab.parse(compare_of_add(flag, predicate, c2, c)), "instcombine").result[
-            "f"
-        ]
+        folded = irlab.optimize(irlab.parse(compare_of_add(flag, predicate, c2, c)), "instcombine").result["f"]
         wraps = {"": lambda x: False, "nuw": lambda x, c2=c2: x + c2 > 15}
         wraps["nsw"] = lambda x, c2=c2: not -8 <= (x ^ 8) + (c2 ^ 8) - 16 <= 7
         defined = {x for x in range(16) if not wraps[flag](x)}

@@ -29,9 +29,7 @@ def promoted(*parts):
 
 
 def memory_and_phis(function):
-    return Counter(
-        i.opcode for i in function.instructions() if i.opcode in ("alloca", "load", "store", "phi")
-    )
+    return Counter(i.opcode for i in function.instructions() if i.opcode in ("alloca", "load", "store", "phi"))
 
 
 def test_places_a_phi_at_the_join():

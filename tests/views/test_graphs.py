@@ -136,9 +136,7 @@ def test_inline_svg_has_what_the_stepper_needs_and_layout_is_silent(picture, cap
         serials = [node.get("data-block") for node in elements(svg, "irlab-node")]
         assert set(serials) >= {str(block.serial) for block in f.blocks}
         assert [tag.text for tag in elements(svg, "irlab-tag")] == [None] * len(serials)
-        assert all(
-            {e.get("data-from"), e.get("data-to")} <= set(serials) for e in elements(svg, "irlab-edge")
-        )
+        assert all({e.get("data-from"), e.get("data-to")} <= set(serials) for e in elements(svg, "irlab-edge"))
         assert svg == picture(f).inline_svg()
     assert capfd.readouterr() == ("", "")
 
@@ -172,9 +170,7 @@ def test_too_large_a_graph_states_the_limit_and_keeps_its_other_forms():
 
 def test_long_edges_count_towards_the_limit():
     def early_exits(count):
-        return graphs.cfg(
-            function(**{f"b{n}": f"b{n + 1} b{count}" for n in range(count)}, **{f"b{count}": ""})
-        )
+        return graphs.cfg(function(**{f"b{n}": f"b{n + 1} b{count}" for n in range(count)}, **{f"b{count}": ""}))
 
     assert len(elements(early_exits(50).svg(), "irlab-edge")) == 99
     with pytest.raises(IRLabError, match="rows of blocks in all, and the limit is"):

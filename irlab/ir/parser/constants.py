@@ -102,9 +102,7 @@ class ConstantReader(TypeReader):
                 return ConstantInt(type, token == "true")
             if _HEX_INTEGER.fullmatch(token):
                 bits = int(token[3:], 16)
-                return ConstantInt(
-                    type, bits - (1 << bits.bit_length()) if token[0] == "s" and bits else bits
-                )
+                return ConstantInt(type, bits - (1 << bits.bit_length()) if token[0] == "s" and bits else bits)
         if isinstance(type, FloatType) and _FLOAT.fullmatch(token):
             return constants.ConstantFloat(type, token)
         if token in ("poison", "undef"):
@@ -132,9 +130,7 @@ class ConstantReader(TypeReader):
             fits = False
         if not fits:
             self.fail(f"these elements do not make a value of type {type}", start)
-        return (
-            constants.vector(type, elements) if opener == "<" else constants.ConstantAggregate(type, elements)
-        )
+        return constants.vector(type, elements) if opener == "<" else constants.ConstantAggregate(type, elements)
 
     def _block_address(self, type: Type) -> Constant:
         self.expect("(")
@@ -176,9 +172,7 @@ def _splatted(operands: list[Constant]) -> Constant | None:
     """The element, if these are the operands of the long spelling of a splat."""
     match operands:
         case [
-            ConstantExpr(
-                opcode="insertelement", operands=[Poison() | Undef(), element, ConstantInt(value=0)]
-            ),
+            ConstantExpr(opcode="insertelement", operands=[Poison() | Undef(), element, ConstantInt(value=0)]),
             Poison() | Undef(),
             ConstantInt(value=0),
         ]:

@@ -105,9 +105,7 @@ class FunctionReader(InstructionReader):
         places = [self.number("a place in the use list") for _ in self.each("}")]
         if isinstance(value, Local):  # constants have no use lists to reorder
             if sorted(places) != list(range(value.use_count)):
-                self.fail(
-                    f"expected a new place for each of the {value.use_count} uses of {value.ref}", start
-                )
+                self.fail(f"expected a new place for each of the {value.use_count} uses of {value.ref}", start)
             value.reorder_uses([use for _, use in sorted(zip(places, value.uses, strict=True))])
 
 

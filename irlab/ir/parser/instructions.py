@@ -128,9 +128,7 @@ class InstructionReader(KeptReader):
                 while self._more_operands():
                     operands.append(self.typed_value())
                 shape = next((v.type for v in operands if isinstance(v.type, VectorType)), operands[0].type)
-                return Instruction(
-                    opcode, shape.with_scalar(operands[0].type.scalar), operands, element_type=type
-                )
+                return Instruction(opcode, shape.with_scalar(operands[0].type.scalar), operands, element_type=type)
             access = Instruction(opcode, type, operands)
         if "atomic" in flags:
             access.ordering = self.ordering()
@@ -191,9 +189,7 @@ class InstructionReader(KeptReader):
             self.expect("unwind" if opcode == "invoke" else "[")
             operands += [self.label()] if opcode == "invoke" else [self.label() for _ in self.each("]")]
         call = Instruction(opcode, type.result, [*operands, callee])
-        call.call = CallSite(
-            type, tuple(attributes), result_attributes, function_attributes, tail, tuple(bundles)
-        )
+        call.call = CallSite(type, tuple(attributes), result_attributes, function_attributes, tail, tuple(bundles))
         return call
 
     def function_pointer_type(self, attributes: tuple[str, ...]) -> PointerType:

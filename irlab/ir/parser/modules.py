@@ -169,9 +169,7 @@ class ModuleReader(FunctionReader):
             block.function.address_taken[address.label] = block
 
     def _check_metadata(self) -> None:
-        missing = [
-            t for t in set(self.tokens) - set(self.module.metadata) if t[:1] == "!" and t[1:].isdigit()
-        ]
+        missing = [t for t in set(self.tokens) - set(self.module.metadata) if t[:1] == "!" and t[1:].isdigit()]
         if missing:
             at = min(map(self.tokens.index, missing[:100]))
             self.fail(f"the metadata {self.tokens[at]} is used but never defined", at)

@@ -121,6 +121,4 @@ class Tokens:
         offset = match.start(1) if match and match[1] else len(self.text.rstrip())
         start = self.text.rfind("\n", 0, offset) + 1
         line_text = self.text[start:].partition("\n")[0].rstrip()
-        raise ParseError(
-            reason, self.source, self.text.count("\n", 0, offset) + 1, offset - start + 1, line_text
-        )
+        raise ParseError(reason, self.source, self.text.count("\n", 0, offset) + 1, offset - start + 1, line_text)

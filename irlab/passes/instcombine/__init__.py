@@ -45,9 +45,7 @@ def instcombine(
             recent.append(fired.name)
             if not (budget := budget - 1):
                 names = " and ".join(name for name, _ in Counter(recent).most_common())
-                raise IRLabError(
-                    f"instcombine does not settle on {function.ref}: {names} fired again and again"
-                )
+                raise IRLabError(f"instcombine does not settle on {function.ref}: {names} fired again and again")
 
 
 def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) -> Rule | None:

@@ -10,9 +10,7 @@ from irlab.passes.instcombine.rule import Context, rule
 from irlab.trace.recorder import Recorder
 
 
-def match_add(
-    compare: Instruction, trace: Recorder
-) -> tuple[Instruction, Value, ConstantInt, ConstantInt] | None:
+def match_add(compare: Instruction, trace: Recorder) -> tuple[Instruction, Value, ConstantInt, ConstantInt] | None:
     """The add, X, C2 and C. A splat is a constant like any other, so vectors need no rule of their own."""
     statement = f"{compare.ref} has the form `icmp (add X, C2), C`"
     match compare.operands:
@@ -60,8 +58,6 @@ def icmp_add_wrapping(compare: Instruction, context: Context) -> Value | None:
     if not (trace.check(best, f"one compare can test that {x.ref} is in {accepted}", compare) and best):
         return None
     # This guard is about cost, not correctness: an add that stays would keep both X and itself alive.
-    if predicates.is_equality(predicate) and not trace.check(
-        add.use_count == 1, f"{add.ref} has one use", add
-    ):
+    if predicates.is_equality(predicate) and not trace.check(add.use_count == 1, f"{add.ref} has one use", add):
         return None
     return build.icmp(best[0], x, best[1])

@@ -29,16 +29,12 @@ def place_phis(slot: Slot, tree: DominatorTree, trace: Recorder) -> None:
         for join in frontier:
             if trace.check(join in slot.phis, f"{join.ref} already has a phi for {name}", join):
                 continue
-            if trace.check(
-                join in live, f"the value that {name} has on entry to {join.ref} may be read", join
-            ):
+            if trace.check(join in live, f"the value that {name} has on entry to {join.ref} may be read", join):
                 _insert_phi(slot, join)
                 if join not in slot.last_store:
                     writers.append(join)  # a phi is a definition too, with a frontier of its own
                 _show(slot, writers, trace)
-                trace.edit(
-                    f"put a phi for {name} in {join.ref}", slot.phis[join], "poison holds its places for now"
-                )
+                trace.edit(f"put a phi for {name} in {join.ref}", slot.phis[join], "poison holds its places for now")
 
 
 def live_on_entry(slot: Slot) -> set[Block]:

@@ -40,10 +40,7 @@ class Slot:
         for access in sorted(accesses, key=_place):
             self.accesses.setdefault(access.parent, []).append(access)
         self.last_store = {
-            block: access
-            for block, found in self.accesses.items()
-            for access in found
-            if access.opcode == "store"
+            block: access for block, found in self.accesses.items() for access in found if access.opcode == "store"
         }
 
 

@@ -1,0 +1,86 @@
+"""Calls: the intrinsics that irlab knows, and the promises around any call."""
+
+from functools import reduce
+
+from irlab.errors import Unsupported
+from irlab.ir import intrinsics
+from irlab.ir.attributes import find
+from irlab.ir.instruction import Instruction
+from irlab.semantics import floats, integers, pointers, promises
+from irlab.semantics.lanes import lane_widths
+from irlab.semantics.terms import TRUE, as_bit, const
+from irlab.semantics.world import Lane, Pointer, World
+
+_TRANSFERS = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
+_REDUCED_BY_OPCODE = ("add", "mul", "and", "or", "xor")
+
+
+def rows(operands: list[list[Lane]]) -> list[list[Lane]]:
+    """The operands lane by lane. A scalar among vectors counts for every lane."""
+    count = max(map(len, operands))
+    return [[lanes[n] if len(lanes) > 1 else lanes[0] for lanes in operands] for n in range(count)]
+
+
+def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | None, world: World) -> list[Lane]:
+    """`callee` is None for an intrinsic."""
+    assert instruction.call
+    for tag, _ in instruction.call.bundles:
+        if tag != '"ignore"':
+            raise Unsupported(f"the operand bundle {tag}")
+    for index, argument in enumerate(instruction.arguments):
+        attributes = () if instruction.intrinsic in _TRANSFERS else instruction.argument_attributes(index)
+        arguments[index] = promises.keep(attributes, argument.type, arguments[index], "an argument", world)
+    result = _intrinsic(instruction, arguments, world) if callee is None else world.call(instruction, callee, arguments)
+    if find(instruction.call_attributes(), "noreturn") is not None:
+        world.undefined_if(TRUE, "a noreturn function returns")
+    return promises.keep(instruction.result_attributes(), instruction.type, result, "the result", world)
+
+
+def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> list[Lane]:
+    name, widths = call.intrinsic, lane_widths(call.type, world)
+    if not intrinsics.is_well_typed(name, call.type, [argument.type for argument in call.arguments]):
+        raise Unsupported(f"the intrinsic {call.operands[-1].ref}")
+    if name in integers.INTRINSICS:
+        return [integers.intrinsic(name, row, world) for row in rows(arguments)]
+    if name in floats.ARITHMETIC:
+        floats.require_supported(call.type)
+        return [floats.arithmetic(name, call.flags, row, world) for row in rows(arguments)]
+    if name in ("scmp", "ucmp"):
+        return [integers.three_way(name == "scmp", a, b, widths[0]) for a, b in rows(arguments)]
+    if name.endswith(".with.overflow"):
+        results = [integers.binary(name[1:4], frozenset(), a, b, world) for a, b in rows(arguments)]
+        wrapped = [integers.overflows(name[1:4], a.bits, b.bits, name[0] == "s") for a, b in rows(arguments)]
+        return results + [Lane(as_bit(flag), lane.poison) for flag, lane in zip(wrapped, results, strict=True)]
+    if name.startswith("vector.reduce."):
+        return [_reduce(name.removeprefix("vector.reduce."), arguments[0], world)]
+    if name == "vector.reverse":
+        return arguments[0][::-1]
+    if name == "stepvector":
+        return [Lane(const(n, width)) for n, width in enumerate(widths)]
+    if name == "vscale":
+        too_big = const(world.vscale >> widths[0], 64).ne(0)
+        return [Lane(const(world.vscale, widths[0]), world.poison_if(too_big, "vscale does not fit the type"))]
+    _effect(call, [lanes[0] for lanes in arguments], world)
+    return []
+
+
+def _reduce(operation: str, vector: list[Lane], world: World) -> Lane:
+    if operation in _REDUCED_BY_OPCODE:
+        return reduce(lambda a, b: integers.binary(operation, frozenset(), a, b, world), vector)
+    return reduce(lambda a, b: integers.intrinsic(operation, [a, b], world), vector)
+
+
+def _effect(call: Instruction, arguments: list[Lane], world: World) -> None:
+    name = call.intrinsic
+    if name == "assume":
+        world.require_defined(arguments[0], "the assumed condition")
+        world.undefined_if(arguments[0].bits.eq(0), "the assumed condition is false")
+    elif name in _TRANSFERS:
+        pointers.transfer(call, arguments, world)
+    elif name in intrinsics.LIFETIME:
+        slot = call.arguments[-1]
+        if not (isinstance(slot, Instruction) and slot.opcode == "alloca"):
+            raise Unsupported("a lifetime marker on anything but an alloca")
+        world.set_alive(Pointer.of(arguments[-1].bits).object, name == "lifetime.start")
+    elif name not in ("sideeffect", "donothing"):
+        raise Unsupported(f"the intrinsic {call.operands[-1].ref}")

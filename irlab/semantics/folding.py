@@ -1,0 +1,31 @@
+"""Constant folding: run an instruction's meaning on constants, in a world with nothing else in it."""
+
+from irlab.errors import Unsupported
+from irlab.ir import constants
+from irlab.ir.constants import Constant, ConstantInt, Poison
+from irlab.ir.instruction import Instruction
+from irlab.ir.layout import is_scalable
+from irlab.ir.types import VectorType
+from irlab.semantics.instructions import execute
+from irlab.semantics.world import World
+
+
+def fold(instruction: Instruction) -> Constant | None:
+    """The integer constant that an instruction on constants computes, if it is sure to compute one."""
+    type, operands = instruction.type, instruction.arguments if instruction.call else instruction.operands
+    if not type.is_int or instruction.opcode == "phi" or not all(isinstance(v, Constant) for v in operands):
+        return None
+    # Lanewise work on splats is the same for every vscale. Anything else may not be.
+    lanewise = all(operand.type.with_scalar(type.scalar) == type for operand in operands)
+    if not operands or (not lanewise and any(is_scalable(value.type) for value in (instruction, *operands))):
+        return None
+    if any(operand.type.is_float for operand in operands):  # a NaN's bits and fast-math leave choices open
+        return None
+    try:
+        lanes = execute(instruction, lambda value: [], World(instruction.module.layout))
+    except Unsupported:
+        return None
+    scalars = [
+        Poison(type.scalar) if poison.value else ConstantInt(type.scalar, bits.value or 0) for bits, poison in lanes
+    ]
+    return constants.vector(type, scalars) if isinstance(type, VectorType) else scalars[0]

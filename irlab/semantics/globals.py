@@ -1,0 +1,49 @@
+"""What is known of a global before anything runs: its size, its alignment and its first contents."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irlab.errors import Unsupported
+from irlab.ir.attributes import find
+from irlab.ir.constants import Constant, ConstantAggregate, ConstantBytes, ConstantInt, Undef, Zero
+from irlab.ir.function import Function
+from irlab.ir.module import Module
+from irlab.ir.types import ArrayType, StructType
+from irlab.semantics.instructions import constant_lanes
+from irlab.semantics.lanes import members, to_bytes
+from irlab.semantics.terms import const
+from irlab.semantics.world import Byte, World
+
+
+class GlobalObject(NamedTuple):
+    size: int
+    align: int
+    read_only: bool
+    initializer: Constant | None
+
+
+def describe_global(module: Module, name: str) -> GlobalObject:
+    definition = module.globals.get(name)
+    if isinstance(definition, Function):
+        return GlobalObject(0, 1, True, None)
+    if definition is None or definition.kind not in ("global", "constant") or "extern_weak" in definition.prefix:
+        raise Unsupported(f"the address of @{name}")
+    type, layout = definition.value_type, module.layout
+    if not type.is_sized or (definition.initializer is None and not layout.size(type)):
+        raise Unsupported(f"@{name}, whose size is not given")
+    align = int(find(definition.suffix, "align") or layout.alignment(type))
+    return GlobalObject(layout.size(type), align, definition.kind == "constant", definition.initializer)
+
+
+def initial_bytes(constant: Constant, world: World, start: int = 0) -> Iterator[tuple[int, Byte]]:
+    """The bytes of an initializer, by offset. Those left out are zero, as in an object file."""
+    if isinstance(constant, Zero | Undef) or (isinstance(constant, ConstantInt) and not constant.value):
+        return
+    if isinstance(constant, ConstantBytes):
+        yield from ((start + n, Byte(const(byte, 8))) for n, byte in enumerate(constant.data))
+    elif isinstance(constant, ConstantAggregate) and isinstance(constant.type, ArrayType | StructType):
+        for element, (_, offset) in zip(constant.elements, members(constant.type, world.layout, 1), strict=False):
+            yield from initial_bytes(element, world, start + offset)
+    else:
+        for offset, data in to_bytes(constant.type, iter(constant_lanes(constant, world)), world):
+            yield from enumerate(data, start + offset)

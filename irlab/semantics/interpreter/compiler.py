@@ -1,0 +1,239 @@
+"""One block to one Python function.
+
+The block's meaning is built as terms, and only what is needed is written out: a line for each
+operation, and a call to the machine for each effect. The text holds numbers and our own
+templates. Whatever comes from the IR is passed by its index in a list, never as text.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from irlab.errors import Unsupported
+from irlab.ir.function import Block, Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Local, Value
+from irlab.semantics import instructions, promises
+from irlab.semantics.interpreter.outcomes import Origin, Undefined
+from irlab.semantics.lanes import lane_widths
+from irlab.semantics.python_ops import HELPERS, TEMPLATES, expression
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, const, make, subterms, variable
+from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World
+
+# Takes the machine and the frame, which maps serials to values. Gives the next block, or None after a ret.
+Code = Callable[[Any, dict[int, Any]], Block | None]
+RESULT = 0  # the frame's key for the returned value
+
+_QUERIES = {
+    "born": "{0} and things[{d}]",
+    "via": "{0} and {0}.via(things[{d}])",
+    "undef": "machine.undef()",
+    "global": "machine.global_object(things[{d}])",
+    "base": "memory[{0}].base",
+    "size": "memory[{0}].size",
+}
+
+
+class Compiler(World):
+    def __init__(self, function: Function, vscale: int, watched: bool) -> None:
+        super().__init__(function.module.layout, vscale)
+        self.function, self.watched = function, watched
+        self.at: Instruction | None = None
+        self._lines = ["memory = machine.memory"]
+        self._names: dict[Term, str] = {}
+        self._things: list[object] = []
+        self._values: dict[Value, list[Lane]] = {}
+
+    def compile_entry(self) -> Code:
+        """What happens on the way in: each argument is held to its promises."""
+        for argument in self.function.arguments:
+            self._save(
+                argument, promises.keep(argument.attributes, argument.type, self._lookup(argument), argument.ref, self)
+            )
+        return self._finish()
+
+    def compile_block(self, block: Block) -> Code:
+        try:
+            for instruction in block:
+                self.at = instruction
+                self._instruction(instruction)
+        except Unsupported as error:  # it matters only if the run gets that far
+            self._lines.append(f"raise {self._thing(error)}")
+        return self._finish()
+
+    def _finish(self) -> Code:
+        scope = {**HELPERS, "things": self._things, "Undefined": Undefined}
+        exec("def code(machine, frame):\n" + "".join(f"  {line}\n" for line in self._lines), scope)
+        code: Code = scope["code"]
+        return code
+
+    def _instruction(self, instruction: Instruction) -> None:
+        if instruction.opcode == "ret":
+            lanes = instructions.returned(instruction, self._lookup, self)
+            self._watch(instruction, lanes)
+            self._lines.append(f"frame[{RESULT}] = {self._tuple(lanes)}")
+            return
+        if instruction.opcode == "phi":
+            self._watch(instruction, self._lookup(instruction) if self.watched else [])
+            return
+        if instruction.opcode not in ("br", "switch", "unreachable"):
+            lanes = [self._passing(lane) for lane in instructions.execute(instruction, self._lookup, self)]
+            self._values[instruction] = lanes
+            if any(user.block is not instruction.block for user in instruction.users):
+                self._save(instruction, lanes)
+            self._watch(instruction, lanes)
+        if instruction.is_terminator:
+            self._jump(instruction)
+
+    def _jump(self, terminator: Instruction) -> None:
+        ways = instructions.exits(terminator, self._lookup, self)
+        for position, (condition, target) in enumerate(ways):
+            # All of a block's phis read their operands before any of them is written.
+            moves = []
+            for self.at in target.phis:
+                lanes = instructions.arrive(self.at, terminator.parent, self._lookup, self)
+                moves.append(f"frame[{self.at.serial}] = {self._tuple([self._passing(lane) for lane in lanes])}; ")
+            jumped = f"machine.jumped({self._thing(terminator)}, {self._thing(target)}); " * self.watched
+            guard = "" if position == len(ways) - 1 else f"if {self._name(condition)}: "
+            self._lines.append(f"{guard}{''.join(moves)}{jumped}return {self._thing(target)}")
+
+    def _passing(self, lane: Lane) -> Lane:
+        """Add the current instruction to the trail of the lane's poison."""
+        return (
+            lane
+            if lane.poison is FALSE
+            else Lane(lane.bits, make("via", TRUTH, lane.poison, datum=self._index(self.at)))
+        )
+
+    def _watch(self, instruction: Instruction, lanes: list[Lane]) -> None:
+        if self.watched:
+            self._lines.append(f"machine.computed({self._thing(instruction)}, {self._tuple(lanes)})")
+
+    # Writing Python
+
+    def _index(self, thing: object) -> int:
+        self._things.append(thing)
+        return len(self._things) - 1
+
+    def _thing(self, thing: object) -> str:
+        return f"things[{self._index(thing)}]"
+
+    def _name(self, root: Term) -> str:
+        """Write the lines that compute a term, and give the Python name or number that holds it."""
+        for term in subterms([root], self._names):
+            if term.op == "const":
+                self._names[term] = hex(int(term.datum))
+                continue
+            operands = [self._names[arg] for arg in term.args]
+            if term.op in TEMPLATES:
+                code = expression(term.op, operands, term.width, term.args[0].width, term.datum)
+            else:
+                code = _QUERIES[term.op].format(*operands, d=term.datum)
+            self._names[term] = f"t{len(self._names)}"
+            self._lines.append(f"{self._names[term]} = {code}")
+        return self._names[root]
+
+    def _tuple(self, rows: Sequence[Sequence[Term]]) -> str:
+        return "(" + "".join(f"({', '.join(map(self._name, row))}), " for row in rows) + ")"
+
+    def _fresh(self, width: int) -> Term:
+        name = f"t{len(self._names)}"
+        self._names[term := variable(name, width)] = name
+        return term
+
+    def _receive(self, widths: list[int], source: str) -> list[Lane]:
+        lanes = [Lane(self._fresh(width), self._fresh(TRUTH)) for width in widths]
+        self._lines.append(f"{self._tuple(lanes)} = {source}")
+        return lanes
+
+    def _ask(self, width: int, template: str, *operands: Term) -> Term:
+        """A value that depends on when it is asked for."""
+        code, result = template.format(*map(self._name, operands)), self._fresh(width)
+        self._lines.append(f"{self._name(result)} = {code}")
+        return result
+
+    def _do(self, template: str, *operands: Term) -> None:
+        self._lines.append(template.format(*map(self._name, operands)))
+
+    def _lookup(self, value: Value) -> list[Lane]:
+        if not isinstance(value, Local):
+            raise Unsupported("a metadata operand")
+        if value not in self._values:
+            self._values[value] = self._receive(lane_widths(value.type, self), f"frame[{value.serial}]")
+        return self._values[value]
+
+    def _save(self, value: Local, lanes: list[Lane]) -> None:
+        self._lines.append(f"frame[{value.serial}] = {self._tuple(lanes)}")
+
+    # The world
+
+    def poison_if(self, condition: Term, reason: str) -> Term:
+        return (
+            FALSE if condition is FALSE else make("born", TRUTH, condition, datum=self._index(Origin(self.at, reason)))
+        )
+
+    def undefined_if(self, condition: Term, reason: str) -> None:
+        if condition is not FALSE:
+            self._do(f"if {{0}}: raise Undefined({self._thing(self.at)}, {self._thing(reason)}, {{0}})", condition)
+
+    def frozen_bits(self, width: int, needed: Term) -> Term:
+        return self._ask(width, f"{{}} and machine.freeze({width})", needed)
+
+    def undef_bits(self, width: int) -> Term:
+        return make("undef", width)
+
+    def approximate(self, construct: str) -> None:
+        self._do(f"machine.liberties[{self._thing(construct)}] = None")
+
+    def made_nan(self, condition: Term) -> None:
+        self._do("if {}: machine.made_nan = True", condition)
+
+    def global_object(self, name: str) -> Term:
+        return make("global", OBJECT_BITS, datum=self._index(name))
+
+    def base(self, object: Term) -> Term:
+        return const(0, 64) if object.value == 0 else make("base", 64, object)
+
+    def size(self, object: Term) -> Term:
+        return make("size", 64, object)
+
+    def locate(self, address: Term) -> Term:
+        return self._ask(OBJECT_BITS, "memory.locate({})", address)
+
+    def is_alive(self, object: Term) -> Term:
+        return self._ask(TRUTH, "memory[{}].alive", object)
+
+    def is_writable(self, object: Term) -> Term:
+        return self._ask(TRUTH, "not memory[{}].read_only", object)
+
+    def allocate(self, size: Term, align: int) -> Term:
+        return self._ask(OBJECT_BITS, f"machine.allocate({self._thing(self.at)}, {{}}, {align})", size)
+
+    def set_alive(self, object: Term, alive: bool) -> None:
+        self._do("memory.set_alive({}, {})", object, TRUE if alive else FALSE)
+
+    def read(self, pointer: Pointer, count: int) -> list[Byte]:
+        place = ", ".join(map(self._name, pointer))
+        data = [Byte(self._fresh(8), self._fresh(TRUTH), self._fresh(OBJECT_BITS)) for _ in range(count)]
+        self._lines.append(f"{self._tuple(data)} = memory.read({place}, {count})")
+        return data
+
+    def _stored(self, data: Sequence[Byte]) -> str:
+        return self._tuple([(*self._passing(Lane(byte.bits, byte.poison)), byte.owner) for byte in data])
+
+    def write(self, pointer: Pointer, data: Sequence[Byte]) -> None:
+        self._do(f"memory.write({{}}, {{}}, {self._stored(data)})", *pointer)
+
+    def fill(self, pointer: Pointer, byte: Byte, length: Term) -> None:
+        self._do(f"memory.fill({{}}, {{}}, *{self._stored([byte])}, {{}})", *pointer, length)
+
+    def copy(self, destination: Pointer, source: Pointer, length: Term) -> None:
+        self._do("memory.copy({}, {}, {}, {}, {})", *destination, *source, length)
+
+    def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
+        self.require_defined(callee, "the callee")
+        passed = ", ".join(self._tuple([self._passing(lane) for lane in lanes]) for lanes in arguments)
+        source = f"machine.call({self._thing(call)}, {self._name(callee.bits)}, [{passed}])"
+        return self._receive(lane_widths(call.type, self), source)
+
+    def volatile_access(self, access: Instruction, operands: list[list[Lane]]) -> None:
+        self._do(f"machine.volatile({self._thing(access)}, [{', '.join(map(self._tuple, operands))}])")

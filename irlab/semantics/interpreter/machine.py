@@ -1,0 +1,201 @@
+"""The machine that compiled blocks run on: frames, globals, calls and limits."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, NamedTuple
+
+from irlab.errors import Unsupported
+from irlab.ir.function import Block, Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.module import Module
+from irlab.ir.types import Type
+from irlab.semantics.globals import describe_global, initial_bytes
+from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
+from irlab.semantics.interpreter.memory import ZERO, Memory, StoredByte
+from irlab.semantics.interpreter.outcomes import Cells, LimitReached, Origin, Undefined
+from irlab.semantics.terms import Term, const
+from irlab.semantics.world import OBJECT_BITS, World
+
+MAX_CALL_DEPTH = 2000
+_PYTHON_FRAMES_PER_CALL = 4
+
+
+class Program:
+    """A module's compiled code. Keep one to run a function many times; the module must not change meanwhile."""
+
+    def __init__(self, module: Module, vscale: int = 1) -> None:
+        self.module, self.vscale = module, vscale
+        self.blocks: dict[bool, dict[Block, tuple[Code, int]]] = {False: {}, True: {}}
+        self._entries: dict[Function, Code] = {}
+
+    def entry(self, function: Function) -> Code:
+        if function not in self._entries:
+            self._entries[function] = Compiler(function, self.vscale, False).compile_entry()
+        return self._entries[function]
+
+    def block(self, block: Block, watched: bool) -> tuple[Code, int]:
+        """The block's code, and the number of steps that it counts for."""
+        if block not in self.blocks[watched]:
+            code = Compiler(block.function, self.vscale, watched).compile_block(block)
+            self.blocks[watched][block] = code, sum(1 for _ in block)
+        return self.blocks[watched][block]
+
+
+class Event(NamedTuple):
+    """Something that the outside sees: a call of a declared function, or a volatile access."""
+
+    instruction: Instruction
+    name: str
+    types: list[Type]
+    arguments: list[Cells]
+    memory: dict[tuple[int, int], StoredByte]  # what the run had written by then
+
+
+class Environment:
+    """All that is outside the module."""
+
+    def answer(self, machine: Machine, event: Event) -> Cells:
+        """Carry out an event, and give the result of a call."""
+        raise NotImplementedError
+
+    def freeze(self, width: int) -> int:
+        return 0
+
+
+class Watcher:
+    """Is told of each instruction for as long as it is `active`."""
+
+    active = False
+
+    def entered(self, function: Function, arguments: list[Cells]) -> None: ...
+    def computed(self, instruction: Instruction, cells: Cells) -> None: ...
+    def jumped(self, terminator: Instruction, target: Block) -> None: ...
+
+
+class Machine:
+    def __init__(self, program: Program, environment: Environment, max_steps: int) -> None:
+        self.program, self.environment, self.max_steps = program, environment, max_steps
+        self.memory = Memory()
+        self.watcher = Watcher()
+        self.globals: dict[str, int] = {}
+        self.steps = 0
+        self.events: list[Event] = []
+        self.keeps_memory = False  # whether each event gets a copy of memory, for comparing two runs
+        # Choices that the LangRef left open and this run made. Another run might differ.
+        self.liberties: dict[str, None] = {}
+        self.made_nan = False
+        self._allocas: list[list[int]] = []  # those of each active call
+
+    def start(self, function: Function, arguments: list[Cells]) -> Cells:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + _PYTHON_FRAMES_PER_CALL * MAX_CALL_DEPTH)
+        try:
+            return self._run(function, arguments)
+        finally:
+            sys.setrecursionlimit(limit)
+            if self.memory.read_unwritten:
+                self.liberties["memory that nothing had written, read as zeros"] = None
+
+    def _run(self, function: Function, arguments: list[Cells]) -> Cells:
+        if len(self._allocas) == MAX_CALL_DEPTH:
+            raise LimitReached(f"calls nest more than {MAX_CALL_DEPTH} deep")
+        frame: dict[int, Any] = {a.serial: cells for a, cells in zip(function.arguments, arguments, strict=False)}
+        program, watcher, compiled = self.program, self.watcher, self.program.blocks[False]
+        self._allocas.append([])
+        watcher.entered(function, arguments)
+        program.entry(function)(self, frame)
+        block: Block | None = function.entry
+        while block:
+            code, length = (
+                program.block(block, True) if watcher.active else compiled.get(block) or program.block(block, False)
+            )
+            self.steps += length
+            if self.steps > self.max_steps:
+                raise LimitReached(f"it takes more than {self.max_steps} steps")
+            block = code(self, frame)
+        for number in self._allocas.pop():
+            self.memory.set_alive(number, False)
+        result: Cells = frame[RESULT]
+        return result
+
+    # What compiled code calls
+
+    def computed(self, instruction: Instruction, cells: Cells) -> None:
+        self.watcher.computed(instruction, cells)
+
+    def jumped(self, terminator: Instruction, target: Block) -> None:
+        self.watcher.jumped(terminator, target)
+
+    def undef(self) -> int:
+        self.liberties["undef, taken as zero"] = None
+        return 0
+
+    def freeze(self, width: int) -> int:
+        self.liberties["the value of frozen poison"] = None
+        return self.environment.freeze(width)
+
+    def allocate(self, alloca: Instruction, size: int, align: int) -> int:
+        self._allocas[-1].append(self.memory.add(alloca.ref, size, align, local=True))
+        return self._allocas[-1][-1]
+
+    def global_object(self, name: str) -> int:
+        if name not in self.globals:
+            size, align, read_only, initializer = describe_global(self.program.module, name)
+            self.globals[name] = self.memory.add(self.program.module.globals[name].address.ref, size, align)
+            object, contents = self.memory[self.globals[name]], dict[int, StoredByte]()
+            object.read_only = read_only
+            if initializer:
+                object.initial = lambda offset: contents.get(offset, ZERO)
+                for offset, (bits, poison, owner) in initial_bytes(initializer, _Linker(self)):
+                    mark = poison.value == 1 and Origin(None, f"{object.name} starts out as poison")
+                    contents[offset] = bits.value or 0, mark, owner.value or 0
+        return self.globals[name]
+
+    def call(self, call: Instruction, address: int, arguments: list[Cells]) -> Cells:
+        callee = call.callee or self._function_at(address, call)
+        if call.call and call.call.type != callee.type:
+            raise Unsupported(f"a call of {callee.ref} as {call.call.type}, which is not its type")
+        if callee.blocks:
+            return self._run(callee, arguments)
+        return self._event(call, callee.ref, [argument.type for argument in call.arguments], arguments)
+
+    def _function_at(self, bits: int, call: Instruction) -> Function:
+        width = self.program.module.layout.width(call.operands[-1].type)
+        for name, number in self.globals.items():
+            if bits == number << width and name in self.program.module:
+                return self.program.module[name]
+        if bits == 0:
+            raise Undefined(call, "the callee is null", False)
+        raise Unsupported("a call through a pointer to no function of this module")
+
+    def volatile(self, access: Instruction, operands: list[Cells]) -> None:
+        self._event(access, f"volatile {access.opcode}", [operand.type for operand in access.operands], operands)
+
+    def _event(self, instruction: Instruction, name: str, types: list[Type], arguments: list[Cells]) -> Cells:
+        memory = self.memory.visible_writes() if self.keeps_memory else {}
+        self.events.append(Event(instruction, name, types, arguments, memory))
+        return self.environment.answer(self, self.events[-1])
+
+
+class _Linker(World):
+    """The world of an initializer, in which every global has its place."""
+
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine.program.module.layout)
+        self._machine = machine
+
+    def global_object(self, name: str) -> Term:
+        return const(self._machine.global_object(name), OBJECT_BITS)
+
+    def base(self, object: Term) -> Term:
+        return const(self._machine.memory[object.value or 0].base, 64)
+
+    def size(self, object: Term) -> Term:
+        return const(self._machine.memory[object.value or 0].size, 64)
+
+    def locate(self, address: Term) -> Term:
+        return const(self._machine.memory.locate(address.value or 0), OBJECT_BITS)
+
+    def undef_bits(self, width: int) -> Term:
+        return const(0, width)

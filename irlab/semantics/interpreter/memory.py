@@ -1,0 +1,98 @@
+"""Memory at run time: separate objects, each a sparse map from offsets to bytes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from irlab.semantics.interpreter.outcomes import LimitReached, Mark
+
+MAX_BYTES = 1 << 22  # written by one run; an untouched byte costs nothing
+FIRST_LOCAL = 1 << 16  # allocas are numbered from here, apart from the objects that the outside can see
+_PAGE = 4096
+
+StoredByte = tuple[int, Mark, int]  # its bits, its poison, and the object of the pointer that it is part of
+ZERO: StoredByte = (0, False, 0)
+UNWRITTEN: StoredByte = (0, 0, 0)  # told from ZERO by identity
+
+
+@dataclass(eq=False)
+class Object:
+    name: str
+    base: int
+    size: int
+    read_only: bool = False
+    initial: Callable[[int], StoredByte] = lambda offset: UNWRITTEN
+    written: dict[int, StoredByte] = field(default_factory=dict)
+    alive: bool = True
+
+    def __getitem__(self, offset: int) -> StoredByte:
+        return self.written.get(offset) or self.initial(offset)
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.objects = {0: Object("null", 0, 0, read_only=True)}
+        self.read_unwritten = False
+        self._next_number = {False: 1, True: FIRST_LOCAL}
+        self._next_address = _PAGE
+        self._bytes = 0
+
+    def __getitem__(self, number: int) -> Object:
+        return self.objects.get(number) or self.objects[0]
+
+    def place(self, object: Object, number: int) -> None:
+        """Add an object that has its number and address already."""
+        self.objects[number] = object
+
+    def add(self, name: str, size: int, align: int, local: bool = False) -> int:
+        """A new object, aligned just as asked and no better, so that a stricter access is caught."""
+        while self._next_number[local] in self.objects:
+            self._next_number[local] += 1
+        self._spend(8)
+        base = self._free_address(size, align)
+        self.objects[self._next_number[local]] = Object(name, base, size)
+        return self._next_number[local]
+
+    def _free_address(self, size: int, align: int) -> int:
+        placed = [o for n, o in self.objects.items() if n < FIRST_LOCAL] if len(self.objects) < 1000 else []
+        while True:
+            base = -(-self._next_address // (2 * align)) * 2 * align + align
+            clash = next((o for o in placed if o.base <= base + size and base <= o.base + o.size), None)
+            self._next_address = (clash.base + clash.size if clash else base + size) + 1
+            if not clash:
+                return base
+
+    def _spend(self, count: int) -> None:
+        self._bytes += count
+        if self._bytes > MAX_BYTES:
+            raise LimitReached(f"it uses more than {MAX_BYTES >> 20} MiB of memory")
+
+    def locate(self, address: int) -> int:
+        return next((n for n, o in self.objects.items() if o.alive and o.base <= address <= o.base + o.size), 0)
+
+    def set_alive(self, number: int, alive: bool) -> None:
+        object = self.objects[number]
+        self._bytes -= len(object.written)
+        object.alive, object.written = alive, {}
+
+    def read(self, number: int, offset: int, count: int) -> list[StoredByte]:
+        object = self.objects[number]
+        data = [object[at] for at in range(offset, offset + count)]
+        self.read_unwritten = self.read_unwritten or any(byte is UNWRITTEN for byte in data)
+        return data
+
+    def write(self, number: int, offset: int, data: Sequence[StoredByte]) -> None:
+        written = self[number].written
+        before = len(written)
+        written.update(enumerate(data, offset))
+        self._spend(len(written) - before)
+
+    def fill(self, number: int, offset: int, byte: StoredByte, count: int) -> None:
+        self.write(number, offset, [byte] * min(count, MAX_BYTES + 1))
+
+    def copy(self, number: int, offset: int, source: int, start: int, count: int) -> None:
+        self.write(number, offset, [self[source][start + n] for n in range(min(count, MAX_BYTES + 1))])
+
+    def visible_writes(self) -> dict[tuple[int, int], StoredByte]:
+        """Each byte written to an object that outlives the run."""
+        visible = ((n, o) for n, o in self.objects.items() if n < FIRST_LOCAL)
+        return {(number, offset): byte for number, object in visible for offset, byte in object.written.items()}

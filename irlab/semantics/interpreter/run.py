@@ -1,0 +1,139 @@
+"""`irlab.run`, and the record of a run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from irlab.errors import IRLabError
+from irlab.ir.attributes import find, numbers
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.verifier import require_valid
+from irlab.semantics.interpreter.machine import Machine, Program
+from irlab.semantics.interpreter.narrator import Narrator, place
+from irlab.semantics.interpreter.outcomes import Cells, Halted, LimitReached, Origin, Undefined
+from irlab.semantics.interpreter.python_values import PythonEnvironment, spell, to_python
+from irlab.trace.recorder import Recorder
+from irlab.trace.steps import Recording
+
+MAX_STEPS = 1_000_000
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Run(Recording):
+    """How a call ended. As a cell's last value it is the stepper."""
+
+    machine: Machine
+    function: Function
+    outcome: Literal["returned", "undefined", "limit", "halted"] = "returned"
+    value: Any = None
+    cells: Cells = ()
+    reason: str = ""  # why it did not return
+    guilty: Instruction | None = None  # the instruction whose behaviour was undefined
+    poison: Origin | None = None  # that which was returned, or which caused the undefined behaviour
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def ending(self) -> str:
+        if self.outcome == "returned":
+            return "returns" if self.value is None else f"returns {spell(self.value)}"
+        if self.outcome == "undefined":
+            return f"has undefined behaviour{f' at `{self.guilty}`' if self.guilty else ''}: {self.reason}"
+        return f"was stopped: {self.reason}"
+
+    @property
+    def poison_story(self) -> str:
+        if self.poison is None:
+            return ""
+        birth, *rest = self.poison.trail()
+        born = f"was born at `{birth.instruction}`" if birth.instruction else "came in"
+        route = list(dict.fromkeys(place(hop.instruction) for hop in rest if hop.instruction))
+        travel = f" It travelled through {' → '.join(route[:20])}{' → …' * bool(route[20:])}." if route else ""
+        return f"The poison {born}: {birth.reason}.{travel}"
+
+    def __repr__(self) -> str:
+        return "\n".join(filter(None, [f"{self.title} {self.ending}", self.poison_story, *self.warnings]))
+
+
+def run(
+    function: Function,
+    *arguments: object,
+    externals: Mapping[str, Callable[..., object]] | None = None,
+    vscale: int | None = None,
+    max_steps: int = MAX_STEPS,
+) -> Run:
+    """Interpret a function. `externals` gives Python callables for the functions that are only declared."""
+    require_definition(function)
+    least, most = vscale_range(function)
+    if vscale is not None and not least <= vscale <= most:
+        raise IRLabError(f"{function.ref} needs a vscale from {least} to {most}, not {vscale}")
+    return evaluate(Program(function.module, vscale or least), function, arguments, externals, max_steps, narrate=True)
+
+
+def require_definition(function: Function) -> None:
+    """It must be a function with a body, and valid, like all that it may call."""
+    if not isinstance(function, Function):
+        raise IRLabError(f'expected a function, such as module["f"], not {type(function).__name__}')
+    if not function.blocks:
+        raise IRLabError(f"{function.ref} is only declared: it has no body")
+    pending, seen = [function], {function}
+    while pending:
+        require_valid(caller := pending.pop())
+        for call in (i for i in caller.instructions() if i.call and not i.intrinsic):
+            found = {call.callee} if call.callee else set(function.module.definitions)
+            pending += found - seen
+            seen |= found
+
+
+def vscale_range(function: Function) -> tuple[int, int]:
+    bounds = numbers(find(function.attributes, "vscale_range") or "1, 0")
+    return bounds[0], bounds[-1] or 1 << 16
+
+
+def evaluate(
+    program: Program,
+    function: Function,
+    arguments: Sequence[object],
+    externals: Mapping[str, Callable[..., object]] | None = None,
+    max_steps: int = MAX_STEPS,
+    narrate: bool = False,
+) -> Run:
+    """Run a function that is known to be valid."""
+    if len(arguments) != len(function.arguments):
+        wanted = ", ".join(map(repr, function.arguments)) or "no arguments"
+        raise IRLabError(f"{function.ref} takes {wanted}, but was given {len(arguments)}")
+    environment = PythonEnvironment(externals or {})
+    machine = Machine(program, environment, max_steps)
+    pairs = zip(function.arguments, arguments, strict=True)
+    cells = [environment.to_cells(argument.type, value, argument.ref, machine) for argument, value in pairs]
+    result = Run("", program.module, machine=machine, function=function)
+    trace = Recorder(result if narrate else None)
+    if narrate:
+        machine.watcher = Narrator(machine, trace)
+    carry_out(result, cells)
+    result.warnings += environment.write_back(machine.memory)
+    result.warnings += [f"Another run may differ. This one chose: {choice}." for choice in machine.liberties]
+    if narrate:
+        trace.focus(result.guilty.parent.function if result.guilty else function)
+        last = trace.note if result.outcome == "returned" else trace.stop
+        last(f"{result.title} {result.ending}", result.guilty, result.poison_story.removesuffix("."))
+    return result
+
+
+def carry_out(result: Run, arguments: list[Cells]) -> None:
+    """Call the function on its machine, and fill in how that ends."""
+    function, machine = result.function, result.machine
+    shown = (to_python(a.type, cells, machine) for a, cells in zip(function.arguments, arguments, strict=True))
+    result.title = f"{function.ref}({', '.join(map(spell, shown))})"
+    try:
+        result.cells = machine.start(function, arguments)
+    except Undefined as fault:
+        result.outcome, result.reason = "undefined", fault.reason
+        result.guilty, result.poison = fault.instruction, fault.poison
+    except LimitReached as limit:
+        result.outcome, result.reason = "limit", str(limit)
+    except Halted:
+        result.outcome, result.reason = "halted", f"{machine.events[-1].name} does not return"
+    else:
+        result.value = to_python(function.result, result.cells, machine)
+        result.poison = next((poison for _, poison in result.cells if isinstance(poison, Origin)), None)

@@ -1,0 +1,94 @@
+"""How a type is cut into lanes, and how lanes are laid out as bytes."""
+
+from collections.abc import Iterator, Sequence
+
+from irlab.errors import Unsupported
+from irlab.ir.layout import DataLayout
+from irlab.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from irlab.semantics.terms import Term, all_of, any_of, concat, ite
+from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World
+
+MAX_VALUE_BYTES = 1 << 14
+
+
+def members(type: ArrayType | StructType, layout: DataLayout, vscale: int) -> Iterator[tuple[Type, int]]:
+    """Each member's type and its offset in bytes."""
+    if isinstance(type, StructType):
+        return ((field, layout.field_offset(type, n, vscale)) for n, field in enumerate(type.fields))
+    stride = layout.size(type.element, vscale)
+    return ((type.element, n * stride) for n in range(type.count if stride else 0))
+
+
+def lane_types(type: Type, layout: DataLayout, vscale: int) -> list[Type]:
+    if isinstance(type, IntType | FloatType | PointerType):
+        return [type]
+    if type == VOID:
+        return []
+    if not isinstance(type, VectorType | ArrayType | StructType) or not type.is_sized:
+        raise Unsupported(f"a value of type {type}")
+    if layout.store_size(type, vscale) > MAX_VALUE_BYTES:
+        raise Unsupported(f"a value of more than {MAX_VALUE_BYTES} bytes: {type}")
+    if isinstance(type, VectorType):
+        return [type.element] * (type.count * (vscale if type.scalable else 1))
+    return [lane for member, _ in members(type, layout, vscale) for lane in lane_types(member, layout, vscale)]
+
+
+def lane_width(scalar: Type, layout: DataLayout) -> int:
+    if not isinstance(scalar, PointerType):
+        return scalar.width
+    if layout.width(scalar) != layout.index_width(scalar) or not 16 <= layout.width(scalar) <= 64:
+        raise Unsupported(f"the pointers of address space {scalar.space} in this data layout")
+    return OBJECT_BITS + layout.width(scalar)
+
+
+def lane_widths(type: Type, world: World) -> list[int]:
+    return [lane_width(scalar, world.layout) for scalar in lane_types(type, world.layout, world.vscale)]
+
+
+def regroup(lanes: Sequence[Lane], width: int, count: int, big_endian: bool) -> list[Lane]:
+    """The same bits as `count` lanes of `width` bits. Poison spreads to each lane that shares a bit with it."""
+    ordered = lanes[::-1] if big_endian else lanes
+    old, result = lanes[0].bits.width, []
+    for start in range(0, count * width, width):
+        parts, touched = [], range(start // old, min((start + width - 1) // old + 1, len(lanes)))
+        for index in touched:
+            low, high = max(start - index * old, 0), min(start + width - index * old, old)
+            parts.append(ordered[index].bits.bits(low, high - low))
+        result.append(Lane(concat(parts).resize(width), any_of(ordered[index].poison for index in touched)))
+    return result[::-1] if big_endian else result
+
+
+def to_bytes(type: Type, lanes: Iterator[Lane], world: World) -> Iterator[tuple[int, list[Byte]]]:
+    """The runs of bytes that a store writes, each with its offset. Padding is not among them."""
+    layout = world.layout
+    if isinstance(type, ArrayType | StructType):
+        for member, offset in members(type, layout, world.vscale):
+            yield from ((offset + inner, data) for inner, data in to_bytes(member, lanes, world))
+        return
+    own = [next(lanes) for _ in lane_types(type, layout, world.vscale)]
+    size = layout.store_size(type, world.vscale)
+    owners = [NO_OBJECT] * size
+    if type.is_pointer:
+        pointers = [Pointer.of(lane.bits) for lane in own]
+        own = [Lane(world.address(pointer), lane.poison) for pointer, lane in zip(pointers, own, strict=True)]
+        owners = [pointer.object for pointer in pointers for _ in range(size // len(pointers))]
+    parts = regroup(own, 8, size, layout.big_endian)
+    yield 0, [Byte(*part, owner) for part, owner in zip(parts, owners, strict=True)]
+
+
+def from_bytes(type: Type, data: Sequence[Byte], world: World) -> list[Lane]:
+    """A scalar or a vector, from just its bytes."""
+    layout, count = world.layout, len(lane_types(type, world.layout, world.vscale))
+    lanes = regroup([Lane(byte.bits, byte.poison) for byte in data], layout.width(type), count, layout.big_endian)
+    if not type.is_pointer:
+        return lanes
+    size = len(data) // count
+    return [
+        Lane(_pointer(lane.bits, data[n * size : (n + 1) * size], world), lane.poison) for n, lane in enumerate(lanes)
+    ]
+
+
+def _pointer(address: Term, data: Sequence[Byte], world: World) -> Term:
+    """Bytes that are not all parts of pointers into one object make a pointer into none."""
+    owner = ite(all_of(byte.owner.eq(data[0].owner) for byte in data[1:]), data[0].owner, NO_OBJECT)
+    return Pointer(owner, address - world.base(owner).resize(address.width)).bits

@@ -1,0 +1,159 @@
+"""Address arithmetic and memory accesses, with the conditions that the LangRef sets on them."""
+
+from collections.abc import Sequence
+
+from irlab.errors import Unsupported
+from irlab.ir.attributes import find
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import ArrayType, StructType, Type, VectorType
+from irlab.semantics.integers import overflows
+from irlab.semantics.lanes import from_bytes, members, to_bytes
+from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const
+from irlab.semantics.world import Byte, Lane, Pointer, World
+
+
+def element_pointer(type: Type, flags: frozenset[str], operands: Sequence[Lane], world: World) -> Lane:
+    """One lane of a getelementptr."""
+    base, *indices = operands
+    start = pointer = Pointer.of(base.bits)
+    width = start.offset.width
+    total = const(0, width)
+    wraps = {True: FALSE, False: FALSE}  # as signed and as unsigned numbers
+    leaves_object = moves = FALSE
+    for position, index in enumerate(indices):
+        if position and isinstance(type, StructType):
+            field = index.bits.value or 0
+            count, stride = const(1, width), world.layout.field_offset(type, field, world.vscale)
+            type, whole = type.fields[field], count
+        else:
+            type = type.element if position and isinstance(type, ArrayType | VectorType) else type
+            count, stride = index.bits.resize(width, signed=True), world.layout.size(type, world.vscale)
+            whole = index.bits
+        step = count * stride
+        for signed in (True, False) if flags else ():
+            if whole.width > width:
+                wraps[signed] |= count.resize(whole.width, signed).ne(whole)
+            wraps[signed] |= _scaling_wraps(count, stride, signed)
+            wraps[signed] |= overflows("add", total, step, signed) if position else FALSE
+            # Inside an object an address cannot wrap, so inbounds has no need of the address.
+            if "nuw" in flags if not signed else flags & {"nusw", "inbounds"} == {"nusw"}:
+                address = world.address(pointer).resize(width + 1) + step.resize(width + 1, signed)
+                wraps[signed] |= address.is_negative
+        total, pointer, moves = total + step, pointer.plus(step), moves | index.bits.ne(0)
+        leaves_object |= _is_outside(pointer, world) if "inbounds" in flags else FALSE
+    poison = any_of(lane.poison for lane in operands)
+    if "inbounds" in flags:
+        outside = moves & (_is_outside(start, world) | leaves_object)
+        poison |= world.poison_if(outside, "the address leaves its object, despite inbounds")
+    if flags & {"nusw", "inbounds"}:
+        poison |= world.poison_if(wraps[True], f"the offset wraps, despite {min(flags)}")
+    if "nuw" in flags:
+        poison |= world.poison_if(wraps[False], "the offset or the address wraps, despite nuw")
+    return Lane(pointer.bits, poison)
+
+
+def _scaling_wraps(count: Term, stride: int, signed: bool) -> Term:
+    """Whether count * stride wraps. Comparing with bounds is far cheaper to prove than multiplying."""
+    if stride <= 1:
+        return FALSE
+    if not signed:
+        return count.compare("ugt", ((1 << count.width) - 1) // stride)
+    half = 1 << (count.width - 1)
+    return count.compare("sgt", (half - 1) // stride) | count.compare("slt", -(half // stride))
+
+
+def _is_outside(pointer: Pointer, world: World) -> Term:
+    """One past the end is still in bounds."""
+    return pointer.offset.resize(64).compare("ugt", world.size(pointer.object))
+
+
+def is_misaligned(pointer: Pointer, align: int, world: World) -> Term:
+    low = min(align.bit_length() - 1, pointer.offset.width)
+    return (world.base(pointer.object).bits(0, low) + pointer.offset.bits(0, low)).ne(0) if low else FALSE
+
+
+def is_out_of_bounds(pointer: Pointer, length: Term, world: World) -> Term:
+    end = pointer.offset.resize(65) + length.resize(65)
+    return end.compare("ugt", world.size(pointer.object).resize(65))
+
+
+def checked(lane: Lane, length: Term, align: int, writes: bool, world: World) -> Pointer:
+    """The pointer, once it is known that `length` bytes may be accessed through it."""
+    pointer, matters = Pointer.of(lane.bits), length.ne(0)
+    world.require_defined(Lane(lane.bits, matters & lane.poison), "the address")
+    world.undefined_if(matters & pointer.object.eq(0), "the address is null, or points into no object")
+    world.undefined_if(matters & is_out_of_bounds(pointer, length, world), "the access is outside its object")
+    world.undefined_if(matters & ~world.is_alive(pointer.object), "the object's lifetime is over, or has not begun")
+    world.undefined_if(matters & is_misaligned(pointer, align, world), f"the address is not a multiple of {align}")
+    world.undefined_if(matters & ~(world.is_writable(pointer.object) if writes else TRUE), "the object is read-only")
+    return pointer
+
+
+def access(instruction: Instruction, operands: list[list[Lane]], world: World) -> list[Lane]:
+    """A load or a store."""
+    type, writes = instruction.access_type, instruction.opcode == "store"
+    if "atomic" in instruction.flags:
+        world.atomic_access()
+    size = const(world.layout.store_size(type, world.vscale), 64)
+    pointer = checked(operands[-1][0], size, instruction.alignment, writes, world)
+    if "volatile" in instruction.flags:
+        world.volatile_access(instruction, operands)
+    if not writes:
+        return _load(type, pointer, world)
+    for offset, data in to_bytes(type, iter(operands[0]), world):
+        world.write(pointer.plus(offset), data)
+    return []
+
+
+def _load(type: Type, pointer: Pointer, world: World) -> list[Lane]:
+    if isinstance(type, ArrayType | StructType):
+        parts = members(type, world.layout, world.vscale)
+        return [lane for member, offset in parts for lane in _load(member, pointer.plus(offset), world)]
+    return from_bytes(type, world.read(pointer, world.layout.store_size(type, world.vscale)), world)
+
+
+def allocate(alloca: Instruction, operands: list[list[Lane]], world: World) -> Lane:
+    assert alloca.element_type
+    size = const(world.layout.size(alloca.element_type, world.vscale), 64)
+    if operands:
+        world.require_defined(operands[0][0], "the number of elements")
+        size = operands[0][0].bits.resize(64) * size
+    object = world.allocate(size, alloca.alignment)
+    if any(user.intrinsic == "lifetime.start" for user in alloca.users):
+        world.set_alive(object, False)
+    return Lane(Pointer(object, const(0, world.layout.width(alloca.type))).bits)
+
+
+def transfer(call: Instruction, operands: list[Lane], world: World) -> None:
+    """memcpy, memmove and memset."""
+    destination, source, length, volatile = operands
+    if volatile.bits.value != 0:
+        raise Unsupported(f"a volatile {call.intrinsic}")
+    world.require_defined(length, "the length")
+    count = length.bits.resize(64)
+    aligns = [int(find(call.argument_attributes(n), "align") or 1) for n in range(2)]
+    target = checked(destination, count, aligns[0], True, world)
+    if call.intrinsic.startswith("memset"):
+        world.fill(target, Byte(*source), count)
+        return
+    origin = checked(source, count, aligns[1], False, world)
+    if call.intrinsic.startswith("memcpy"):
+        gaps = (target.offset - origin.offset, origin.offset - target.offset)
+        overlap = any_of(gap.ne(0) & gap.resize(64).compare("ult", count) for gap in gaps)
+        world.undefined_if(target.object.eq(origin.object) & overlap, "the source and destination overlap")
+    world.copy(target, origin, count)
+
+
+def cast(opcode: str, operand: Lane, width: int, world: World) -> Lane:
+    """A cast to or from a pointer. `width` is that of the result's integer or address."""
+    if opcode == "inttoptr":
+        address = operand.bits.resize(width)
+        object = world.locate(address.resize(64))
+        return Lane(Pointer(object, address - world.base(object).resize(width)).bits, operand.poison)
+    pointer = Pointer.of(operand.bits)
+    if opcode == "addrspacecast":
+        if pointer.offset.width != width:
+            raise Unsupported("an addrspacecast that changes the pointer's width")
+        return operand
+    world.expose(pointer, "ptrtoint")
+    return Lane(world.address(pointer).resize(width), operand.poison)

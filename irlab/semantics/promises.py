@@ -1,0 +1,51 @@
+"""Attributes and metadata that promise something about a value: range, nonnull, align, noundef."""
+
+from irlab.ir.attributes import Attributes, find, numbers
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import Type
+from irlab.semantics.pointers import is_misaligned, is_out_of_bounds
+from irlab.semantics.terms import Term, any_of, const
+from irlab.semantics.world import Lane, Pointer, World
+
+_ON_VALUES = ("range", "nonnull", "align", "noundef", "dereferenceable", "dereferenceable_or_null")
+
+
+def of_metadata(instruction: Instruction) -> Attributes:
+    """An instruction's promises, spelled as attributes."""
+    nodes = {kind: instruction.module.node(node) for kind, node in instruction.metadata.items()}
+    return tuple(f"{kind}({node})" for kind, node in nodes.items() if kind in _ON_VALUES)
+
+
+def keep(attributes: Attributes, type: Type, lanes: list[Lane], what: str, world: World) -> list[Lane]:
+    """Hold a value to its promises. Most broken ones make poison, which noundef makes undefined behaviour."""
+    for attribute in attributes:
+        if type.is_int and (bounds := numbers(find((attribute,), "range") or "")):
+            reason = f"{what} is outside its promised range"
+            lanes = [lane.poisoned_by(world.poison_if(~_in_range(lane.bits, bounds), reason)) for lane in lanes]
+        elif type.is_pointer:
+            lanes = [_keep_pointer_promise(attribute, lane, what, world) for lane in lanes]
+        elif find((attribute,), "nofpclass"):
+            world.approximate("nofpclass")
+    if any(find(attributes, name) is not None for name in _ON_VALUES[3:]):
+        for lane in lanes:
+            world.require_defined(lane, f"{what}, which is noundef,")
+    return lanes
+
+
+def _in_range(bits: Term, bounds: list[int]) -> Term:
+    pairs = zip(bounds[::2], bounds[1::2], strict=False)
+    return any_of((bits - low).compare("ult", high - low) for low, high in pairs)
+
+
+def _keep_pointer_promise(attribute: str, lane: Lane, what: str, world: World) -> Lane:
+    pointer, amount = Pointer.of(lane.bits), next(iter(numbers(attribute)), 1)
+    if attribute.startswith("nonnull"):
+        return lane.poisoned_by(world.poison_if(world.address(pointer).eq(0), f"{what} is null, despite nonnull"))
+    if find((attribute,), "align"):
+        reason = f"{what} is not a multiple of {amount}, despite align"
+        return lane.poisoned_by(world.poison_if(is_misaligned(pointer, amount, world), reason))
+    if attribute.startswith("dereferenceable"):
+        short = is_out_of_bounds(pointer, const(amount, 64), world)
+        short = short & world.address(pointer).ne(0) if "or_null" in attribute else short
+        world.undefined_if(short, f"{what} does not point to {amount} bytes, despite dereferenceable")
+    return lane

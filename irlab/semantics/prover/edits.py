@@ -1,0 +1,65 @@
+"""`trace.check()`: verify the function after each edit, and prove that it refines the one before."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from irlab.errors import ParseError
+from irlab.ir.function import Function
+from irlab.ir.verifier import verify
+from irlab.semantics.prover.proof import Proof
+from irlab.semantics.prover.prove import prove
+from irlab.trace.steps import Recording, Verdict
+
+
+@dataclass(repr=False)
+class Check:
+    """True only if every edit is proved."""
+
+    headline: str
+    proved: bool
+    first_bad: int | None = None  # the index of the step
+    proof: Proof | None = None  # that step's counterexample, unless it left invalid IR
+
+    def __bool__(self) -> bool:
+        return self.proved
+
+    def __repr__(self) -> str:
+        return f"{self.headline}\n{self.proof}" if self.proof is not None else self.headline
+
+
+def check_edits(recording: Recording, unroll: int, timeout: float) -> Check:
+    listings = dict(recording.listings)
+    last_valid: dict[str, Function] = {}
+    proofs: dict[int, Proof] = {}
+    recording.verdicts.clear()
+    for index, step in enumerate(recording.steps):
+        if not step.changes:
+            continue
+        before = last_valid.get(step.function) or recording.rebuild(listings[step.function])
+        listings[step.function] = listings[step.function].edited(step.changes)
+        try:
+            after = recording.rebuild(listings[step.function])
+            fault = next((violation.message for violation in verify(after).violations), "")
+        except ParseError as error:  # such as a use of an instruction that is in no block
+            fault = error.reason
+        last_valid[step.function] = before if fault else after
+        if fault:
+            recording.verdicts[index] = Verdict("wrong", f"The IR is not valid: {fault}")
+            continue
+        proofs[index] = proof = prove(before, after, unroll=unroll, timeout=timeout)
+        text = " ".join([proof.headline, *(f"Bound: {bound}." for bound in proof.bounds)])
+        recording.verdicts[index] = Verdict("holds" if proof else "wrong" if proof.counterexample else "unknown", text)
+    return _summary(recording, proofs)
+
+
+def _summary(recording: Recording, proofs: dict[int, Proof]) -> Check:
+    verdicts = recording.verdicts
+    bad = next((index for index, verdict in verdicts.items() if verdict.status == "wrong"), None)
+    if bad is not None:
+        headline = f"Step {bad + 1} is the first wrong edit. {recording.steps[bad]}"
+        return Check(headline if bad in proofs else f"{headline} {verdicts[bad].text}", False, bad, proofs.get(bad))
+    open_reasons = Counter(verdict.text for verdict in verdicts.values() if verdict.status == "unknown")
+    lines = [f"Proved {len(verdicts) - open_reasons.total()} of {len(verdicts)} edits; none is shown wrong."]
+    lines += [f"{count} not proved. {reason}" for reason, count in open_reasons.items()]
+    lines += dict.fromkeys(f"Bound: {bound}." for proof in proofs.values() for bound in proof.bounds)
+    return Check("\n".join(lines), not open_reasons)

@@ -1,0 +1,135 @@
+"""Walking a function for all inputs at once. Paths part at a branch and are merged again at each join."""
+
+import time
+from dataclasses import replace
+from typing import NamedTuple
+
+from irlab.analysis.loops import Loop, Loops
+from irlab.errors import Unsupported
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Block, Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+from irlab.semantics import instructions, promises
+from irlab.semantics.lanes import lane_widths
+from irlab.semantics.prover.inputs import Inputs, is_local
+from irlab.semantics.prover.solver import Undecided
+from irlab.semantics.prover.symbolic_world import State, SymbolicWorld
+from irlab.semantics.terms import FALSE, TRUE, any_of, const, ite
+from irlab.semantics.world import NO_OBJECT, Lane, Pointer, choose
+
+Values = dict[Value, list[Lane]]
+
+
+class Arrival(NamedTuple):
+    state: State
+    values: Values
+
+
+def _merge(arrivals: list[Arrival]) -> Arrival:
+    *others, (_, last) = arrivals
+    values = dict(last)
+    for state, theirs in others:
+        # A value that one way in lacks does not dominate this place, so nothing here can use it.
+        values = {
+            value: lanes
+            if theirs[value] is lanes
+            else [choose(state.reached, *pair) for pair in zip(theirs[value], lanes, strict=True)]
+            for value, lanes in values.items()
+            if value in theirs
+        }
+    return Arrival(State.merged([state for state, _ in arrivals]), values)
+
+
+class Execution(SymbolicWorld):
+    """All that a function does. Afterwards `state` is its state at the return."""
+
+    def __init__(
+        self, function: Function, inputs: Inputs, probe: Pointer, side: str, unroll: int, deadline: float
+    ) -> None:
+        super().__init__(function, inputs, probe, side)
+        self.unroll, self.deadline = unroll, deadline
+        self.cut_off = FALSE  # whether some loop takes its back edge more than `unroll` times
+        self._active: list[Function] = []
+        self.result = self._call(function, inputs.arguments)
+        returned = self.pointer_lanes([function.result], [self.result])
+        self.escape_if(any_of(is_local(Pointer.of(lane.bits).object) for lane in returned))
+
+    def execute(self, instruction: Instruction, values: Values) -> list[Lane]:
+        def lookup(value: Value) -> list[Lane]:
+            if value not in values:
+                raise Unsupported("a metadata operand")
+            return values[value]
+
+        lanes = instructions.execute(instruction, lookup, self)
+        if instruction.opcode == "load":  # a pointer from memory may lead to an object not met before
+            for pointer in (Pointer.of(lane.bits) for lane in self.pointer_lanes([instruction.type], [lanes])):
+                self.inputs.register(ite(is_local(pointer.object), NO_OBJECT, pointer.object), pointer.offset.width)
+        return lanes
+
+    def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
+        function = call.callee
+        if function is None or (call.call and call.call.type != function.type):
+            raise Unsupported("an indirect call")
+        return self._call(function, arguments) if function.blocks else self.call_outside(call, function, arguments)
+
+    def _call(self, function: Function, arguments: list[list[Lane]]) -> list[Lane]:
+        if function in self._active or len(self._active) == 50:
+            raise Unsupported(f"the recursion of {function.ref}")
+        self._active.append(function)
+        pairs = zip(function.arguments, arguments, strict=False)
+        values: Values = {a: promises.keep(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
+        earlier = set(self.allocas)
+        returns = _Walk(function, self, Arrival(self.state, values)).returns
+        self._active.pop()
+        if not returns:
+            self.state = replace(self.state, reached=FALSE)
+            return [Lane(const(0, width)) for width in lane_widths(function.result, self)]
+        self.state, merged = _merge(returns)
+        self.state = replace(self.state, dead=self.state.dead | dict.fromkeys(set(self.allocas) - earlier, TRUE))
+        return merged[function.address]
+
+
+class _Walk:
+    """One call: the blocks in an order in which every way into a block is known before it is run."""
+
+    def __init__(self, function: Function, world: Execution, start: Arrival) -> None:
+        self._function, self._world = function, world
+        tree = DominatorTree(function)
+        self._loops, self._order = Loops(tree), tree.reverse_postorder
+        self._waiting = {function.entry: [start]}
+        self.returns: list[Arrival] = []
+        self._region(None)
+        if self._waiting:
+            raise Unsupported("a cycle with two ways in")
+
+    def _region(self, loop: Loop | None) -> None:
+        for block in loop.blocks if loop else self._order:
+            inner = self._loops.of(block)
+            if inner is loop:
+                self._block(block)
+            elif inner and inner.parent is loop and inner.header is block:
+                for _ in range(self._world.unroll + 1):
+                    if block in self._waiting:
+                        self._region(inner)
+                self._world.cut_off |= any_of(state.reached for state, _ in self._waiting.pop(block, []))
+
+    def _block(self, block: Block) -> None:
+        world = self._world
+        if block not in self._waiting:
+            return
+        world.state, values = _merge(self._waiting.pop(block))
+        for instruction in block:
+            if time.monotonic() > world.deadline:
+                raise Undecided
+            if instruction.opcode == "ret":
+                result = instructions.returned(instruction, values.__getitem__, world)
+                self.returns.append(Arrival(world.state, {self._function.address: result}))
+                return
+            if instruction.opcode not in ("phi", "br", "switch", "unreachable"):
+                values[instruction] = world.execute(instruction, values)
+        for condition, target in instructions.exits(block.terminator, values.__getitem__, world):
+            state = replace(world.state, reached=world.state.reached & condition)
+            if state.reached is not FALSE:
+                phis: Values = {phi: instructions.arrive(phi, block, values.__getitem__, world) for phi in target.phis}
+                self._waiting.setdefault(target, []).append(Arrival(state, values | phis))

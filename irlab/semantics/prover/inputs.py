@@ -1,0 +1,175 @@
+"""The unknowns that the source and the target share: arguments, memory, and the answers to calls."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import combinations
+
+from irlab.errors import Unsupported
+from irlab.ir.function import Function
+from irlab.ir.module import Module
+from irlab.ir.types import Type
+from irlab.semantics.globals import describe_global, initial_bytes
+from irlab.semantics.lanes import lane_types, lane_width
+from irlab.semantics.terms import TRUE, TRUTH, Term, all_of, concat, const, ite, subterms, variable
+from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose
+
+VISIBLE_BITS = 8  # an object that the caller can see has a number of this many bits
+EVENT_BITS = 16
+_MAX_CONSTANT_BYTES = 4096
+# A counterexample is made small in this order.
+_KINDS = ("poison", "argument", "object", "call", "choice", "size", "base", "memory", "probe")
+
+
+class Table:
+    """An unknown function: a fresh variable for each new key, unless the key equals an earlier one."""
+
+    def __init__(self, fresh: Callable[[], Term]) -> None:
+        self._fresh = fresh
+        self.entries: dict[Term, Term] = {}
+        self._own: list[tuple[Term, Term]] = []
+
+    def __getitem__(self, key: Term) -> Term:
+        if key not in self.entries:
+            value = own = self._fresh()
+            for earlier, its_own in reversed(self._own):
+                value = ite(same_key(key, earlier), its_own, value)
+            self._own.append((key, own))
+            self.entries[key] = value
+        return self.entries[key]
+
+
+def same_key(a: Term, b: Term) -> Term:
+    """Equality part by part, so that two offsets from one base are told apart without the solver."""
+    if a.op == b.op == "concat" and a.args[0].width == b.args[0].width:
+        return same_key(a.args[0], b.args[0]) & same_key(a.args[1], b.args[1])
+    return a.eq(b)
+
+
+class Inputs(World):
+    """It is also the world in which the initializers of constant globals are read."""
+
+    def __init__(self, function: Function, vscale: int) -> None:
+        super().__init__(function.module.layout, vscale)
+        self._unknowns: dict[str, list[Term]] = {kind: [] for kind in _KINDS}
+        self.facts: list[Term] = []
+        self.objects: dict[Term, int] = {}  # each object that a pointer from outside may point into, and its width
+        self.globals: dict[str, Term] = {}
+        self.addresses_matter = self.has_allocas = False
+        self.sizes, self.bases = Table(lambda: self.fresh("size", 64)), Table(lambda: self.fresh("base", 64))
+        self.read_only = Table(lambda: self.fresh("poison", TRUTH))
+        # Each byte, by the number of events before it was last set from outside, its object and its offset.
+        self.bits = Table(lambda: self.fresh("memory", 8))
+        self.poison = Table(lambda: self.fresh("poison", TRUTH))
+        self.owners = Table(lambda: self.fresh("memory", VISIBLE_BITS))
+        self.loads_pointers = False
+        self.answers: dict[tuple[str, Type], list[tuple[Term, list[Lane]]]] = {}
+        self._constants: dict[Term, dict[int, Byte]] = {}
+        self._module = function.module
+        self.arguments = [self.fresh_lanes("argument", argument.type) for argument in function.arguments]
+
+    def fresh(self, kind: str, width: int) -> Term:
+        self._unknowns[kind].append(variable(f"{kind}{len(self._unknowns[kind])}", width))
+        return self._unknowns[kind][-1]
+
+    @property
+    def unknowns(self) -> list[Term]:
+        return [term for terms in self._unknowns.values() for term in terms]
+
+    @cached_property
+    def halts_at(self) -> Term:
+        """One more than the index of the call that never returns; zero if all do."""
+        return self.fresh("call", EVENT_BITS)
+
+    def fresh_lanes(self, kind: str, type: Type) -> list[Lane]:
+        lanes = []
+        for scalar in lane_types(type, self.layout, self.vscale):
+            width = lane_width(scalar, self.layout)
+            if scalar.is_pointer:
+                offset = self.fresh("object", width - OBJECT_BITS)
+                # The variable's 0 stands for a new object, so that small means "does not alias".
+                number = self.fresh("object", VISIBLE_BITS) + (128 + len(self.objects))
+                bits = Pointer(self.register(number.resize(OBJECT_BITS), offset.width), offset).bits
+            else:
+                bits = self.fresh(kind, width)
+            lanes.append(Lane(bits, self.fresh("poison", TRUTH)))
+        return lanes
+
+    def answer(self, name: str, type: Type, key: Term) -> list[Lane]:
+        """What the outside returns for a key: the call's place in the sequence, or a pure call's arguments."""
+        earlier = self.answers.setdefault((name, type), [])
+        for old_key, lanes in earlier:
+            if old_key is key:
+                return lanes
+        lanes = self.fresh_lanes("call", type)
+        for old_key, old in earlier:
+            lanes = [choose(same_key(key, old_key), *pair) for pair in zip(old, lanes, strict=True)]
+        earlier.append((key, lanes))
+        return lanes
+
+    def register(self, object: Term, width: int) -> Term:
+        if len(self.objects) == 100:
+            raise Unsupported("pointers to more than 100 objects")
+        self.objects[object] = min(width, self.objects.get(object, 64))
+        return object
+
+    def global_object(self, name: str, module: Module | None = None) -> Term:
+        if name not in self.globals:
+            module = module or self._module
+            size, align, read_only, initializer = describe_global(module, name)
+            width = self.layout.width(module.globals[name].address.type)
+            object = self.globals[name] = self.register(const(len(self.globals) + 1, OBJECT_BITS), width)
+            self.facts += [self.size(object).eq(size), (self.base(object) & (align - 1)).eq(0)]
+            self.facts.append(self.read_only[object] if read_only else ~self.read_only[object])
+            if read_only and initializer:
+                if size > _MAX_CONSTANT_BYTES:
+                    raise Unsupported(f"the constant @{name}, of more than {_MAX_CONSTANT_BYTES} bytes")
+                self._constants[object] = dict(initial_bytes(initializer, self))
+                self.loads_pointers |= any(byte.owner is not NO_OBJECT for byte in self._constants[object].values())
+        return self.globals[name]
+
+    def base(self, object: Term) -> Term:
+        return const(0, 64) if object is NO_OBJECT else self.bases[object]
+
+    def size(self, object: Term) -> Term:
+        return const(0, 64) if object is NO_OBJECT else self.sizes[object]
+
+    def byte(self, epoch: Term, pointer: Pointer) -> Byte:
+        key = concat([pointer.offset, pointer.object, epoch])
+        owner = self.owners[key].resize(OBJECT_BITS) if self.loads_pointers else NO_OBJECT
+        return Byte(self.bits[key], self.poison[key], owner)
+
+    def depends_on(self, terms: list[Term]) -> bool:
+        """Whether any of the terms decides which byte, object or answer is looked up."""
+        keys = [*self.bits.entries, *self.sizes.entries, *self.bases.entries]
+        keys += [key for answers in self.answers.values() for key, lanes in answers if lanes]
+        return not set(terms).isdisjoint(subterms(keys))
+
+    def assumptions(self) -> Term:
+        """What is true of every input. Call it last, when every unknown exists."""
+        facts = [*self.facts, *self._constant_facts()]
+        for object, width in self.objects.items():
+            base, size = self.base(object), self.size(object)
+            # Allocas get the top quarter of the address space.
+            top = (3 << width - 2) if self.has_allocas and self.addresses_matter else (1 << width) - 1
+            fits = size.compare("ult", 1 << width - 1) & base.compare("ule", const(top, 64) - size)
+            facts.append(ite(object.eq(0), base.eq(0) & size.eq(0), base.ne(0) & fits))
+        for a, b in combinations(self.objects, 2) if self.addresses_matter else ():
+            ends = [(self.base(x) + self.size(x)).compare("ule", self.base(y)) for x, y in ((a, b), (b, a))]
+            facts.append(a.eq(b) | ends[0] | ends[1])
+        return all_of(facts)
+
+    def _constant_facts(self) -> list[Term]:
+        facts = []
+        for object, contents in self._constants.items():
+            for key in list(self.bits.entries):
+                offset, known = key.bits(0, 64), Byte(const(0, 8))
+                for at, byte in contents.items():
+                    known = Byte(*(ite(offset.eq(at), new, old) for new, old in zip(byte, known, strict=True)))
+                owner = self.owners[key].resize(OBJECT_BITS).eq(known.owner) if self.loads_pointers else TRUE
+                poison = ite(known.poison, self.poison[key], ~self.poison[key])
+                facts.append(key.bits(64, OBJECT_BITS).ne(object) | (self.bits[key].eq(known.bits) & poison & owner))
+        return facts
+
+
+def is_local(object: Term) -> Term:
+    return object.bits(VISIBLE_BITS, OBJECT_BITS - VISIBLE_BITS).ne(0)

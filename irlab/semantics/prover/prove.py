@@ -1,0 +1,173 @@
+"""`irlab.prove`: ask the solver for an input that tells the functions apart, then have the interpreter confirm it."""
+
+import time
+from collections.abc import Sequence
+
+from irlab.errors import IRLabError, Unsupported
+from irlab.ir.function import Function
+from irlab.ir.layout import is_scalable
+from irlab.semantics.interpreter.machine import Program
+from irlab.semantics.interpreter.run import Run, require_definition, vscale_range
+from irlab.semantics.prover import assumptions, sampling
+from irlab.semantics.prover.comparison import difference
+from irlab.semantics.prover.model import Model
+from irlab.semantics.prover.proof import Proof, counterexample
+from irlab.semantics.prover.refinement import Refinement, reachable
+from irlab.semantics.prover.scenario import Scenario, replay
+from irlab.semantics.prover.solver import Search, Undecided
+from irlab.semantics.terms import FALSE, Term, all_of, subterms
+
+
+def prove(
+    source: Function, target: Function, *, unroll: int = 8, vscales: Sequence[int] = (1, 2, 4), timeout: float = 10
+) -> Proof:
+    """Check that `target` refines `source`, with loops taken up to `unroll` times, in `timeout` seconds."""
+    for function in (source, target):
+        require_definition(function)
+    if source.type != target.type:
+        raise IRLabError(f"{source.ref} is {source.type} but {target.ref} is {target.type}; they must have one type")
+    if source.module.layout.text != target.module.layout.text:
+        raise IRLabError("the two functions must have one data layout")
+    scalable = any(map(_depends_on_vscale, reachable(source) + reachable(target)))
+    least, most = vscale_range(source)
+    chosen = ([vscale for vscale in vscales if least <= vscale <= most] or [least]) if scalable else [1]
+    deadline, proofs = time.monotonic() + timeout, []
+    try:
+        assumptions.require_no_new_promises(source, target)
+        for vscale in chosen:
+            proofs.append(_Attempt(source, target, vscale if scalable else None, unroll, deadline).decide())
+            if proofs[-1].counterexample:
+                return proofs[-1]
+    except Unsupported as error:
+        return Proof("unsupported", error.construct)
+    proof = next((proof for proof in proofs if not proof), proofs[0])
+    if proof:
+        proof.bounds = list(dict.fromkeys(bound for each in proofs for bound in each.bounds))
+        proof.bounds += [f"vscale is {' or '.join(map(str, chosen))}"] * scalable
+    return proof
+
+
+def _depends_on_vscale(function: Function) -> bool:
+    for instruction in function.instructions():
+        types = [instruction.element_type, instruction.type, *(operand.type for operand in instruction.operands)]
+        if instruction.intrinsic == "vscale" or any(type and is_scalable(type) for type in types):
+            return True
+    return False
+
+
+class _Attempt:
+    """The question at one vscale."""
+
+    def __init__(self, source: Function, target: Function, vscale: int | None, unroll: int, deadline: float) -> None:
+        self.source, self.target, self.vscale, self.unroll, self.deadline = source, target, vscale, unroll, deadline
+        self._programs = [Program(function.module, vscale or 1) for function in (source, target)]
+
+    def decide(self) -> Proof:
+        try:
+            refinement = Refinement(self.source, self.target, self.vscale or 1, self.unroll, self.deadline)
+            proof = self._solve(refinement)
+            if proof.counterexample or (proof and refinement.source.cut_off is refinement.target.cut_off is FALSE):
+                return proof
+        except Undecided:
+            proof = Proof("unknown", "the solver ran out of time; a longer `timeout` or narrower types may help")
+        return self._after_sampling(proof)
+
+    def _after_sampling(self, proof: Proof) -> Proof:
+        for scenario in sampling.scenarios(self.source, self.target, self.vscale or 1):
+            source, target = self._runs(scenario)
+            if self._fails(source, target):
+                smallest = sampling.shrink(scenario, self.source, lambda s: self._fails(*self._runs(s)))
+                return self._refute(smallest)
+            if proof and target.outcome == "limit" and 100 * source.machine.steps < target.machine.steps:
+                proof = Proof("unknown", f"{source.title} ends at once, but the target may never end")
+        return proof
+
+    def _runs(self, scenario: Scenario, narrate: bool = False) -> tuple[Run, Run]:
+        source = replay(self._programs[0], self.source, scenario, False, narrate)
+        if source.outcome in ("undefined", "limit") and not narrate:
+            return source, source
+        return source, replay(self._programs[1], self.target, scenario, True, narrate)
+
+    @staticmethod
+    def _fails(source: Run, target: Run) -> bool:
+        """A source that made a choice might have matched with another."""
+        return not source.machine.liberties and bool(difference(source, target))
+
+    def _find(self, formula: Term, for_all: Sequence[Term] = ()) -> Search | None:
+        if formula is FALSE:
+            return None
+        search = Search(formula, self.deadline, for_all)
+        return search if search.succeeds() else None
+
+    def _solve(self, refinement: Refinement) -> Proof:
+        source, target = refinement.source, refinement.target
+        if self._find(refinement.source_is_fine & (source.escapes | target.escapes)):
+            raise Unsupported("an alloca whose address leaves the function")
+        mentioned = set(subterms([refinement.violated]))
+        choices = [term for term in (*(choice for _, choice in source.freezes), *source.undefs) if term in mentioned]
+        if choices and not self._find(refinement.violated & self._imitation(refinement, choices)):
+            search = None
+        elif choices and refinement.inputs.depends_on(choices):
+            return Proof("unknown", "the source's freeze or undef meets memory or calls, where irlab cannot follow it")
+        else:
+            search = self._find(refinement.violated, choices)
+        if search:
+            scenario = Model(refinement, search.smallest(refinement.inputs.unknowns)).scenario(self.source)
+            return self._refute(scenario)
+        if any(undef in mentioned for undef in target.undefs):
+            return Proof("unknown", "the target uses undef, which may differ at each use; irlab does not model that")
+        return self._holds(refinement)
+
+    @staticmethod
+    def _imitation(refinement: Refinement, choices: list[Term]) -> Term:
+        """One strategy for the source: freeze as the target does, and else pick zero. If it suffices, all is well."""
+        pairs = zip(refinement.source.freezes, refinement.target.freezes, strict=False)
+        copied = {old: new for (_, old), (_, new) in pairs if old.width == new.width}
+        return all_of(choice.eq(copied.get(choice, 0)) for choice in choices)
+
+    def _refute(self, scenario: Scenario) -> Proof:
+        source, target = self._runs(scenario, narrate=True)
+        chosen = source.machine.liberties.keys() - {"the value of frozen poison"}
+        if chosen:
+            return Proof("unknown", f"the runs differ, but the source's depends on {min(chosen)}")
+        if not difference(source, target):
+            undef = "; the target's undef may be why" * bool(target.machine.liberties)
+            return Proof("unknown", f"the solver found a difference that the interpreter does not confirm{undef}")
+        if source.machine.made_nan and any(
+            i.opcode in ("bitcast", "store") or i.intrinsic == "copysign" for i in self.source.instructions()
+        ):
+            return Proof(
+                "unknown", "the runs differ, but perhaps only in the bits of a NaN, which the LangRef leaves open"
+            )
+        if (kind := assumptions.alias_metadata(self.source)) and source.machine.memory.visible_writes():
+            return Proof("unknown", f"the runs differ, but perhaps on an input that {kind} rules out")
+        found = counterexample(scenario, source, target, self.vscale)
+        return Proof("counterexample", found.difference, counterexample=found)
+
+    def _holds(self, refinement: Refinement) -> Proof:
+        source, target = refinement.source, refinement.target
+        proof = Proof("holds")
+        loops = f"each loop goes round at most {self.unroll} times"
+        is_bounded = bool(self._find(refinement.possible & ~source.undefined & (source.cut_off | target.cut_off)))
+        if not self._find(refinement.source_is_fine & ~target.cut_off):
+            if is_bounded:
+                return Proof("unknown", f"there is no input on which {loops}; raise `unroll`")
+            proof.warnings.append("the source has undefined behaviour on every input, so anything refines it")
+        if is_bounded:
+            if search := self._find(refinement.source_is_fine & target.cut_off):
+                scenario = Model(refinement, search.smallest(refinement.inputs.unknowns)).scenario(self.source)
+                runs = self._runs(scenario)
+                if difference(*runs):
+                    return self._refute(scenario)
+                if runs[1].outcome == "limit":
+                    return Proof("unknown", f"{runs[0].title} ends, but the target may never end")
+            proof.bounds.append(f"{loops}; beyond that, {sampling.SAMPLES} concrete inputs were tried")
+        if any("noalias" in argument.attributes for argument in self.source.arguments):
+            proof.bounds.append("each noalias argument points into an object of its own")
+        if kind := assumptions.alias_metadata(self.target):
+            proof.bounds.append(f"{kind} and other alias metadata are not checked")
+        if source.has_nan or target.has_nan:
+            proof.bounds.append("all NaNs count as one value")
+        if source.events and refinement.inputs.sizes.entries:
+            proof.bounds.append("no call frees memory")
+        return proof

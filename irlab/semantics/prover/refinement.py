@@ -1,0 +1,85 @@
+"""The formula that is true of an input on which the target does something that the source cannot."""
+
+from collections.abc import Iterator
+
+from irlab.ir.function import Function
+from irlab.ir.types import StructType, Type
+from irlab.semantics.floats import is_nan
+from irlab.semantics.lanes import lane_types
+from irlab.semantics.prover.executor import Execution
+from irlab.semantics.prover.history import History
+from irlab.semantics.prover.inputs import VISIBLE_BITS, Inputs
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of
+from irlab.semantics.world import OBJECT_BITS, Lane, Pointer
+
+
+class Refinement:
+    def __init__(self, source: Function, target: Function, vscale: int, unroll: int, deadline: float) -> None:
+        self.inputs = inputs = Inputs(source, vscale)
+        inputs.loads_pointers = any(map(_moves_pointers, reachable(source) + reachable(target)))
+        # To compare all of memory, compare one byte, and let the solver pick which.
+        object = inputs.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS)
+        self.probe = Pointer(object, inputs.fresh("probe", 64))
+        self.source = Execution(source, inputs, self.probe, "source", unroll, deadline)
+        self.target = Execution(target, inputs, self.probe, "target", unroll, deadline)
+        self._result_type = source.result
+        differs = any_of(self._differences())
+        own = [
+            Pointer.of(lanes[0].bits).object.ne(Pointer.of(other.bits).object)
+            for argument, lanes in zip(source.arguments, inputs.arguments, strict=True)
+            if "noalias" in argument.attributes
+            for other in self.source.pointer_lanes([a.type for a in source.arguments], inputs.arguments)
+            if other is not lanes[0]
+        ]
+        self.possible = inputs.assumptions() & all_of(own)
+        self.source_is_fine = self.possible & ~self.source.undefined & ~self.source.cut_off
+        self.violated = self.source_is_fine & (self.target.undefined | (~self.target.cut_off & differs))
+
+    def _differences(self) -> Iterator[Term]:
+        source, target = self.source, self.target
+        returns = source.state.reached
+        yield (returns & ~target.state.reached) | (~returns & target.state.reached)
+        yield returns & ~self._lanes_refine(self._result_type, source.result, target.result)
+        yield returns & source.state.event_count.ne(target.state.event_count)
+        yield returns & ~self._memory_refines(source.state.memory, target.state.memory)
+        for event in source.events:
+            twins = []
+            for other in target.events:
+                together = other.state.reached & event.state.event_count.eq(other.state.event_count)
+                if (event.name, event.types) == (other.name, other.types) and together is not FALSE:
+                    values = zip(event.types, event.arguments, other.arguments, strict=True)
+                    memory = ~event.sees | self._memory_refines(event.state.memory, other.state.memory)
+                    twins.append(together & all_of(self._lanes_refine(*value) for value in values) & memory)
+            yield event.state.reached & ~any_of(twins)
+
+    def _lanes_refine(self, type: Type, source: list[Lane], target: list[Lane]) -> Term:
+        conditions = []
+        scalars = lane_types(type, self.inputs.layout, self.inputs.vscale)
+        for scalar, old, new in zip(scalars, source, target, strict=True):
+            same = old.bits.eq(new.bits)
+            if scalar.text in ("float", "double") and (self.source.has_nan or self.target.has_nan):
+                same |= is_nan(old.bits) & is_nan(new.bits)
+            conditions.append(old.poison | (~new.poison & same))
+        return all_of(conditions)
+
+    def _memory_refines(self, source: History, target: History) -> Term:
+        if not (self.source.writes or self.target.writes):
+            return TRUE
+        old, new = source.read(self.probe), target.read(self.probe)
+        return old.poison | (~new.poison & old.bits.eq(new.bits) & old.owner.eq(new.owner))
+
+
+def reachable(function: Function) -> list[Function]:
+    """The function, and each one with a body that it calls directly or in turn."""
+    found = [function]
+    for caller in found:
+        found += {
+            i.callee: None for i in caller.instructions() if i.callee and i.callee.blocks and i.callee not in found
+        }
+    return found
+
+
+def _moves_pointers(function: Function) -> bool:
+    """Whether memory may hold pointers that matter. If not, the formula can leave their objects out."""
+    accessed = (i.access_type for i in function.instructions() if i.opcode in ("load", "store"))
+    return any("ptr" in type.text or "%" in type.text or isinstance(type, StructType) for type in accessed)

@@ -1,0 +1,83 @@
+"""Concrete inputs, for faults that lie beyond the bound on loops: boundary values, then seeded random ones."""
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from irlab.ir.function import Function
+from irlab.ir.types import FloatType, PointerType, Type
+from irlab.semantics.interpreter.machine import Event, Machine, Program
+from irlab.semantics.interpreter.memory import Object
+from irlab.semantics.interpreter.outcomes import Cells
+from irlab.semantics.interpreter.python_values import PythonEnvironment
+from irlab.semantics.lanes import lane_types
+from irlab.semantics.prover.scenario import Scenario
+from irlab.semantics.python_ops import float_bits
+
+SAMPLES = 100
+_BUFFER_BYTES = 4096
+_COUNTS = (0, 1, 2, 31, 32, 33, 63, 64, 65, 100, 127, 128, 129, 255, 256, 257, 300, 1000)
+
+
+def scenarios(source: Function, target: Function, vscale: int) -> Iterator[Scenario]:
+    # Both runs must find each global at one address, so place them all beforehand.
+    linker = Machine(Program(source.module, vscale), PythonEnvironment({}), 0)
+    used = (operand for f in (source, target) for i in f.instructions() for operand in i.operands)
+    for name in dict.fromkeys(getattr(operand, "name", "") for operand in used if operand.ref.startswith("@")):
+        if name in source.module.globals:
+            linker.global_object(name)
+    for seed in range(SAMPLES):
+        yield _Sampler(source, vscale, seed, linker).scenario
+
+
+class _Sampler:
+    def __init__(self, function: Function, vscale: int, seed: int, linker: Machine) -> None:
+        self._layout, self._vscale, self._seed = function.module.layout, vscale, seed
+        self.scenario = Scenario([], self._answer, dict(linker.memory.objects), dict(linker.globals))
+        rng = random.Random(seed)
+        for argument in function.arguments:
+            self.scenario.arguments.append(self._value(argument.type, rng, argument.ref))
+
+    def _value(self, type: Type, rng: random.Random, name: str) -> Cells:
+        return tuple((self._bits(scalar, rng, name), False) for scalar in lane_types(type, self._layout, self._vscale))
+
+    def _bits(self, type: Type, rng: random.Random, name: str) -> int:
+        if isinstance(type, PointerType):
+            return self._buffer(rng, name) << self._layout.width(type) if name else 0
+        if isinstance(type, FloatType) and type.bits in (32, 64):
+            return float_bits(rng.choice([0.0, 1.0, -1.0, rng.uniform(-100, 100)]), type.bits)
+        half = 1 << (type.width - 1)
+        if self._seed < len(_COUNTS):
+            return _COUNTS[self._seed] % (2 * half)
+        edge = rng.choice([0, half]) + rng.choice([-1, 1]) * rng.choice(_COUNTS)
+        return rng.choice([edge, rng.choice(_COUNTS), rng.randrange(200), rng.getrandbits(type.width)]) % (2 * half)
+
+    def _buffer(self, rng: random.Random, name: str) -> int:
+        objects = self.scenario.objects
+        # Small words are likely lengths and indices; any bytes are likely data.
+        words = (rng.randrange(200).to_bytes(4, "little") for _ in range(_BUFFER_BYTES // 4))
+        data = b"".join(words) if self._seed % 2 else rng.randbytes(_BUFFER_BYTES)
+        base = (max(object.base + object.size for object in objects.values()) // _BUFFER_BYTES + 2) * _BUFFER_BYTES
+        objects[max(objects) + 1] = Object(f"*{name}", base, _BUFFER_BYTES, initial=lambda at: (data[at], False, 0))
+        return max(objects)
+
+    def _answer(self, event: Event, type: Type, index: int | None) -> Cells:
+        if type.text == "i1" and index is not None:  # likely a loop's condition: keep it one way for a while
+            return ((int((index < _COUNTS[self._seed % len(_COUNTS)]) == (self._seed % 4 > 0)), False),)
+        key = [[None if poison else bits for bits, poison in cells] for cells in event.arguments]
+        return self._value(type, random.Random(f"{self._seed} {key if index is None else index}"), "")
+
+
+def shrink(scenario: Scenario, function: Function, still_fails: Callable[[Scenario], bool]) -> Scenario:
+    """Bisect each integer argument towards zero, for as long as the fault stays."""
+    for position, argument in enumerate(function.arguments):
+        low = 0
+        while argument.type.text[0] == "i" and low < (high := scenario.arguments[position][0][0]):
+            middle = (low + high) // 2 if low else 0
+            arguments = list(scenario.arguments)
+            arguments[position] = ((middle, False),)
+            if still_fails(smaller := replace(scenario, arguments=arguments)):
+                scenario = smaller
+            else:
+                low = middle + 1
+    return scenario

@@ -1,0 +1,66 @@
+"""One concrete input, complete with memory and the outside's answers, and both functions run on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from irlab.analysis.effects import call_access, falls_through
+from irlab.ir.function import Function
+from irlab.ir.types import Type
+from irlab.semantics.interpreter.machine import Environment, Event, Machine, Program
+from irlab.semantics.interpreter.memory import Object, StoredByte
+from irlab.semantics.interpreter.narrator import Narrator
+from irlab.semantics.interpreter.outcomes import Cells, Halted
+from irlab.semantics.interpreter.run import Run, carry_out
+from irlab.semantics.prover.comparison import is_pure
+from irlab.trace.recorder import Recorder
+
+MAX_STEPS = 100_000
+
+
+@dataclass
+class Scenario:
+    arguments: list[Cells]
+    # The result of a call, given its name, its type, and its index among the events or, if it is pure, None.
+    answer: Callable[[Event, Type, int | None], Cells]
+    objects: dict[int, Object] = field(default_factory=dict)
+    globals: dict[str, int] = field(default_factory=dict)
+    writes: dict[int, dict[tuple[int, int], StoredByte]] = field(default_factory=dict)  # by the outside, in each event
+    halts_at: int | None = None  # the index of the call that does not return
+    freezes: list[int] = field(default_factory=list)  # the target's choices
+
+
+class _Replay(Environment):
+    def __init__(self, scenario: Scenario, freezes: list[int]) -> None:
+        self._scenario, self._freezes, self._index = scenario, iter(freezes), -1
+
+    def freeze(self, width: int) -> int:
+        return next(self._freezes, 0) % (1 << width)
+
+    def answer(self, machine: Machine, event: Event) -> Cells:
+        call = event.instruction
+        if is_pure(call):
+            return self._scenario.answer(event, call.type, None)
+        self._index += 1
+        if call.call and self._index == self._scenario.halts_at and not falls_through(call):
+            raise Halted
+        layout = machine.program.module.layout
+        pairs = zip(event.types, event.arguments, strict=True)
+        passed = {bits >> layout.width(type) for type, cells in pairs if type.is_pointer for bits, _ in cells}
+        access = call_access(call) if call.call else {"other": set(), "argmem": set("w" * (call.opcode == "load"))}
+        for (number, offset), byte in self._scenario.writes.get(self._index, {}).items():
+            may_write = "w" in access["other"] or ("w" in access["argmem"] and number in passed)
+            if may_write and not machine.memory[number].read_only:
+                machine.memory.write(number, offset, [byte])
+        return self._scenario.answer(event, call.type, self._index) if call.call else ()
+
+
+def replay(program: Program, function: Function, scenario: Scenario, is_target: bool, narrate: bool = False) -> Run:
+    machine = Machine(program, _Replay(scenario, scenario.freezes * is_target), MAX_STEPS)
+    machine.keeps_memory, machine.globals = True, dict(scenario.globals)
+    for number, object in scenario.objects.items():
+        machine.memory.place(replace(object, written={}), number)
+    if narrate:
+        machine.watcher = Narrator(machine, Recorder(), MAX_STEPS)
+    run = Run("", program.module, machine=machine, function=function)
+    carry_out(run, scenario.arguments)
+    return run

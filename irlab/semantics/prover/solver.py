@@ -1,0 +1,133 @@
+"""The Z3 back end: terms as SMT-LIB, and a search for the smallest values that make a formula true."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import z3
+
+from irlab.errors import Unsupported
+from irlab.semantics.python_ops import QUIET_NAN
+from irlab.semantics.terms import Term, subterms
+
+_PLAIN = {
+    **{op: f"bv{op}" for op in ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr")},
+    **{op: f"bv{op}" for op in ("and", "or", "xor", "ult", "slt")},
+    **{"concat": "concat", "ite": "ite", "eq": "=", "both": "and", "either": "or", "not": "not"},
+}
+_ROUNDED = {"fadd": "fp.add RNE", "fsub": "fp.sub RNE", "fmul": "fp.mul RNE", "fdiv": "fp.div RNE"}
+_ROUNDED |= {"fsqrt": "fp.sqrt RNE", "ftrunc": "fp.roundToIntegral RTZ"}
+_TO_FLOAT = {32: "(_ to_fp 8 24)", 64: "(_ to_fp 11 53)"}
+
+
+class Undecided(Exception):
+    """Z3 ran out of time."""
+
+
+def _literal(value: int, width: int) -> str:
+    return f"#b{value:0{width}b}" if width else "true" if value else "false"
+
+
+def _sort(width: int) -> str:
+    return f"(_ BitVec {width})" if width else "Bool"
+
+
+def _expression(term: Term, operands: list[str]) -> str:
+    op, width, source_width = term.op, term.width, term.args[0].width
+    if op in _PLAIN:
+        return f"({_PLAIN[op]} {' '.join(operands)})"
+    if op == "extract":
+        return f"((_ extract {int(term.datum) + width - 1} {term.datum}) {operands[0]})"
+    if op in ("zext", "sext"):
+        return f"((_ {'zero' if op == 'zext' else 'sign'}_extend {width - source_width}) {operands[0]})"
+    floats = operands[0] if op == "sitofp" else " ".join(f"({_TO_FLOAT[source_width]} {x})" for x in operands)
+    if op in ("flt", "feq"):
+        return f"(fp.{op[1:]} {floats})"
+    if op == "fptosi":
+        return f"((_ fp.to_sbv {width}) RTZ {floats})"
+    if op not in (*_ROUNDED, "sitofp", "fconvert"):
+        raise Unsupported(f"the instruction {op}")
+    result = f"({_ROUNDED.get(op) or _TO_FLOAT[width] + ' RNE'} {floats})"
+    return f"(let ((r {result})) (ite (fp.isNaN r) {_literal(QUIET_NAN[width], width)} (fp.to_ieee_bv r)))"
+
+
+def _unknown(term: Term) -> Any:
+    return z3.BitVec(term.datum, term.width) if term.width else z3.Bool(term.datum)
+
+
+class Search:
+    """A search for values that make `formula` true, whatever the `for_all` variables are."""
+
+    def __init__(self, formula: Term, deadline: float, for_all: Sequence[Term] = ()) -> None:
+        self._deadline = deadline
+        self.variables: dict[Term, None] = {}
+        names: dict[Term, str] = {}
+        declarations, bindings, has_floats = [], [], False
+        for term in subterms([formula]):
+            if term.value is not None:
+                names[term] = _literal(term.value, term.width)
+            elif not term.args:
+                names[term] = f"|{term.datum}|"
+                self.variables[term] = None
+                declarations.append(f"(declare-const {names[term]} {_sort(term.width)})")
+            else:
+                names[term] = f"t{len(names)}"
+                has_floats |= term.op[0] == "f" or term.op == "sitofp"
+                bindings.append(f"(let (({names[term]} {_expression(term, [names[arg] for arg in term.args])}))")
+        text = f"{''.join(declarations)}(assert {''.join(bindings)}{names[formula]}{')' * len(bindings)})"
+        assertion = z3.And(z3.parse_smt2_string(text))
+        quantified = [_unknown(term) for term in for_all]
+        self._solver = z3.Solver() if quantified or has_floats else z3.SolverFor("QF_BV")
+        self._solver.add(z3.ForAll(quantified, assertion) if quantified else assertion)
+        self._model: Any = None
+
+    def succeeds(self, *conditions: Any) -> bool:
+        remaining = self._deadline - time.monotonic()
+        if remaining <= 0:
+            raise Undecided
+        self._solver.set("timeout", int(min(remaining, 1e6) * 1000) + 1)
+        answer = self._solver.check(*conditions)
+        if answer == z3.unknown:
+            # Z3 swallows Ctrl-C and gives up. Before the deadline, that is what it means.
+            early = time.monotonic() < self._deadline - 0.05
+            if early and self._solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
+                raise KeyboardInterrupt
+            raise Undecided
+        if answer == z3.sat:
+            self._model = self._solver.model()
+        return bool(answer == z3.sat)
+
+    def _current(self, expression: Any) -> int:
+        value = self._model.eval(expression, model_completion=True)
+        return int(z3.is_true(value)) if z3.is_bool(value) else int(value.as_binary_string(), 2)
+
+    def smallest(self, order: Iterable[Term]) -> dict[Term, int]:
+        """After a success: the solution that is least in the first variable, then the second, and so on.
+
+        Z3's own choice varies with its version; this one does not. If time runs out, it is just less small.
+        """
+        unknowns = {term: _unknown(term) for term in order if term in self.variables}
+        try:
+            for unknown in unknowns.values():
+                self._shrink(unknown)
+        except Undecided:
+            pass
+        return {term: self._current(unknown) for term, unknown in unknowns.items()}
+
+    def _shrink(self, unknown: Any) -> None:
+        if z3.is_bool(unknown):
+            self._solver.add(
+                z3.Not(unknown) if not self._current(unknown) or self.succeeds(z3.Not(unknown)) else unknown
+            )
+            return
+        # Rank values as 0, -1, 1, -2, 2 and so on, so that a small negative number counts as small.
+        rank = (unknown << 1) ^ (unknown >> (unknown.size() - 1))
+        low = 0
+        while low < (high := self._current(rank)):
+            # Try 0, then gallop: first over the number of bits, then within them.
+            bits = (low.bit_length() + high.bit_length()) // 2
+            probe = 0 if not low else (1 << bits) - 1 if low < (1 << bits) <= high else (low + high - 1) // 2
+            probe = high - 1 if high.bit_count() == 1 and low else probe
+            if not self.succeeds(z3.ULE(rank, probe)):
+                low = probe + 1
+        self._solver.add(unknown == self._current(unknown))
