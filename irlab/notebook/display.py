@@ -8,6 +8,7 @@ from IPython.display import display
 from irlab.ir.violation import InvalidIR
 from irlab.trace.steps import Recording
 from irlab.views.display import to_html
+from irlab.views.proof import check_html
 
 
 def register(shell: InteractiveShell) -> None:
@@ -16,6 +17,8 @@ def register(shell: InteractiveShell) -> None:
         return
     for kind in to_html.registry.keys() - {object}:
         formatter.formatters["text/html"].for_type(kind, to_html)
+    # By name, because importing its module would load Z3 in every notebook.
+    formatter.formatters["text/html"].for_type_by_name("irlab.semantics.prover.edits", "Check", check_html)
     formatter.mimebundle_formatter.for_type(Recording, _stepper_bundle)
     shell.events.register("post_run_cell", _draw_violation)
 

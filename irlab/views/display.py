@@ -6,12 +6,11 @@ from typing import Any
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.violation import Verification
-from irlab.semantics.prover.edits import Check
 from irlab.semantics.prover.proof import Proof
 from irlab.trace.questions import Divergence, Explanation
 from irlab.trace.steps import Recording
 from irlab.views.listing import listing_html
-from irlab.views.proof import check_html, proof_html
+from irlab.views.proof import proof_html
 from irlab.views.questions import divergence_html, explanation_html
 from irlab.views.source import Source
 from irlab.views.summary import summary_html
@@ -32,4 +31,3 @@ to_html.register(Divergence, divergence_html)
 to_html.register(Recording, summary_html)
 to_html.register(Source, Source.html)
 to_html.register(Proof, proof_html)
-to_html.register(Check, check_html)

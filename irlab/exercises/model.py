@@ -1,0 +1,166 @@
+"""An exercise, and what it says to an answer."""
+
+import importlib
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any, Literal
+
+from irlab.errors import IRLabError
+from irlab.ir.parser import parse
+from irlab.views.display import to_html
+from irlab.views.listing import code_block, python_html
+from irlab.views.page import fragment
+from irlab.views.proof import verdict_html
+from irlab.views.steps import prose_html
+
+Status = Literal["solved", "not yet", "wrong"]
+# A judge says why an answer is right, or raises `Wrong` or `NotYet`.
+Judge = Callable[[Any], str]
+
+_TONES = {"solved": "holds", "not yet": "unknown", "wrong": "wrong"}
+
+
+class Wrong(Exception):
+    """Why an answer fails. The evidence is shown below that: anything that a notebook shows as HTML, or plain text."""
+
+    status: Status = "wrong"
+
+    def __init__(self, reason: str, *evidence: object) -> None:
+        super().__init__(reason)
+        self.evidence = evidence
+
+
+class NotYet(Wrong):
+    """The answer is unfinished, or could be neither proved nor refuted."""
+
+    status = "not yet"
+
+
+@dataclass(frozen=True, repr=False)
+class Code:
+    """An answer that is a Python function, kept as the text that a learner would type."""
+
+    text: str
+
+    def __call__(self, *arguments: object) -> Any:
+        scope: dict[str, Any] = {}
+        exec(repr(self), {"irlab": importlib.import_module("irlab")}, scope)
+        (function,) = scope.values()
+        return function(*arguments)
+
+    def __repr__(self) -> str:
+        return textwrap.dedent(self.text).strip("\n")
+
+    def _repr_html_(self) -> str:
+        return python_html(repr(self))
+
+
+@dataclass(frozen=True, repr=False)
+class Note:
+    """A task, a hint or a solution."""
+
+    title: str
+    text: str
+    evidence: Sequence[object] = ()
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.title} {self.text}".strip(), *map(str, self.evidence)])
+
+    def _repr_html_(self) -> str:
+        text = fragment(f"<p><b>{prose_html(self.title)}</b> {prose_html(self.text)}</p>")
+        return text + _evidence_html(self.evidence)
+
+
+@dataclass(frozen=True, repr=False)
+class Feedback:
+    """True if the exercise is solved."""
+
+    name: str
+    status: Status
+    reason: str
+    evidence: Sequence[object] = ()
+
+    def __bool__(self) -> bool:
+        return self.status == "solved"
+
+    def __repr__(self) -> str:
+        return repr(Note(f"Exercise {self.name}: {self.status}.", self.reason, self.evidence))
+
+    def _repr_html_(self) -> str:
+        verdict = verdict_html(_TONES[self.status], f"{self.status.capitalize()}.", [self.reason])
+        return verdict + _evidence_html(self.evidence)
+
+
+@dataclass(repr=False, kw_only=True)
+class Exercise:
+    name: str
+    task: str
+    given: str = ""  # IR that is shown with the task
+    judge: Judge
+    hints: Sequence[str]
+    right: object  # one correct answer. It is shown on request and tested, and never used to judge
+    wrong: Sequence[object]  # plausible mistakes, which the tests try
+    _hints_given: int = field(default=0, init=False)
+
+    def check(self, answer: object) -> Feedback:
+        """Judge an answer. `...` stands for one that is not written yet."""
+        try:
+            if _is_blank(answer):
+                raise NotYet("Put your answer in place of `...`.")
+            return Feedback(self.name, "solved", self.judge(answer))
+        except Wrong as fault:
+            return Feedback(self.name, fault.status, str(fault), fault.evidence)
+        except Exception as error:  # an answer can be any object, or code that does anything
+            headline, _, rest = describe(error).partition("\n")
+            return Feedback(self.name, "wrong", headline, [rest] if rest else [])
+
+    def hint(self) -> Note:
+        """One more hint than the last call gave."""
+        self._hints_given = min(self._hints_given + 1, len(self.hints))
+        title = f"Hint {self._hints_given} of {len(self.hints)}."
+        return Note(title, self.hints[self._hints_given - 1])
+
+    def solution(self) -> Note:
+        shown = self.right
+        if isinstance(shown, str) and "\n" in shown:
+            shown = textwrap.dedent(shown).strip("\n")
+        elif isinstance(shown, set):  # whose order changes from run to run
+            shown = "{" + ", ".join(sorted(map(repr, shown))) + "}"
+        elif not isinstance(shown, Code):
+            shown = repr(shown).replace("poison", "irlab.POISON")
+        return Note("One solution:", "", [shown])
+
+    def _statement(self) -> Note:
+        given = [parse(self.given)] if self.given else []
+        return Note(f"Exercise {self.name}.", self.task, given)
+
+    def __repr__(self) -> str:
+        return repr(self._statement())
+
+    def _repr_html_(self) -> str:
+        return self._statement()._repr_html_()
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, IRLabError):
+        return f"irlab cannot use this answer: {error}"
+    return f"The answer raised {type(error).__name__}: {error}"
+
+
+def _evidence_html(evidence: Sequence[object]) -> str:
+    def html(item: object) -> str:
+        if isinstance(item, str):
+            return fragment(code_block(escape(item)))
+        return str(item._repr_html_()) if hasattr(item, "_repr_html_") else to_html(item)
+
+    return "".join(map(html, evidence))
+
+
+def _is_blank(answer: object) -> bool:
+    if isinstance(answer, str):
+        return not answer.strip() or "..." in map(str.strip, answer.splitlines())
+    if isinstance(answer, dict):
+        answer = list(answer.values())
+    return answer is ... or (isinstance(answer, list | tuple | set) and any(map(_is_blank, answer)))
