@@ -180,9 +180,12 @@ def _apply(rule: Callable[[Instruction], object], source: Function) -> Function 
 
 
 def _replace(old: Instruction, new: Value) -> None:
+    name = old.name
     _insert(new, old)
     old.replace_all_uses_with(new)
     old.erase()
+    if isinstance(new, Instruction) and not new.name:
+        new.rename(name)
 
 
 def _insert(value: Value, before: Instruction) -> None:

@@ -126,7 +126,7 @@ EXERCISES = [
     ),
     Exercise(
         name="be-mem2reg",
-        task="Write the body of this function again, with no `alloca`, `load` or `store`.",
+        task="Write the body of this function again, with no `alloca`, `load` or `store`. (`ugt` is unsigned `>`.)",
         given=DISTANCE,
         judge=write_ir(DISTANCE, without("alloca", "load", "store")),
         hints=[

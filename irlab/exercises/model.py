@@ -1,6 +1,7 @@
 """An exercise, and what it says to an answer."""
 
 import importlib
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -129,7 +130,7 @@ class Exercise:
         elif isinstance(shown, set):  # whose order changes from run to run
             shown = "{" + ", ".join(sorted(map(repr, shown))) + "}"
         elif not isinstance(shown, Code):
-            shown = repr(shown).replace("poison", "irlab.POISON")
+            shown = re.sub(r"(?<!')\bpoison\b", "irlab.POISON", repr(shown))
         return Note("One solution:", "", [shown])
 
     def _statement(self) -> Note:

@@ -14,14 +14,14 @@ from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.python_values import POISON
 from irlab.semantics.interpreter.run import Run, evaluate, require_definition
 from irlab.semantics.prover.comparison import difference
-from irlab.views.figures import INK, figure_html
+from irlab.views.figures import figure_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _VALUES = range(-128, 128)
 _MAX_STEPS = 10_000
-_FEW = 16  # so few wrong inputs are each given a marker, or the eye would miss them
+_FEW = 4  # so few inputs of one kind are each given a marker, or the eye would miss them
 _STRIP_HEIGHT = 16
 _ZOOM = 3  # pixels an input, which leaves room for stripes
 
@@ -36,7 +36,7 @@ class Kind(NamedTuple):
 
 
 SAME = Kind("✓", "same result", "#cfe3f3", "")
-SOURCE_POISON = Kind("✓", "source is poison: any value will do", "#8fb8dc", "/")
+SOURCE_POISON = Kind("✓", "source is poison: any value will do", "#5b9bd5", "/")
 SOURCE_UNDEFINED = Kind("✓", "source has undefined behaviour: anything will do", "#a9adb3", "\\")
 DIFFERENT = Kind("✗", "different results", "#c62f28", "")
 TARGET_POISON = Kind("✗", "only the target is poison", "#f0a030", "|")
@@ -80,10 +80,10 @@ class Agreement:
         axes.set(xlabel=self.arguments[0], xticks=ticks, yticks=[] if is_strip else ticks)
         axes.set_ylabel("" if is_strip else self.arguments[1])
         axes.spines[:].set_visible(False)
-        wrong = [point for point, kind in self.kinds.items() if kind.symbol == "✗"]
-        for point in wrong if len(wrong) <= _FEW else ():
+        counts = Counter(self.kinds.values())
+        for point, kind in (item for item in self.kinds.items() if counts[item[1]] <= _FEW):
             x, y, marker = (point[0], 165, "v") if is_strip else (point[0], point[1], "x")
-            axes.plot(x, y, marker, color=INK if is_strip else DIFFERENT.colour, clip_on=False, scaley=False)
+            axes.plot(x, y, marker, color=kind.colour, clip_on=False, scaley=False)
         patches = [
             Patch(facecolor=kind.colour, edgecolor="#0006", linewidth=0, hatch=kind.hatch * 3, label=label)
             for kind, label in self._legend().items()

@@ -78,3 +78,10 @@ def test_rules_that_misbehave(body, status, words):
     feedback = irlab.exercise("cancel-x").check(Code(f"def rule(compare): {body}"))
     assert feedback.status == status
     assert words in repr(feedback)
+
+
+@every_exercise
+def test_the_solution_passes_as_it_is_shown(exercise):
+    (shown,) = exercise.solution().evidence
+    is_typed_as_python = isinstance(shown, str) and "\n" not in shown
+    assert exercise.check(eval(shown) if is_typed_as_python else shown)
