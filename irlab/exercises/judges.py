@@ -147,10 +147,10 @@ def write_rule(fires: Sequence[str], others: Sequence[str], goal: Goal) -> Judge
                 bounds += require_refinement(source, target, complaint, source)
                 rewritten[ir] = target
         if not rewritten:
-            raise NotYet("The rule returns None for every instance.")
+            raise NotYet("The rule changes none of the functions that it was tried on.")
         for ir in fires:
             if ir not in rewritten:
-                raise Wrong("The rule returns None for `%r` here, but should fire.", parse(ir)["f"])
+                raise Wrong("The rule leaves `%r` alone here, but should fire.", parse(ir)["f"])
             cleaned = optimize(rewritten[ir], "dce").result["f"]
             if lack := goal(cleaned):
                 raise Wrong(f"The rule leaves this function, which is correct but no better. {lack}", cleaned)

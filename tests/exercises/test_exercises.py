@@ -6,6 +6,8 @@ import pytest
 import irlab
 from irlab.exercises import catalogue
 from irlab.exercises.model import Code
+from irlab.ir.predicates import swapped
+from irlab.lab import START_PAGE
 
 NOTEBOOKS = Path(__file__).resolve().parents[2] / "notebooks"
 
@@ -39,7 +41,7 @@ def test_hints_come_one_at_a_time(exercise):
 
 
 def test_the_lessons_set_every_exercise():
-    text = "".join(path.read_text(encoding="utf-8") for path in NOTEBOOKS.glob("*.ipynb"))
+    text = "".join(path.read_text(encoding="utf-8") for path in NOTEBOOKS.glob("*.ipynb") if path.name != START_PAGE)
     assert set(re.findall(r'irlab\.exercise\(\\"([\w-]+)\\"\)\.check', text)) == set(catalogue())
 
 
@@ -64,14 +66,13 @@ def test_a_wrong_rule_gets_the_instance_and_a_counterexample():
 @pytest.mark.parametrize(
     ("body", "status", "words"),
     [
-        ("...", "not yet", "returns None for every instance"),
-        ("return compare", "not yet", "returns None for every instance"),
+        ("...", "not yet", "changes none"),
+        ("return compare", "not yet", "changes none"),
         ("return 1 / 0", "wrong", "ZeroDivisionError"),
         ("return 'sgt'", "wrong", "not a str"),
         ("return True", "wrong", "Counterexample"),
         ("return compare.operands[0]", "wrong", "cannot replace"),
         ("return irlab.build.icmp('>', *compare.operands)", "wrong", "cannot use"),
-        ("return irlab.build.icmp(compare.predicate, *compare.operands)", "wrong", "no better"),
     ],
 )
 def test_rules_that_misbehave(body, status, words):
@@ -85,3 +86,8 @@ def test_the_solution_passes_as_it_is_shown(exercise):
     (shown,) = exercise.solution().evidence
     is_typed_as_python = isinstance(shown, str) and "\n" not in shown
     assert exercise.check(eval(shown) if is_typed_as_python else shown)
+
+
+def test_a_correct_rule_that_gains_nothing_fails():
+    feedback = irlab.exercise("cancel-x").check(lambda c: irlab.build.icmp(swapped(c.predicate), *c.operands[::-1]))
+    assert "correct but no better" in feedback.reason
