@@ -28,9 +28,14 @@ def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | N
         if tag != '"ignore"':
             raise Unsupported(f"the operand bundle {tag}")
     for index, argument in enumerate(instruction.arguments):
-        attributes = () if instruction.intrinsic in _TRANSFERS else instruction.argument_attributes(index)
+        attributes = instruction.argument_attributes(index)
+        if instruction.intrinsic in _TRANSFERS:  # the access itself checks alignment, and explains it better
+            attributes = tuple(attribute for attribute in attributes if not attribute.startswith("align"))
         arguments[index] = promises.keep(attributes, argument.type, arguments[index], "an argument", world)
     result = _intrinsic(instruction, arguments, world) if callee is None else world.call(instruction, callee, arguments)
+    for index, argument in enumerate(instruction.arguments):
+        if "returned" in instruction.argument_attributes(index) and argument.type == instruction.type:
+            result = arguments[index]
     if find(instruction.call_attributes(), "noreturn") is not None:
         world.undefined_if(TRUE, "a noreturn function returns")
     return promises.keep(instruction.result_attributes(), instruction.type, result, "the result", world)

@@ -5,10 +5,21 @@ from typing import NamedTuple
 
 from irlab.errors import Unsupported
 from irlab.ir.attributes import find
-from irlab.ir.constants import Constant, ConstantAggregate, ConstantBytes, ConstantInt, Undef, Zero
+from irlab.ir.constants import (
+    Constant,
+    ConstantAggregate,
+    ConstantBytes,
+    ConstantExpr,
+    ConstantInt,
+    ConstantSplat,
+    GlobalRef,
+    Undef,
+    Zero,
+)
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.types import ArrayType, StructType
+from irlab.ir.values import Value
 from irlab.semantics.instructions import constant_lanes
 from irlab.semantics.lanes import members, to_bytes
 from irlab.semantics.terms import const
@@ -25,7 +36,7 @@ class GlobalObject(NamedTuple):
 def describe_global(module: Module, name: str) -> GlobalObject:
     definition = module.globals.get(name)
     if isinstance(definition, Function):
-        return GlobalObject(0, 1, True, None)
+        return GlobalObject(1, 1, True, None)  # a byte keeps its address apart from all others
     if definition is None or definition.kind not in ("global", "constant") or "extern_weak" in definition.prefix:
         raise Unsupported(f"the address of @{name}")
     type, layout = definition.value_type, module.layout
@@ -33,6 +44,18 @@ def describe_global(module: Module, name: str) -> GlobalObject:
         raise Unsupported(f"@{name}, whose size is not given")
     align = int(find(definition.suffix, "align") or layout.alignment(type))
     return GlobalObject(layout.size(type), align, definition.kind == "constant", definition.initializer)
+
+
+def globals_in(value: Value) -> Iterator[str]:
+    """The names of the globals whose addresses an operand is made from."""
+    match value:
+        case GlobalRef(name=name):
+            yield name
+        case ConstantSplat(element=element):
+            yield from globals_in(element)
+        case ConstantExpr(operands=parts) | ConstantAggregate(elements=parts):
+            for part in parts:
+                yield from globals_in(part)
 
 
 def initial_bytes(constant: Constant, world: World, start: int = 0) -> Iterator[tuple[int, Byte]]:

@@ -113,11 +113,8 @@ def _compute(instruction: Instruction, operands: list[list[Lane]], world: World)
 
 
 def _frozen(lane: Lane, world: World) -> Term:
-    return (
-        lane.bits
-        if lane.poison.value == 0
-        else ite(lane.poison, world.frozen_bits(lane.bits.width, lane.poison), lane.bits)
-    )
+    needed = TRUE if lane.bits.op == "undef" else lane.poison
+    return lane.bits if needed.value == 0 else ite(needed, world.frozen_bits(lane.bits.width, needed), lane.bits)
 
 
 def _compare(compare: Instruction, left: Lane, right: Lane, world: World) -> Lane:
@@ -126,8 +123,7 @@ def _compare(compare: Instruction, left: Lane, right: Lane, world: World) -> Lan
         floats.require_supported(type)
         return floats.compare(compare.predicate, compare.flags, left, right, world)
     if type.is_pointer:
-        for lane in (left, right):
-            world.expose(Pointer.of(lane.bits), "compare")
+        pointers.compared(compare.predicate, left, right, world)
         left, right = (Lane(world.address(Pointer.of(lane.bits)), lane.poison) for lane in (left, right))
     return integers.compare(compare.predicate, compare.flags, left, right, world)
 
@@ -155,7 +151,7 @@ def constant_lanes(constant: Constant, world: World) -> list[Lane]:
         case constants.Poison():
             return [Lane(const(0, width), world.poison_if(TRUE, "it uses the constant poison")) for width in widths]
         case constants.Undef():
-            return [Lane(world.undef_bits(width)) for width in widths]
+            return [world.undef(width) for width in widths]
         case constants.ConstantFloat():
             floats.require_supported(constant.type)
             return [Lane(const(constant.bits, widths[0]))]

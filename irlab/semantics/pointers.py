@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 
 from irlab.errors import Unsupported
+from irlab.ir import predicates
 from irlab.ir.attributes import find
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import ArrayType, StructType, Type, VectorType
 from irlab.semantics.integers import overflows
 from irlab.semantics.lanes import from_bytes, members, to_bytes
-from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const
+from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from irlab.semantics.world import Byte, Lane, Pointer, World
+
+_DEAD = "the object's lifetime is over, or has not begun"
 
 
 def element_pointer(type: Type, flags: frozenset[str], operands: Sequence[Lane], world: World) -> Lane:
@@ -69,7 +72,10 @@ def _is_outside(pointer: Pointer, world: World) -> Term:
 
 def is_misaligned(pointer: Pointer, align: int, world: World) -> Term:
     low = min(align.bit_length() - 1, pointer.offset.width)
-    return (world.base(pointer.object).bits(0, low) + pointer.offset.bits(0, low)).ne(0) if low else FALSE
+    if not low:
+        return FALSE
+    remainder = world.base(pointer.object).bits(0, low) + pointer.offset.bits(0, low)
+    return remainder.ne(0) | world.may_be_less_aligned(pointer.object, align)
 
 
 def is_out_of_bounds(pointer: Pointer, length: Term, world: World) -> Term:
@@ -80,12 +86,13 @@ def is_out_of_bounds(pointer: Pointer, length: Term, world: World) -> Term:
 def checked(lane: Lane, length: Term, align: int, writes: bool, world: World) -> Pointer:
     """The pointer, once it is known that `length` bytes may be accessed through it."""
     pointer, matters = Pointer.of(lane.bits), length.ne(0)
-    world.require_defined(Lane(lane.bits, matters & lane.poison), "the address")
+    world.require_defined(Lane(ite(matters, lane.bits, lane.bits.like(0)), matters & lane.poison), "the address")
     world.undefined_if(matters & pointer.object.eq(0), "the address is null, or points into no object")
     world.undefined_if(matters & is_out_of_bounds(pointer, length, world), "the access is outside its object")
-    world.undefined_if(matters & ~world.is_alive(pointer.object), "the object's lifetime is over, or has not begun")
     world.undefined_if(matters & is_misaligned(pointer, align, world), f"the address is not a multiple of {align}")
-    world.undefined_if(matters & ~(world.is_writable(pointer.object) if writes else TRUE), "the object is read-only")
+    if writes:
+        world.undefined_if(matters & ~world.is_alive(pointer.object), _DEAD)
+        world.undefined_if(matters & ~world.is_writable(pointer.object), "the object is read-only")
     return pointer
 
 
@@ -99,7 +106,8 @@ def access(instruction: Instruction, operands: list[list[Lane]], world: World) -
     if "volatile" in instruction.flags:
         world.volatile_access(instruction, operands)
     if not writes:
-        return _load(type, pointer, world)
+        dead = world.poison_if(~world.is_alive(pointer.object), _DEAD)  # the LangRef forgives a load
+        return [lane.poisoned_by(dead) for lane in _load(type, pointer, world)]
     for offset, data in to_bytes(type, iter(operands[0]), world):
         world.write(pointer.plus(offset), data)
     return []
@@ -137,11 +145,21 @@ def transfer(call: Instruction, operands: list[Lane], world: World) -> None:
         world.fill(target, Byte(*source), count)
         return
     origin = checked(source, count, aligns[1], False, world)
+    world.undefined_if(count.ne(0) & ~world.is_alive(origin.object), _DEAD)
     if call.intrinsic.startswith("memcpy"):
         gaps = (target.offset - origin.offset, origin.offset - target.offset)
         overlap = any_of(gap.ne(0) & gap.resize(64).compare("ult", count) for gap in gaps)
         world.undefined_if(target.object.eq(origin.object) & overlap, "the source and destination overlap")
     world.copy(target, origin, count)
+
+
+def compared(predicate: str, left: Lane, right: Lane, world: World) -> None:
+    """Pointers inside two objects are unequal wherever those lie. Any other answer depends on their placement."""
+    a, b = Pointer.of(left.bits), Pointer.of(right.bits)
+    apart = a.object.ne(b.object) & ~left.poison & ~right.poison
+    for own, other in ((a, b), (b, a)):
+        at_end = own.offset.resize(64).eq(world.size(own.object)) & other.object.ne(0)
+        world.expose(own, apart & (_is_outside(own, world) | at_end if predicates.is_equality(predicate) else TRUE))
 
 
 def cast(opcode: str, operand: Lane, width: int, world: World) -> Lane:
@@ -155,5 +173,5 @@ def cast(opcode: str, operand: Lane, width: int, world: World) -> Lane:
         if pointer.offset.width != width:
             raise Unsupported("an addrspacecast that changes the pointer's width")
         return operand
-    world.expose(pointer, "ptrtoint")
+    world.expose(pointer, ~operand.poison)
     return Lane(world.address(pointer).resize(width), operand.poison)

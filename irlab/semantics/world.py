@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irlab.errors import Unsupported
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import DataLayout
-from irlab.semantics.terms import FALSE, Term, concat, const, ite
+from irlab.semantics.terms import FALSE, Term, concat, const, ite, truth
 
 OBJECT_BITS = 32
 NO_OBJECT = const(0, OBJECT_BITS)  # what null points into: it is at address 0 and has no bytes
@@ -71,6 +71,7 @@ class World:
 
     def require_defined(self, lane: Lane, what: str) -> None:
         self.undefined_if(lane.poison, f"{what} is poison")
+        self.undefined_if(truth(lane.bits.op == "undef"), f"{what} is undef")
 
     # Things that the LangRef leaves open
 
@@ -78,7 +79,7 @@ class World:
         """The bits that freeze picks, where `needed` says that it meets poison."""
         raise Unsupported("freeze")
 
-    def undef_bits(self, width: int) -> Term:
+    def undef(self, width: int) -> Lane:
         raise Unsupported("undef")
 
     def approximate(self, construct: str) -> None:
@@ -102,8 +103,12 @@ class World:
     def address(self, pointer: Pointer) -> Term:
         return self.base(pointer.object).resize(pointer.offset.width) + pointer.offset
 
-    def expose(self, pointer: Pointer, how: str) -> None:
-        """The program is about to see the pointer's whole address, by "compare", "store" or "ptrtoint"."""
+    def expose(self, pointer: Pointer, placement_matters: Term) -> None:
+        """The program looks at an address, and perhaps at more of it than that objects do not overlap."""
+
+    def may_be_less_aligned(self, object: Term, align: int) -> Term:
+        """Whether the object could have been put at an address that is no multiple of `align`."""
+        return FALSE
 
     def locate(self, address: Term) -> Term:
         """The object at an address."""

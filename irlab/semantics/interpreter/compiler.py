@@ -13,6 +13,7 @@ from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Local, Value
 from irlab.semantics import instructions, promises
+from irlab.semantics.interpreter.memory import FIRST_LOCAL
 from irlab.semantics.interpreter.outcomes import Origin, Undefined
 from irlab.semantics.lanes import lane_widths
 from irlab.semantics.python_ops import HELPERS, TEMPLATES, expression
@@ -26,7 +27,7 @@ RESULT = 0  # the frame's key for the returned value
 _QUERIES = {
     "born": "{0} and things[{d}]",
     "via": "{0} and {0}.via(things[{d}])",
-    "undef": "machine.undef()",
+    "undef": "machine.undef({d})",
     "global": "machine.global_object(things[{d}])",
     "base": "memory[{0}].base",
     "size": "memory[{0}].size",
@@ -178,8 +179,8 @@ class Compiler(World):
     def frozen_bits(self, width: int, needed: Term) -> Term:
         return self._ask(width, f"{{}} and machine.freeze({width})", needed)
 
-    def undef_bits(self, width: int) -> Term:
-        return make("undef", width)
+    def undef(self, width: int) -> Lane:
+        return Lane(make("undef", width, datum=width))
 
     def approximate(self, construct: str) -> None:
         self._do(f"machine.liberties[{self._thing(construct)}] = None")
@@ -195,6 +196,11 @@ class Compiler(World):
 
     def size(self, object: Term) -> Term:
         return make("size", 64, object)
+
+    def expose(self, pointer: Pointer, placement_matters: Term) -> None:
+        seen = placement_matters & pointer.object.compare("uge", FIRST_LOCAL)
+        if seen is not FALSE:
+            self._do("if {}: machine.liberties['the address of an alloca'] = None", seen)
 
     def locate(self, address: Term) -> Term:
         return self._ask(OBJECT_BITS, "memory.locate({})", address)

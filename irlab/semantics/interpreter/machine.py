@@ -15,9 +15,10 @@ from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
 from irlab.semantics.interpreter.memory import ZERO, Memory, StoredByte
 from irlab.semantics.interpreter.outcomes import Cells, LimitReached, Origin, Undefined
 from irlab.semantics.terms import Term, const
-from irlab.semantics.world import OBJECT_BITS, World
+from irlab.semantics.world import OBJECT_BITS, Lane, World
 
 MAX_CALL_DEPTH = 2000
+FROZEN = "the value of frozen poison"
 _PYTHON_FRAMES_PER_CALL = 4
 
 
@@ -127,12 +128,12 @@ class Machine:
     def jumped(self, terminator: Instruction, target: Block) -> None:
         self.watcher.jumped(terminator, target)
 
-    def undef(self) -> int:
+    def undef(self, width: int) -> int:
         self.liberties["undef, taken as zero"] = None
-        return 0
+        return (1 << width) - 1 if self.memory.undef_is_ones else 0
 
     def freeze(self, width: int) -> int:
-        self.liberties["the value of frozen poison"] = None
+        self.liberties[FROZEN] = None
         return self.environment.freeze(width)
 
     def allocate(self, alloca: Instruction, size: int, align: int) -> int:
@@ -197,5 +198,5 @@ class _Linker(World):
     def locate(self, address: Term) -> Term:
         return const(self._machine.memory.locate(address.value or 0), OBJECT_BITS)
 
-    def undef_bits(self, width: int) -> Term:
-        return const(0, width)
+    def undef(self, width: int) -> Lane:
+        return Lane(const(0, width))

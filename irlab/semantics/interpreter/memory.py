@@ -11,7 +11,7 @@ _PAGE = 4096
 
 StoredByte = tuple[int, Mark, int]  # its bits, its poison, and the object of the pointer that it is part of
 ZERO: StoredByte = (0, False, 0)
-UNWRITTEN: StoredByte = (0, 0, 0)  # told from ZERO by identity
+UNWRITTEN: StoredByte = (0, False, -1)  # no object has this number
 
 
 @dataclass(eq=False)
@@ -32,6 +32,7 @@ class Memory:
     def __init__(self) -> None:
         self.objects = {0: Object("null", 0, 0, read_only=True)}
         self.read_unwritten = False
+        self.undef_is_ones = False  # the prover's second try at showing that a target's undef matters
         self._next_number = {False: 1, True: FIRST_LOCAL}
         self._next_address = _PAGE
         self._bytes = 0
@@ -77,7 +78,9 @@ class Memory:
     def read(self, number: int, offset: int, count: int) -> list[StoredByte]:
         object = self.objects[number]
         data = [object[at] for at in range(offset, offset + count)]
-        self.read_unwritten = self.read_unwritten or any(byte is UNWRITTEN for byte in data)
+        if UNWRITTEN in data:
+            self.read_unwritten |= object.alive
+            return [(0xFF * self.undef_is_ones, False, 0) if byte == UNWRITTEN else byte for byte in data]
         return data
 
     def write(self, number: int, offset: int, data: Sequence[StoredByte]) -> None:
@@ -90,7 +93,13 @@ class Memory:
         self.write(number, offset, [byte] * min(count, MAX_BYTES + 1))
 
     def copy(self, number: int, offset: int, source: int, start: int, count: int) -> None:
-        self.write(number, offset, [self[source][start + n] for n in range(min(count, MAX_BYTES + 1))])
+        self.write(number, offset, self._copied(source, start, min(count, MAX_BYTES + 1), number >= FIRST_LOCAL))
+
+    def _copied(self, number: int, start: int, count: int, stays_local: bool) -> list[StoredByte]:
+        """Copying unwritten bytes is no use of them, until the outside can see them."""
+        if stays_local or not count:
+            return [self[number][start + n] for n in range(count)]
+        return self.read(number, start, count)
 
     def visible_writes(self) -> dict[tuple[int, int], StoredByte]:
         """Each byte written to an object that outlives the run."""

@@ -29,14 +29,14 @@ def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
         return "", None  # undefined behaviour allows anything, and an unfinished run may yet meet it
     old_events, new_events = ([e for e in run.machine.events if not is_pure(e.instruction)] for run in (source, target))
     for index, (old, new) in enumerate(zip(old_events, new_events, strict=False)):
-        values = zip(old.types, old.arguments, new.arguments, strict=False)
-        if (old.name, old.types) != (new.name, new.types) or not all(_refines(*value, source) for value in values):
+        if not _is_same_event(old, new, source):
             return f"the source does {_describe(old, source)}, but the target {_describe(new, target)}", index
-        reads = old.instruction.call and "r" in call_access(old.instruction)["other"]
-        if reads and (changed := _memory_difference(old.memory, new.memory, source, target)):
+        if changed := _memory_difference(_readable(old, old.memory), _readable(old, new.memory), source, target):
             return f"at the call of {old.name}, {changed}", index
     if target.outcome == "undefined":
         return f"the target has undefined behaviour and the source has none: {target.reason}", None
+    if speculated := _speculated_call(source, target):
+        return f"only the target does {_describe(speculated, target)}, which is not speculatable", None
     if new_events[len(old_events) :]:
         return f"only the target does {_describe(new_events[len(old_events)], target)}", len(old_events)
     if target.outcome == "limit":
@@ -53,6 +53,38 @@ def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
     return changed and f"at the return, {changed}", None
 
 
+def passed_objects(event: Event) -> set[int]:
+    """The objects that an event's arguments point into."""
+    layout, pairs = event.instruction.module.layout, zip(event.types, event.arguments, strict=True)
+    return {bits >> layout.width(type) for type, cells in pairs if type.is_pointer for bits, _ in cells}
+
+
+def _readable(event: Event, writes: Writes) -> Writes:
+    if not event.instruction.call:
+        return {}
+    access = call_access(event.instruction)
+    if "r" in access["other"]:
+        return writes
+    passed = passed_objects(event) if "r" in access["argmem"] else set()
+    return {place: byte for place, byte in writes.items() if place[0] in passed}
+
+
+def _is_same_event(old: Event, new: Event, run: Run) -> bool:
+    values = zip(old.types, old.arguments, new.arguments, strict=False)
+    return (old.name, old.types) == (new.name, new.types) and all(_refines(*value, run) for value in values)
+
+
+def _speculated_call(source: Run, target: Run) -> Event | None:
+    """A pure call that the source never makes. It has no effects, but it may have undefined behaviour."""
+    made = {(event.name, *event.arguments): event for event in source.machine.events}
+    for new in target.machine.events:
+        is_risky = is_pure(new.instruction) and "speculatable" not in new.instruction.call_attributes()
+        is_new = is_risky and (new.name, *new.arguments) not in made
+        if is_new and not any(_is_same_event(old, new, source) for old in made.values()):
+            return new
+    return None
+
+
 def _describe(event: Event, run: Run) -> str:
     values = (to_python(type, cells, run.machine) for type, cells in zip(event.types, event.arguments, strict=True))
     return f"{event.name}({', '.join(map(spell, values))})"
@@ -62,10 +94,16 @@ def _refines(type: Type, source: Cells, target: Cells, run: Run) -> bool:
     layout = run.module.layout
     for scalar, old, new in zip(lane_types(type, layout, run.machine.program.vscale), source, target, strict=True):
         shown = [spell(to_python(scalar, (cell,), run.machine)) for cell in (old, new)]
-        on_stack = scalar.is_pointer and min(old[0], new[0]) >> layout.width(scalar) >= FIRST_LOCAL
-        if not (old[1] or (not new[1] and (old[0] == new[0] or shown == ["nan", "nan"] or on_stack))):
+        alike = scalar.is_pointer and _pointers_alike(old[0], new[0], layout.width(scalar), run)
+        if not (old[1] or (not new[1] and (old[0] == new[0] or shown == ["nan", "nan"] or alike))):
             return False
     return True
+
+
+def _pointers_alike(old: int, new: int, width: int, run: Run) -> bool:
+    """The two runs number their allocas differently, and any pointer at address 0 will do for null."""
+    addresses = [(run.machine.memory[bits >> width].base + bits) % (1 << width) for bits in (old, new)]
+    return min(old, new) >> width >= FIRST_LOCAL or addresses == [0, 0]
 
 
 def _memory_difference(old: Writes, new: Writes, source: Run, target: Run) -> str:

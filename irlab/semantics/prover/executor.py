@@ -14,7 +14,7 @@ from irlab.semantics import instructions, promises
 from irlab.semantics.lanes import lane_widths
 from irlab.semantics.prover.inputs import Inputs, is_local
 from irlab.semantics.prover.solver import Undecided
-from irlab.semantics.prover.symbolic_world import State, SymbolicWorld
+from irlab.semantics.prover.symbolic_world import Side, State, SymbolicWorld
 from irlab.semantics.terms import FALSE, TRUE, any_of, const, ite
 from irlab.semantics.world import NO_OBJECT, Lane, Pointer, choose
 
@@ -45,7 +45,7 @@ class Execution(SymbolicWorld):
     """All that a function does. Afterwards `state` is its state at the return."""
 
     def __init__(
-        self, function: Function, inputs: Inputs, probe: Pointer, side: str, unroll: int, deadline: float
+        self, function: Function, inputs: Inputs, probe: Pointer, side: Side, unroll: int, deadline: float
     ) -> None:
         super().__init__(function, inputs, probe, side)
         self.unroll, self.deadline = unroll, deadline

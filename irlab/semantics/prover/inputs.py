@@ -63,6 +63,9 @@ class Inputs(World):
         self.owners = Table(lambda: self.fresh("memory", VISIBLE_BITS))
         self.loads_pointers = False
         self.answers: dict[tuple[str, Type], list[tuple[Term, list[Lane]]]] = {}
+        # For each pure function, the source's calls: when each is made, its arguments and its result.
+        self.pure_calls: dict[str, list[tuple[Term, list[Lane], list[Lane]]]] = {}
+        self._incoming: list[Pointer] = []
         self._constants: dict[Term, dict[int, Byte]] = {}
         self._module = function.module
         self.arguments = [self.fresh_lanes("argument", argument.type) for argument in function.arguments]
@@ -89,6 +92,7 @@ class Inputs(World):
                 # The variable's 0 stands for a new object, so that small means "does not alias".
                 number = self.fresh("object", VISIBLE_BITS) + (128 + len(self.objects))
                 bits = Pointer(self.register(number.resize(OBJECT_BITS), offset.width), offset).bits
+                self._incoming.append(Pointer.of(bits))
             else:
                 bits = self.fresh(kind, width)
             lanes.append(Lane(bits, self.fresh("poison", TRUTH)))
@@ -156,6 +160,8 @@ class Inputs(World):
         for a, b in combinations(self.objects, 2) if self.addresses_matter else ():
             ends = [(self.base(x) + self.size(x)).compare("ule", self.base(y)) for x, y in ((a, b), (b, a))]
             facts.append(a.eq(b) | ends[0] | ends[1])
+        for pointer in self._incoming if self.addresses_matter else ():  # at address 0 there is only null
+            facts.append(pointer.object.eq(0) | self.address(pointer).ne(0))
         return all_of(facts)
 
     def _constant_facts(self) -> list[Term]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from irlab.semantics.interpreter.memory import Object
 from irlab.semantics.interpreter.narrator import Moment, Narrator
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.run import Run
@@ -60,13 +61,26 @@ def counterexample(scenario: Scenario, source: Run, target: Run, vscale: int | N
     pairs = zip(source.function.arguments, scenario.arguments, strict=True)
     inputs = {argument.ref: to_python(argument.type, cells, source.machine) for argument, cells in pairs}
     setting = [f"{name} = {spell(value)}" for name, value in inputs.items()]
-    for object in (object for object in scenario.objects.values() if object.size):
-        data = [object[offset] for offset in range(min(object.size, _BYTES_SHOWN))]
-        shown = " ".join("pp" if poison else f"{bits:02x}" for bits, poison, _ in data)
-        what = f"{object.size} {'read-only ' * object.read_only}bytes at address {object.base}"
-        setting.append(f"{object.name} is {what}: {shown}{' …' * (object.size > _BYTES_SHOWN)}")
+    for number, object in scenario.objects.items():
+        offsets = sorted(offset for owner, offset in scenario.consulted if owner == number)
+        if object.size and (offsets or object.name[0] != "@"):
+            setting.append(_describe_object(object, offsets))
     setting += [f"vscale = {vscale}"] if vscale else []
     return Counterexample(inputs, setting, _moments(source, event), _moments(target, event), difference)
+
+
+def _describe_object(object: Object, consulted: list[int]) -> str:
+    """All of a small object; of a large one, the bytes that the runs needed."""
+    offsets = list(range(object.size)) if object.size <= _BYTES_SHOWN else consulted
+    words = []
+    for offset in offsets[: 2 * _BYTES_SHOWN]:
+        if offset and offset - 1 not in offsets:
+            words.append(f"… [{offset}]")
+        bits, poison, _ = object[offset]
+        words.append("pp" if poison else f"{bits:02x}")
+    words += ["…"] * (object.size - 1 not in offsets[: 2 * _BYTES_SHOWN])
+    size = f"{object.size} {'read-only ' * object.read_only}byte{'s' * (object.size != 1)}"
+    return f"{object.name} is {size} at address {object.base}" + f": {' '.join(words)}" * bool(offsets)
 
 
 def _moments(run: Run, event: int | None) -> list[Moment]:

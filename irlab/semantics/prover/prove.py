@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from irlab.errors import IRLabError, Unsupported
 from irlab.ir.function import Function
@@ -24,6 +25,8 @@ def prove(
     """Check that `target` refines `source`, with loops taken up to `unroll` times, in `timeout` seconds."""
     for function in (source, target):
         require_definition(function)
+    if unroll < 0 or not timeout > 0 or min(vscales, default=0) < 1:
+        raise IRLabError("`unroll` must be 0 or more, `timeout` above 0, and each of `vscales` 1 or more")
     if source.type != target.type:
         raise IRLabError(f"{source.ref} is {source.type} but {target.ref} is {target.type}; they must have one type")
     if source.module.layout.text != target.module.layout.text:
@@ -34,6 +37,7 @@ def prove(
     deadline, proofs = time.monotonic() + timeout, []
     try:
         assumptions.require_no_new_promises(source, target)
+        assumptions.require_same_globals(source, target)
         for vscale in chosen:
             proofs.append(_Attempt(source, target, vscale if scalable else None, unroll, deadline).decide())
             if proofs[-1].counterexample:
@@ -64,8 +68,11 @@ class _Attempt:
 
     def decide(self) -> Proof:
         try:
-            refinement = Refinement(self.source, self.target, self.vscale or 1, self.unroll, self.deadline)
+            question = self.source, self.target, self.vscale or 1, self.unroll, self.deadline
+            refinement = Refinement(*question)
             proof = self._solve(refinement)
+            if proof.verdict == "unknown" and refinement.target.undefs:
+                proof = self._solve(Refinement(*question, "pessimistic target")) or proof
             if proof.counterexample or (proof and refinement.source.cut_off is refinement.target.cut_off is FALSE):
                 return proof
         except Undecided:
@@ -127,20 +134,14 @@ class _Attempt:
 
     def _refute(self, scenario: Scenario) -> Proof:
         source, target = self._runs(scenario, narrate=True)
-        chosen = source.machine.liberties.keys() - {"the value of frozen poison"}
-        if chosen:
-            return Proof("unknown", f"the runs differ, but the source's depends on {min(chosen)}")
+        if target.machine.liberties and not difference(source, target):
+            scenario = replace(scenario, undef_is_ones=True)
+            source, target = self._runs(scenario, narrate=True)
         if not difference(source, target):
-            undef = "; the target's undef may be why" * bool(target.machine.liberties)
+            undef = "; undef may be why" * bool(source.machine.liberties or target.machine.liberties)
             return Proof("unknown", f"the solver found a difference that the interpreter does not confirm{undef}")
-        if source.machine.made_nan and any(
-            i.opcode in ("bitcast", "store") or i.intrinsic == "copysign" for i in self.source.instructions()
-        ):
-            return Proof(
-                "unknown", "the runs differ, but perhaps only in the bits of a NaN, which the LangRef leaves open"
-            )
-        if (kind := assumptions.alias_metadata(self.source)) and source.machine.memory.visible_writes():
-            return Proof("unknown", f"the runs differ, but perhaps on an input that {kind} rules out")
+        if doubt := assumptions.doubt(source):
+            return Proof("unknown", f"the runs differ, but {doubt}")
         found = counterexample(scenario, source, target, self.vscale)
         return Proof("counterexample", found.difference, counterexample=found)
 
@@ -157,7 +158,7 @@ class _Attempt:
             if search := self._find(refinement.source_is_fine & target.cut_off):
                 scenario = Model(refinement, search.smallest(refinement.inputs.unknowns)).scenario(self.source)
                 runs = self._runs(scenario)
-                if difference(*runs):
+                if self._fails(*runs):
                     return self._refute(scenario)
                 if runs[1].outcome == "limit":
                     return Proof("unknown", f"{runs[0].title} ends, but the target may never end")
@@ -166,6 +167,8 @@ class _Attempt:
             proof.bounds.append("each noalias argument points into an object of its own")
         if kind := assumptions.alias_metadata(self.target):
             proof.bounds.append(f"{kind} and other alias metadata are not checked")
+        if any(i.opcode == "invoke" for f in reachable(self.source) + reachable(self.target) for i in f.instructions()):
+            proof.bounds.append("no call throws")
         if source.has_nan or target.has_nan:
             proof.bounds.append("all NaNs count as one value")
         if source.events and refinement.inputs.sizes.entries:

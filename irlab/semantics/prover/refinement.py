@@ -5,35 +5,40 @@ from collections.abc import Iterator
 from irlab.ir.function import Function
 from irlab.ir.types import StructType, Type
 from irlab.semantics.floats import is_nan
+from irlab.semantics.globals import globals_in
 from irlab.semantics.lanes import lane_types
 from irlab.semantics.prover.executor import Execution
 from irlab.semantics.prover.history import History
 from irlab.semantics.prover.inputs import VISIBLE_BITS, Inputs
+from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of
 from irlab.semantics.world import OBJECT_BITS, Lane, Pointer
 
 
 class Refinement:
-    def __init__(self, source: Function, target: Function, vscale: int, unroll: int, deadline: float) -> None:
+    def __init__(
+        self, source: Function, target: Function, vscale: int, unroll: int, deadline: float, side: Side = "target"
+    ) -> None:
         self.inputs = inputs = Inputs(source, vscale)
         inputs.loads_pointers = any(map(_moves_pointers, reachable(source) + reachable(target)))
         # To compare all of memory, compare one byte, and let the solver pick which.
         object = inputs.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS)
         self.probe = Pointer(object, inputs.fresh("probe", 64))
         self.source = Execution(source, inputs, self.probe, "source", unroll, deadline)
-        self.target = Execution(target, inputs, self.probe, "target", unroll, deadline)
+        self.target = Execution(target, inputs, self.probe, side, unroll, deadline)
         self._result_type = source.result
         differs = any_of(self._differences())
-        own = [
-            Pointer.of(lanes[0].bits).object.ne(Pointer.of(other.bits).object)
-            for argument, lanes in zip(source.arguments, inputs.arguments, strict=True)
-            if "noalias" in argument.attributes
-            for other in self.source.pointer_lanes([a.type for a in source.arguments], inputs.arguments)
-            if other is not lanes[0]
-        ]
-        self.possible = inputs.assumptions() & all_of(own)
+        self.possible = inputs.assumptions() & all_of(self._noalias_facts(source))
         self.source_is_fine = self.possible & ~self.source.undefined & ~self.source.cut_off
         self.violated = self.source_is_fine & (self.target.undefined | (~self.target.cut_off & differs))
+
+    def _noalias_facts(self, function: Function) -> Iterator[Term]:
+        pointers = self.source.pointer_lanes([a.type for a in function.arguments], self.inputs.arguments)
+        for argument, lanes in zip(function.arguments, self.inputs.arguments, strict=True):
+            if "noalias" in argument.attributes:
+                own = Pointer.of(lanes[0].bits).object
+                others = [Pointer.of(other.bits).object for other in pointers if other is not lanes[0]]
+                yield from (own.eq(0) | own.ne(other) for other in (*others, *self.inputs.globals.values()))
 
     def _differences(self) -> Iterator[Term]:
         source, target = self.source, self.target
@@ -77,6 +82,11 @@ def reachable(function: Function) -> list[Function]:
             i.callee: None for i in caller.instructions() if i.callee and i.callee.blocks and i.callee not in found
         }
     return found
+
+
+def named_globals(function: Function) -> list[str]:
+    operands = (operand for f in reachable(function) for i in f.instructions() for operand in i.operands)
+    return list(dict.fromkeys(name for operand in operands for name in globals_in(operand)))
 
 
 def _moves_pointers(function: Function) -> bool:

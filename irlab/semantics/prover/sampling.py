@@ -7,10 +7,11 @@ from dataclasses import replace
 from irlab.ir.function import Function
 from irlab.ir.types import FloatType, PointerType, Type
 from irlab.semantics.interpreter.machine import Event, Machine, Program
-from irlab.semantics.interpreter.memory import Object
+from irlab.semantics.interpreter.memory import UNWRITTEN, ZERO, Object
 from irlab.semantics.interpreter.outcomes import Cells
 from irlab.semantics.interpreter.python_values import PythonEnvironment
 from irlab.semantics.lanes import lane_types
+from irlab.semantics.prover.refinement import named_globals
 from irlab.semantics.prover.scenario import Scenario
 from irlab.semantics.python_ops import float_bits
 
@@ -22,10 +23,12 @@ _COUNTS = (0, 1, 2, 31, 32, 33, 63, 64, 65, 100, 127, 128, 129, 255, 256, 257, 3
 def scenarios(source: Function, target: Function, vscale: int) -> Iterator[Scenario]:
     # Both runs must find each global at one address, so place them all beforehand.
     linker = Machine(Program(source.module, vscale), PythonEnvironment({}), 0)
-    used = (operand for f in (source, target) for i in f.instructions() for operand in i.operands)
-    for name in dict.fromkeys(getattr(operand, "name", "") for operand in used if operand.ref.startswith("@")):
+    for name in named_globals(source) + named_globals(target):
         if name in source.module.globals:
             linker.global_object(name)
+    for object in linker.memory.objects.values():
+        if object.initial(0) is UNWRITTEN:  # a global that another module defines may hold anything
+            object.initial = lambda offset: ZERO
     for seed in range(SAMPLES):
         yield _Sampler(source, vscale, seed, linker).scenario
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from irlab.analysis.effects import call_access, falls_through
 from irlab.ir.function import Function
@@ -11,10 +12,10 @@ from irlab.semantics.interpreter.memory import Object, StoredByte
 from irlab.semantics.interpreter.narrator import Narrator
 from irlab.semantics.interpreter.outcomes import Cells, Halted
 from irlab.semantics.interpreter.run import Run, carry_out
-from irlab.semantics.prover.comparison import is_pure
+from irlab.semantics.prover.comparison import is_pure, passed_objects
 from irlab.trace.recorder import Recorder
 
-MAX_STEPS = 100_000
+MAX_STEPS = 50_000
 
 
 @dataclass
@@ -27,6 +28,12 @@ class Scenario:
     writes: dict[int, dict[tuple[int, int], StoredByte]] = field(default_factory=dict)  # by the outside, in each event
     halts_at: int | None = None  # the index of the call that does not return
     freezes: list[int] = field(default_factory=list)  # the target's choices
+    undef_is_ones: bool = False  # in the target
+    consulted: set[tuple[int, int]] = field(default_factory=set)  # the bytes of `objects` that a narrated run needed
+
+    def consult(self, number: int, offset: int) -> StoredByte:
+        self.consulted.add((number, offset))
+        return self.objects[number].initial(offset)
 
 
 class _Replay(Environment):
@@ -39,13 +46,13 @@ class _Replay(Environment):
     def answer(self, machine: Machine, event: Event) -> Cells:
         call = event.instruction
         if is_pure(call):
+            if any(poison for cells in event.arguments for _, poison in cells):
+                machine.liberties[f"what {event.name} makes of poison"] = None
             return self._scenario.answer(event, call.type, None)
         self._index += 1
         if call.call and self._index == self._scenario.halts_at and not falls_through(call):
             raise Halted
-        layout = machine.program.module.layout
-        pairs = zip(event.types, event.arguments, strict=True)
-        passed = {bits >> layout.width(type) for type, cells in pairs if type.is_pointer for bits, _ in cells}
+        passed = passed_objects(event)
         access = call_access(call) if call.call else {"other": set(), "argmem": set("w" * (call.opcode == "load"))}
         for (number, offset), byte in self._scenario.writes.get(self._index, {}).items():
             may_write = "w" in access["other"] or ("w" in access["argmem"] and number in passed)
@@ -58,7 +65,9 @@ def replay(program: Program, function: Function, scenario: Scenario, is_target: 
     machine = Machine(program, _Replay(scenario, scenario.freezes * is_target), MAX_STEPS)
     machine.keeps_memory, machine.globals = True, dict(scenario.globals)
     for number, object in scenario.objects.items():
-        machine.memory.place(replace(object, written={}), number)
+        initial = partial(scenario.consult, number) if narrate else object.initial
+        machine.memory.place(replace(object, initial=initial, written={}), number)
+    machine.memory.undef_is_ones = is_target and scenario.undef_is_ones
     if narrate:
         machine.watcher = Narrator(machine, Recorder(), MAX_STEPS)
     run = Run("", program.module, machine=machine, function=function)

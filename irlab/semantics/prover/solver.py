@@ -19,9 +19,12 @@ _ROUNDED = {"fadd": "fp.add RNE", "fsub": "fp.sub RNE", "fmul": "fp.mul RNE", "f
 _ROUNDED |= {"fsqrt": "fp.sqrt RNE", "ftrunc": "fp.roundToIntegral RTZ"}
 _TO_FLOAT = {32: "(_ to_fp 8 24)", 64: "(_ to_fp 11 53)"}
 
+# In Z3's own units of work, which unlike seconds give the same answer on every machine.
+_EFFORT_PER_SHRINK, _SHRINKS_GIVEN_UP = 1_000_000, 3
+
 
 class Undecided(Exception):
-    """Z3 ran out of time."""
+    """Z3 ran out of time, or of the effort that it was allowed."""
 
 
 def _literal(value: int, width: int) -> str:
@@ -81,21 +84,28 @@ class Search:
         self._solver.add(z3.ForAll(quantified, assertion) if quantified else assertion)
         self._model: Any = None
 
-    def succeeds(self, *conditions: Any) -> bool:
+    def succeeds(self, *conditions: Any, effort: int = 0) -> bool:
+        """An `effort` of 0 is no limit."""
         remaining = self._deadline - time.monotonic()
         if remaining <= 0:
             raise Undecided
         self._solver.set("timeout", int(min(remaining, 1e6) * 1000) + 1)
+        self._solver.set("rlimit", effort)
+        spent_before = self._effort_spent() if effort else 0
         answer = self._solver.check(*conditions)
         if answer == z3.unknown:
-            # Z3 swallows Ctrl-C and gives up. Before the deadline, that is what it means.
+            # Z3 swallows Ctrl-C and gives up. Within both limits, that is what it means.
             early = time.monotonic() < self._deadline - 0.05
-            if early and self._solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
+            exhausted = effort and self._effort_spent() - spent_before >= effort
+            if early and not exhausted and self._solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
                 raise KeyboardInterrupt
             raise Undecided
         if answer == z3.sat:
             self._model = self._solver.model()
         return bool(answer == z3.sat)
+
+    def _effort_spent(self) -> int:
+        return int(self._solver.statistics().get_key_value("rlimit count"))
 
     def _current(self, expression: Any) -> int:
         value = self._model.eval(expression, model_completion=True)
@@ -104,21 +114,24 @@ class Search:
     def smallest(self, order: Iterable[Term]) -> dict[Term, int]:
         """After a success: the solution that is least in the first variable, then the second, and so on.
 
-        Z3's own choice varies with its version; this one does not. If time runs out, it is just less small.
+        Z3's own choice varies with its version; this one does not. If shrinking is hard, it is just less small.
         """
         unknowns = {term: _unknown(term) for term in order if term in self.variables}
-        try:
-            for unknown in unknowns.values():
+        given_up = 0
+        for unknown in unknowns.values():
+            try:
                 self._shrink(unknown)
-        except Undecided:
-            pass
+            except Undecided:
+                given_up += 1
+                if given_up == _SHRINKS_GIVEN_UP:
+                    break
+            self._solver.add(unknown == self._model.eval(unknown, model_completion=True))
         return {term: self._current(unknown) for term, unknown in unknowns.items()}
 
     def _shrink(self, unknown: Any) -> None:
         if z3.is_bool(unknown):
-            self._solver.add(
-                z3.Not(unknown) if not self._current(unknown) or self.succeeds(z3.Not(unknown)) else unknown
-            )
+            if self._current(unknown):
+                self.succeeds(z3.Not(unknown), effort=_EFFORT_PER_SHRINK)
             return
         # Rank values as 0, -1, 1, -2, 2 and so on, so that a small negative number counts as small.
         rank = (unknown << 1) ^ (unknown >> (unknown.size() - 1))
@@ -128,6 +141,5 @@ class Search:
             bits = (low.bit_length() + high.bit_length()) // 2
             probe = 0 if not low else (1 << bits) - 1 if low < (1 << bits) <= high else (low + high - 1) // 2
             probe = high - 1 if high.bit_count() == 1 and low else probe
-            if not self.succeeds(z3.ULE(rank, probe)):
+            if not self.succeeds(z3.ULE(rank, probe), effort=_EFFORT_PER_SHRINK):
                 low = probe + 1
-        self._solver.add(unknown == self._current(unknown))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from irlab.analysis.effects import call_access, falls_through
 from irlab.errors import Unsupported
@@ -15,8 +15,8 @@ from irlab.semantics.interpreter.memory import FIRST_LOCAL
 from irlab.semantics.lanes import lane_types
 from irlab.semantics.prover.history import History, within
 from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Table, is_local
-from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, as_bit, concat, const, ite, make, truth
-from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, all_of, any_of, as_bit, concat, const, ite, make, truth
+from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World, choose
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class State:
         return State(any_of(state.reached for state in states), memory, count, dead)
 
 
+# A "pessimistic target" has poison for undef. That is worse than undef, so what holds of it holds of the target.
+Side = Literal["source", "target", "pessimistic target"]
+
+
 class Event(NamedTuple):
     state: State  # just before it
     name: str
@@ -48,7 +52,7 @@ class Event(NamedTuple):
 
 
 class SymbolicWorld(World):
-    def __init__(self, function: Function, inputs: Inputs, probe: Pointer, side: str) -> None:
+    def __init__(self, function: Function, inputs: Inputs, probe: Pointer, side: Side) -> None:
         super().__init__(inputs.layout, inputs.vscale)
         self.module, self.inputs, self.probe, self.side = function.module, inputs, probe, side
         self.undefined = FALSE
@@ -58,33 +62,42 @@ class SymbolicWorld(World):
         self.undefs: list[Term] = []
         self.has_nan = self.writes = False
         self.allocas: dict[int, tuple[Term, int]] = {}  # each alloca's size and alignment
-        self._unwritten = Table(lambda: self.undef_bits(8))
+        self._unwritten = self._blank_bytes()
         self.state = State(TRUE, History(lambda at: [(TRUE, self._first_byte(at))]), const(0, EVENT_BITS), {})
+
+    def _blank_bytes(self) -> Callable[[Term], Byte]:
+        if self.side == "pessimistic target":
+            return lambda key: Byte(*self.undef(8))
+        table = Table(lambda: self.undef(8).bits)
+        return lambda key: Byte(table[key])
 
     def _first_byte(self, at: Pointer) -> Byte:
         local = is_local(at.object)
         if local is TRUE:
-            return Byte(self._unwritten[at.bits])
+            return self._unwritten(at.bits)
         byte = self.inputs.byte(const(0, EVENT_BITS), at)
         if local is FALSE:
             return byte
-        return Byte(*(ite(local, a, b) for a, b in zip(Byte(self._unwritten[at.bits]), byte, strict=True)))
+        return Byte(*(ite(local, a, b) for a, b in zip(self._unwritten(at.bits), byte, strict=True)))
 
     def undefined_if(self, condition: Term, reason: str) -> None:
         self.undefined |= self.state.reached & condition
 
     def require_defined(self, lane: Lane, what: str) -> None:
+        super().require_defined(lane, what)
         # Undef is as bad as poison here. Whether it is really undef is left to an unknown that is undef itself.
-        maybe_undef = self.undef_bits(TRUTH) if lane.bits.has_undef and self.side == "target" else FALSE
-        self.undefined_if(lane.poison | maybe_undef, what)
+        if lane.bits.has_undef and self.side == "target":
+            self.undefined_if(self.undef(TRUTH).bits, what)
 
     def frozen_bits(self, width: int, needed: Term) -> Term:
         self.freezes.append((self.state.reached & needed, self.inputs.fresh("choice", width)))
         return self.freezes[-1][1]
 
-    def undef_bits(self, width: int) -> Term:
+    def undef(self, width: int) -> Lane:
+        if self.side == "pessimistic target":
+            return Lane(const(0, width), TRUE)
         self.undefs.append(make("undef", width, datum=f"{self.side}.undef{len(self.undefs)}"))
-        return self.undefs[-1]
+        return Lane(self.undefs[-1])
 
     def approximate(self, construct: str) -> None:
         raise Unsupported(construct)
@@ -121,10 +134,13 @@ class SymbolicWorld(World):
     def is_writable(self, object: Term) -> Term:
         return ~self._either(object, self.inputs.read_only, dict.fromkeys(self.allocas, FALSE))
 
-    def expose(self, pointer: Pointer, how: str) -> None:
+    def may_be_less_aligned(self, object: Term, align: int) -> Term:
+        lesser = (object.eq(number) for number, (_, own) in self.allocas.items() if own < align)
+        return is_local(object) & any_of(lesser)
+
+    def expose(self, pointer: Pointer, placement_matters: Term) -> None:
         self.inputs.addresses_matter = True
-        if how == "ptrtoint":
-            self.escape_if(is_local(pointer.object))
+        self.escape_if(is_local(pointer.object) & placement_matters)
 
     def escape_if(self, condition: Term) -> None:
         self.escapes |= self.state.reached & condition
@@ -140,8 +156,8 @@ class SymbolicWorld(World):
     def set_alive(self, object: Term, alive: bool) -> None:
         if object.value is None:
             raise Unsupported("a lifetime marker on an alloca in a loop")
-        blank = Table(lambda: self.undef_bits(8))
-        memory = self.state.memory.then(lambda at: at.object.eq(object), lambda at: Byte(blank[at.offset]))
+        blank = self._blank_bytes()
+        memory = self.state.memory.then(lambda at: at.object.eq(object), lambda at: blank(at.offset))
         self.state = replace(self.state, memory=memory, dead=self.state.dead | {object.value: truth(not alive)})
 
     def read(self, pointer: Pointer, count: int) -> list[Byte]:
@@ -157,6 +173,8 @@ class SymbolicWorld(World):
     def copy(self, destination: Pointer, source: Pointer, length: Term) -> None:
         before, start = self.state.memory, _wide(destination)
         after = before.then(within(start, length), lambda at: (before, _wide(source).plus(at.offset - start.offset)))
+        if self.inputs.loads_pointers and self.allocas:
+            self.escape_if(is_local(after.read(self.probe).owner))
         self._change(destination, after)
 
     def _change(self, pointer: Pointer, memory: History) -> None:
@@ -172,10 +190,8 @@ class SymbolicWorld(World):
     def call_outside(self, call: Instruction, callee: Function, arguments: list[list[Lane]]) -> list[Lane]:
         access, types = call_access(call), [argument.type for argument in call.arguments]
         does = set().union(*access.values())
-        if falls_through(call) and not does:  # no event: just a function of its arguments
-            lanes = [lane for value in arguments for lane in value]
-            parts = [p for bits, poison in lanes for p in (ite(poison, bits.like(0), bits), as_bit(poison))]
-            return self.inputs.answer(f"pure {callee.ref}{types}", call.type, concat([const(0, 1), *parts]))
+        if falls_through(call) and not does:
+            return self._call_pure(call, f"pure {callee.ref}{types}", [lane for value in arguments for lane in value])
         if falls_through(call) and "w" not in does:
             raise Unsupported(f"a call of {callee.ref}, which has no body and only reads memory")
         passed = [Pointer.of(lane.bits).object for lane in self.pointer_lanes(types, arguments)]
@@ -186,6 +202,24 @@ class SymbolicWorld(World):
             self.state = replace(
                 self.state, reached=self.state.reached & self.inputs.halts_at.ne(self.state.event_count)
             )
+        return result
+
+    def _call_pure(self, call: Instruction, name: str, lanes: list[Lane]) -> list[Lane]:
+        """No event: just a function of its arguments."""
+        parts = [part for bits, poison in lanes for part in (ite(poison, bits.like(0), bits), as_bit(poison))]
+        result = self.inputs.answer(name, call.type, concat([const(0, 1), *parts]))
+        made_by_source = self.inputs.pure_calls.setdefault(name, [])
+        if self.side == "source":
+            made_by_source.append((self.state.reached, lanes, result))
+            return result
+        is_new = TRUE
+        for reached, old_lanes, old_result in made_by_source:
+            pairs = zip(old_lanes, lanes, strict=True)
+            same = reached & all_of(old.poison | (~new.poison & old.bits.eq(new.bits)) for old, new in pairs)
+            result = [choose(same, *pair) for pair in zip(old_result, result, strict=True)]
+            is_new &= ~same
+        if "speculatable" not in call.call_attributes():
+            self.undefined_if(is_new, "a call that the source does not make may have undefined behaviour")
         return result
 
     def pointer_lanes(self, types: list[Type], values: list[list[Lane]]) -> list[Lane]:
