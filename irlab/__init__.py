@@ -9,6 +9,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from irlab.analysis.known_bits.bits import KnownBits
     from irlab.errors import IRLabError, ParseError, Unsupported
     from irlab.exercises import exercise
     from irlab.ir import build
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from irlab.ir.violation import InvalidIR
     from irlab.notebook.controls import explore
     from irlab.pipeline import optimize
+    from irlab.queries import known_bits
     from irlab.semantics.interpreter.python_values import POISON
     from irlab.semantics.interpreter.run import run
     from irlab.semantics.prover.prove import prove
@@ -30,6 +32,7 @@ __all__ = [
     "POISON",
     "IRLabError",
     "InvalidIR",
+    "KnownBits",
     "ParseError",
     "Unsupported",
     "agreement",
@@ -40,6 +43,7 @@ __all__ = [
     "dominator_tree",
     "exercise",
     "explore",
+    "known_bits",
     "load",
     "optimize",
     "parse",
@@ -51,6 +55,8 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
+    "analysis.known_bits.bits": "KnownBits",
+    "queries": "known_bits",
     "errors": "IRLabError ParseError Unsupported",
     "exercises": "exercise",
     "ir.parser": "load parse",

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from irlab.errors import IRLabError, UnknownName
-from irlab.history import skip_phi
+from irlab.history.variants import VARIANTS
 from irlab.ir.clone import clone_module
 from irlab.ir.function import Function
 from irlab.ir.module import Module
@@ -16,7 +16,6 @@ from irlab.ir.verifier import require_valid, verify
 from irlab.passes import printers
 from irlab.passes.dce import dce
 from irlab.passes.instcombine import instcombine
-from irlab.passes.instcombine.rule import Decisions as InstCombineDecisions
 from irlab.passes.mem2reg import mem2reg
 from irlab.trace import questions
 from irlab.trace.recorder import Recorder
@@ -33,13 +32,9 @@ PASSES: dict[str, Callable[..., None]] = {
     "mem2reg": mem2reg,
     "instcombine": instcombine,
 }
-PRINTERS: dict[str, Callable[[Function], str]] = {"domtree": printers.print_domtree}
-# For each pass: its record of decisions, and for each variant the decisions that it replaces.
-VARIANTS: dict[str, tuple[Callable[..., object], dict[str, dict[str, Any]]]] = {
-    "instcombine": (
-        InstCombineDecisions,
-        {"skip-phi": {"may_compare_directly": skip_phi.may_compare_directly}},
-    ),
+PRINTERS: dict[str, Callable[[Function], str]] = {
+    "domtree": printers.print_domtree,
+    "known-bits": printers.print_known_bits,
 }
 _OPTNONE_REMEDY = (
     'to optimize one all the same, name it: `module["f"]`, or `--function f` on the command line. '
@@ -138,13 +133,13 @@ def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, t
             trace.error = str(error)
         if function.touched:
             recorder.edit("the pass made these further changes")
-        if trace.error:
-            recorder.stop("the pass stopped", detail=trace.error)
-        elif not (verification := verify(function)):
+        if not (verification := verify(function)):
             trace.failure, trace.error = verification, f"{name} made invalid IR. {verification}"
             first = verification.violations[0]
             culprits = [culprit for culprit in (first.instruction, first.definition) if culprit]
             recorder.stop("the verifier rejects the result", culprits, first.explanation.removesuffix("."))
+        elif trace.error:
+            recorder.stop("the pass stopped", detail=trace.error)
         else:
             recorder.note(f"the verifier accepts {function.ref}")
 

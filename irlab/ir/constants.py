@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from irlab.ir.names import escape
 from irlab.ir.opcodes import OPCODES, spell_flags
-from irlab.ir.types import TOKEN, ArrayType, PointerType, StructType, Type, VectorType
+from irlab.ir.types import I32, TOKEN, ArrayType, PointerType, StructType, Type, VectorType
 from irlab.ir.values import Value
 
 if TYPE_CHECKING:
@@ -196,6 +196,11 @@ def vector(type: Type, elements: Sequence[Constant]) -> Constant:
     if isinstance(first, ConstantInt | Poison | Undef) and all(element == first for element in elements):
         return splat(type, first)
     return ConstantAggregate(type, elements)
+
+
+def mask(lanes: Sequence[int | None]) -> Constant:
+    """A shufflevector's mask; None stands for poison."""
+    return vector(VectorType(len(lanes), I32), [Poison(I32) if n is None else ConstantInt(I32, n) for n in lanes])
 
 
 def lane(constant: Value, index: int) -> Constant | None:

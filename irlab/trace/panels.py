@@ -31,3 +31,8 @@ class Marks(Panel):
     """Short tags on the blocks of the graph, such as "store" or "phi"."""
 
     tags: tuple[tuple[int, str], ...]  # a block's serial, and its tag
+
+
+@dataclass(frozen=True)
+class Derivation(Table):
+    """A known-bits query so far. A row is a value behind "│ " for each level, its demanded lanes and its bits."""

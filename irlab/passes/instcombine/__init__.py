@@ -10,23 +10,32 @@ LLVM's pass has thousands of rules. This one has the few that the lessons are ab
 from collections import Counter, deque
 from collections.abc import Sequence
 
+from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.errors import IRLabError
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
 from irlab.passes.dce import erase_if_dead
-from irlab.passes.instcombine import canonical, icmp_add
+from irlab.passes.instcombine import bit_rules, canonical, icmp_add, shuffles
 from irlab.passes.instcombine.rule import Context, Decisions, Rule
 from irlab.passes.worklist import Worklist, describe
 from irlab.trace.recorder import Recorder
 
 RULES = (
+    canonical.fold_constants,
     canonical.operand_order,
     canonical.canonical_predicate,
     canonical.invert_predicate,
     icmp_add.icmp_add_no_wrap,
     icmp_add.icmp_add_wrapping,
+    bit_rules.count_compare,
+    bit_rules.known_compare,
+    bit_rules.known_mask,
+    bit_rules.disjoint_or,
+    shuffles.inserts_to_shuffle,
+    shuffles.extract_from_shuffle,
+    shuffles.trim_mask,
 )
 _LLVM_22 = Decisions()
 
@@ -36,7 +45,7 @@ def instcombine(
 ) -> None:
     tree = DominatorTree(function)
     reachable = [instruction for block in tree.reverse_postorder for instruction in block]
-    context = Context(trace, Worklist(trace, reachable), tree, decisions)
+    context = Context(trace, Worklist(trace, reachable), KnownBitsAnalysis(tree, trace, decisions.encoding), decisions)
     budget, recent = 100 + 20 * len(reachable), deque[str](maxlen=20)
     while context.worklist:
         instruction = context.worklist.pop()

@@ -7,6 +7,15 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.values import Value
 from irlab.passes.instcombine.rule import Context, rule
+from irlab.semantics.folding import fold
+
+
+@rule(*(name for name, opcode in OPCODES.items() if opcode.form in ("binary", "compare", "cast", "select")))
+def fold_constants(instruction: Instruction, context: Context) -> Value | None:
+    """add 2, 3  ->  5"""
+    result = fold(instruction) if all(isinstance(operand, Constant) for operand in instruction.operands) else None
+    context.trace.check(result, f"{instruction.ref} is an integer made from constants alone", instruction)
+    return result
 
 
 def rank(value: Value) -> int:

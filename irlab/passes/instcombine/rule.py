@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from irlab.ir.dominators import DominatorTree
+from irlab.analysis.known_bits.demanded import Encoding, one_bit_for_all_lanes
+from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
+from irlab.passes.instcombine.widening import Placement, place_widening
 from irlab.passes.worklist import Worklist
 from irlab.trace.recorder import Recorder
 
@@ -20,13 +22,15 @@ class Decisions:
     """The decisions that a variant may replace."""
 
     may_compare_directly: Callable[[Value, Recorder], bool] = any_value
+    encoding: Encoding = one_bit_for_all_lanes
+    place_widening: Callable[[Instruction, Instruction, Recorder], Placement | None] = place_widening
 
 
 @dataclass
 class Context:
     trace: Recorder
     worklist: Worklist
-    tree: DominatorTree
+    known_bits: KnownBitsAnalysis
     decisions: Decisions
 
 

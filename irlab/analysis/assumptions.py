@@ -1,0 +1,50 @@
+"""Where an `llvm.assume` may be believed.
+
+If its condition is false, the behaviour is undefined. So the condition is a fact at any point from
+which the assume has surely run, or is sure to run.
+"""
+
+from irlab.analysis.effects import falls_through, may_write_memory
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+
+# LLVM looks this far ahead for an assume, counting the context instruction.
+MAX_LOOKAHEAD = 14
+
+
+def assumes(function: Function) -> list[Instruction]:
+    return [i for i in function.instructions() if i.call and i.intrinsic == "assume" and i.arguments]
+
+
+def is_valid_at(assume: Instruction, context: Instruction, tree: DominatorTree) -> tuple[bool, str]:
+    """Whether the assume's condition is a fact at `context`, and why."""
+    if assume.block is not context.block:
+        dominates = tree.dominates(assume.parent, context.parent)
+        verb = "dominates" if dominates else "does not dominate"
+        return dominates, f"its block {assume.parent.ref} {verb} {context.parent.ref}"
+    if assume.comes_before(context):
+        return True, "it has already run, earlier in the block"
+    between: Instruction | None = context
+    for _ in range(MAX_LOOKAHEAD + 1):
+        if between is assume or between is None:
+            break
+        if not falls_through(between):
+            return False, f"it comes later, and `{between}` may never get there"
+        between = between.next
+    else:
+        return False, f"it comes more than {MAX_LOOKAHEAD} instructions later, and the search stops there"
+    if _only_feeds(context, assume):
+        return False, "that would use the assume to simplify its own condition away"
+    return True, "it comes later in the block, but is sure to run"
+
+
+def _only_feeds(instruction: Instruction, assume: Instruction) -> bool:
+    """Whether the instruction exists just to compute the assume's condition. LLVM calls it ephemeral."""
+    ephemeral, pending = {assume}, list(assume.arguments)
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Instruction) and value not in ephemeral and ephemeral.issuperset(value.users):
+            ephemeral.add(value)
+            pending += [] if may_write_memory(value) else value.operands
+    return instruction in ephemeral or instruction in assume.arguments

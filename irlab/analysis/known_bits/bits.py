@@ -1,0 +1,128 @@
+"""What is known of one integer: two masks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+from irlab.analysis.ranges import Range
+from irlab.errors import IRLabError
+from irlab.ir.constants import to_signed
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class KnownBits:
+    """A bit set in `zero` is known to be 0, and one set in `one` is known to be 1."""
+
+    width: int
+    zero: int = 0
+    one: int = 0
+
+    def __post_init__(self) -> None:
+        # Masking here lets a transfer function use `~` and `<<` freely.
+        object.__setattr__(self, "zero", self.zero & self.mask)
+        object.__setattr__(self, "one", self.one & self.mask)
+
+    @staticmethod
+    def parse(pattern: str) -> KnownBits:
+        """From text such as "01??", the highest bit first."""
+        if not pattern or set(pattern) - set("01?"):
+            raise IRLabError(f"'{pattern}' is not a pattern of 0, 1 and ?")
+        zero, one = (int("".join("01"[bit == wanted] for bit in pattern), 2) for wanted in "01")
+        return KnownBits(len(pattern), zero, one)
+
+    @staticmethod
+    def constant(width: int, value: int) -> KnownBits:
+        return KnownBits(width, ~value, value)
+
+    @staticmethod
+    def between(width: int, least: int, most: int) -> KnownBits:
+        """The leading bits that all numbers from `least` to `most` share."""
+        if not 0 <= most - least < 1 << width or least >> width != most >> width:
+            return KnownBits(width)
+        shared = -1 << (least ^ most).bit_length()
+        return KnownBits(width, ~least & shared, least & shared)
+
+    @staticmethod
+    def of_range(values: Range) -> KnownBits:
+        return KnownBits.between(values.width, values.low, values.low + values.size - 1)
+
+    @staticmethod
+    def common(width: int, possibilities: Iterable[KnownBits]) -> KnownBits:
+        """What holds whichever of them is the case. With none, every bit is both 0 and 1."""
+        return reduce(
+            lambda a, b: KnownBits(width, a.zero & b.zero, a.one & b.one), possibilities, KnownBits(width, -1, -1)
+        )
+
+    def __repr__(self) -> str:
+        zero, one = (f"{bits:0{self.width}b}" for bits in (self.zero, self.one))
+        return "".join("?10!"[int(z + o, 2)] for z, o in zip(zero, one, strict=True))
+
+    def __contains__(self, value: int) -> bool:
+        return not value & self.zero and value & self.one == self.one
+
+    def values(self) -> Iterator[int]:
+        """Each unsigned number that fits, from the least up."""
+        free = 0
+        while not self.has_conflict:
+            yield self.one | free
+            if not (free := (free - self.unknown) & self.unknown):
+                return
+
+    def plus(self, other: KnownBits) -> KnownBits:
+        """Both facts together. They can clash only about poison or dead code; then the first stands."""
+        both = KnownBits(self.width, self.zero | other.zero, self.one | other.one)
+        return self if both.has_conflict else both
+
+    def flipped(self, bits: int = -1) -> KnownBits:
+        """The value with these bits inverted."""
+        return KnownBits(self.width, self.zero & ~bits | self.one & bits, self.one & ~bits | self.zero & bits)
+
+    @property
+    def mask(self) -> int:
+        return (1 << self.width) - 1
+
+    @property
+    def sign(self) -> int:
+        return 1 << (self.width - 1)
+
+    @property
+    def unknown(self) -> int:
+        return self.mask & ~(self.zero | self.one)
+
+    @property
+    def has_conflict(self) -> bool:
+        return bool(self.zero & self.one)
+
+    @property
+    def is_negative(self) -> bool:
+        return bool(self.one & self.sign)
+
+    @property
+    def is_non_negative(self) -> bool:
+        return bool(self.zero & self.sign)
+
+    def bounds(self, signed: bool = False) -> tuple[int, int]:
+        """The least and the greatest value that fits."""
+        if not signed:
+            return self.one, self.one | self.unknown
+        least, most = self.one | self.unknown & self.sign, self.one | self.unknown & ~self.sign
+        return to_signed(least, self.width), to_signed(most, self.width)
+
+    def trailing_zeros(self) -> tuple[int, int]:
+        """The fewest and the most that a value can have."""
+        return _trailing_zeros(~self.zero, self.width), _trailing_zeros(self.one, self.width)
+
+    def leading_zeros(self) -> tuple[int, int]:
+        least, most = self.bounds()
+        return self.width - most.bit_length(), self.width - least.bit_length()
+
+    def low_zeros(self, count: int) -> KnownBits:
+        """A value of this width of which only that many low zeros are known."""
+        return KnownBits(self.width, (1 << min(count, self.width)) - 1)
+
+
+def _trailing_zeros(bits: int, width: int) -> int:
+    bits |= 1 << width
+    return (bits & -bits).bit_length() - 1

@@ -1,0 +1,61 @@
+"""Demanded lanes: which lanes of a vector a query is about. The answer holds for each of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from irlab.ir.types import Type, VectorType
+
+
+@dataclass(frozen=True, repr=False)
+class Demanded:
+    """A bit for each of the first `count` lanes, and one bit, `rest`, for all lanes after them."""
+
+    count: int
+    mask: int
+    rest: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.mask) or self.rest
+
+    def __repr__(self) -> str:
+        if not self.count:
+            return "all lanes"
+        named = [*map(str, self.lanes), *([f"{self.count}…"] if self.rest else [])]
+        return f"lane{'s' * (len(named) > 1 or self.rest)} {', '.join(named)}" if named else "no lanes"
+
+    @property
+    def lanes(self) -> list[int]:
+        return [lane for lane in range(self.count) if self.mask >> lane & 1]
+
+    def includes(self, lane: int) -> bool:
+        return bool(self.mask >> lane & 1) if lane < self.count else self.rest
+
+    def only(self, lanes: Iterable[int]) -> Demanded:
+        """Just these lanes. One past the prefix can only be had with all the rest."""
+        wanted = set(lanes)
+        mask = sum(1 << lane for lane in wanted if lane < self.count)
+        return Demanded(self.count, mask, any(lane >= self.count for lane in wanted))
+
+    def without(self, lane: int) -> Demanded:
+        return replace(self, mask=self.mask & ~(1 << lane)) if lane < self.count else self
+
+
+SCALAR = Demanded(1, 1)
+# Gives "every lane" of a type, or None if the analysis is to give up on that type.
+Encoding = Callable[[Type], Demanded | None]
+
+
+def one_bit_for_all_lanes(type: Type) -> Demanded | None:
+    """LLVM since D136470. How many lanes a scalable vector has is not known, so one bit stands for them all."""
+    if not isinstance(type, VectorType):
+        return SCALAR
+    return Demanded(0, 0, rest=True) if type.scalable else Demanded(type.count, (1 << type.count) - 1)
+
+
+def prefix_and_rest(type: Type) -> Demanded | None:
+    """What that review sketched for later: a bit for each lane that is sure to exist, and one for the rest."""
+    if not isinstance(type, VectorType):
+        return SCALAR
+    return Demanded(type.count, (1 << type.count) - 1, rest=type.scalable)

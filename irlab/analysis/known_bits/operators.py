@@ -1,0 +1,112 @@
+"""For each kind of instruction: which operands to ask about, and how to combine the answers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irlab.analysis.addresses import strides
+from irlab.analysis.definedness import is_well_defined
+from irlab.analysis.known_bits import phis, transfer, vectors
+from irlab.analysis.known_bits.bits import KnownBits
+from irlab.analysis.known_bits.conditions import implied_bits
+from irlab.analysis.known_bits.demanded import Demanded
+from irlab.analysis.promised import vscale_bounds
+from irlab.ir.constants import ConstantExpr, ConstantInt
+from irlab.ir.instruction import Instruction
+from irlab.ir.intrinsics import is_well_typed
+from irlab.ir.opcodes import OPCODES
+from irlab.ir.values import Value
+
+if TYPE_CHECKING:
+    from irlab.analysis.known_bits.query import Query
+
+
+def known_bits(operator: Instruction | ConstantExpr, query: Query, lanes: Demanded) -> KnownBits:
+    opcode, operands, width = operator.opcode, operator.operands, query.width
+    if OPCODES[opcode].form == "binary":
+        return _binary(operator, query)
+    if opcode in ("trunc", "zext", "sext", "ptrtoint", "ptrtoaddr", "inttoptr"):
+        source = query.ask(operands[0])
+        source = source.plus(KnownBits(source.width, source.sign)) if "nneg" in operator.flags else source
+        return transfer.resize(source, width, signed=opcode == "sext")
+    if opcode == "getelementptr":
+        return _address(operator, query)
+    if not isinstance(operator, Instruction):
+        return KnownBits(width)
+    if opcode in vectors.HANDLERS:
+        return vectors.HANDLERS[opcode](operator, query, lanes)
+    if opcode == "phi":
+        return phis.known_bits(operator, query)
+    if opcode == "select":
+        arms = ((operands[1], True), (operands[2], False))
+        return KnownBits.common(width, [_arm(arm, operands[0], chosen, query) for arm, chosen in arms])
+    if opcode == "freeze":  # frozen poison is any value at all, whatever was claimed of the poison
+        safe = query.analysis.trace.check(is_well_defined(operands[0]), f"{operands[0].ref} cannot be poison", operator)
+        return query.ask(operands[0]) if safe else KnownBits(width)
+    match operands:
+        case [Instruction(arguments=[a, b]) as call] if operator.indices == (0,) and call.intrinsic.endswith(
+            "overflow"
+        ):
+            return transfer.binary(call.intrinsic[1:4], query.ask(a), query.ask(b))
+    return _intrinsic(operator, query) if operator.call else KnownBits(width)
+
+
+def _binary(operator: Instruction | ConstantExpr, query: Query) -> KnownBits:
+    left, right = operator.operands
+    a, b = query.ask(left), query.ask(right)
+    known = transfer.binary(operator.opcode, a, b, operator.flags)
+    if operator.opcode == "mul" and left is right and is_well_defined(left):  # a square is 0 or 1 modulo 4
+        return known.plus(KnownBits(a.width, 2 | (a.sign if "nsw" in operator.flags and a.width > 1 else 0)))
+    if operator.opcode in ("and", "or", "xor"):
+        for x, other, bits in ((left, right, a), (right, left, b)):
+            known = known.plus(_bit_trick(operator.opcode, x, other, bits))
+    return known
+
+
+def _bit_trick(opcode: str, x: Value, other: Value, bits: KnownBits) -> KnownBits:
+    """Idioms that combine x with -x or x - 1. Transfer functions miss them, as they take operands to be unrelated."""
+    few, many = bits.trailing_zeros()
+    above_lowest_one = -1 << many + 1
+    match opcode, other:
+        case "and", Instruction(opcode="sub", operands=[ConstantInt(value=0), y]) if y is x:
+            return KnownBits(bits.width, above_lowest_one, 1 << few if few == many else 0)
+        case "xor", Instruction(opcode="add", operands=[y, ConstantInt(signed=-1)]) if y is x:
+            return KnownBits(bits.width, above_lowest_one, (2 << few) - 1)
+        case _, Instruction(opcode="add" | "sub", operands=[y, ConstantInt(value=c)]) if y is x and c % 2:
+            return KnownBits(bits.width, opcode == "and", opcode != "and")  # one of the two is odd
+    return KnownBits(bits.width)
+
+
+def _arm(arm: Value, condition: Value, chosen: bool, query: Query) -> KnownBits:
+    """An arm matters only when it is chosen, and then the condition is known. Undef could differ at the two uses."""
+    known, fact = query.ask(arm), implied_bits(arm, query.width, condition, chosen)
+    return known.plus(fact) if fact.unknown != fact.mask and is_well_defined(arm) else known
+
+
+def _address(gep: Instruction | ConstantExpr, query: Query) -> KnownBits:
+    layout, known = query.analysis.module.layout, query.ask(gep.operands[0])
+    if layout.index_width(gep.type) != known.width:
+        return KnownBits(known.width)
+    for index, size, scalable in strides(gep, layout):
+        if known.unknown == known.mask:
+            break
+        stride = KnownBits.constant(known.width, size)
+        stride = stride.low_zeros(stride.trailing_zeros()[0]) if scalable else stride
+        known = transfer.known_add(
+            known, transfer.known_mul(transfer.resize(query.ask(index), known.width, True), stride)
+        )
+    return known
+
+
+def _intrinsic(call: Instruction, query: Query) -> KnownBits:
+    name, arguments = call.intrinsic, call.arguments
+    if not is_well_typed(name, call.type, [argument.type for argument in arguments]):
+        return KnownBits(query.width)
+    if name in transfer.INTRINSICS:
+        return transfer.INTRINSICS[name](*(query.ask(argument) for argument in arguments))
+    if name == "vscale":
+        least, most = vscale_bounds(call.parent.function)
+        return KnownBits.between(query.width, least, most) if most else KnownBits(query.width)
+    if name.removeprefix("vector.reduce.") in ("and", "or", "smin", "smax", "umin", "umax"):
+        return query.ask(arguments[0])
+    return KnownBits(query.width)

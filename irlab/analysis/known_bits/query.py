@@ -1,0 +1,139 @@
+"""The query: walk up from a value through its operands, at most six deep, and combine what is found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from irlab.analysis import assumptions
+from irlab.analysis.known_bits import operators
+from irlab.analysis.known_bits.bits import KnownBits
+from irlab.analysis.known_bits.conditions import implied_bits
+from irlab.analysis.known_bits.demanded import Demanded, Encoding, one_bit_for_all_lanes
+from irlab.analysis.promised import promised_alignment, promised_ranges
+from irlab.ir.constants import ConstantAggregate, ConstantExpr, ConstantInt, Poison, Zero
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import VectorType
+from irlab.ir.values import Local, Value
+from irlab.trace.panels import Derivation
+from irlab.trace.recorder import Recorder
+
+MAX_DEPTH = 6
+_ROWS_SHOWN = 24
+_WIDEST_SHOWN = 128
+
+
+class KnownBitsAnalysis:
+    """Nothing is cached, as in LLVM: the answer depends on the context, the lanes and the depth."""
+
+    def __init__(self, tree: DominatorTree, trace: Recorder, encoding: Encoding = one_bit_for_all_lanes) -> None:
+        self.tree, self.trace, self.encoding = tree, trace, encoding
+        self.module = tree.function.module
+        self._rows: list[tuple[str, str, str]] = []
+
+    @cached_property
+    def assumes(self) -> list[Instruction]:
+        return assumptions.assumes(self.tree.function)
+
+    def of(self, value: Value, context: Instruction | None = None, lanes: Demanded | None = None) -> KnownBits:
+        """The bits of an integer or pointer, as they are at `context`; by default, where it is defined."""
+        self._rows = []
+        at = context or (value if isinstance(value, Instruction) else None)
+        return self.visit(Query(self, value, lanes or self.encoding(value.type), at, 0))
+
+    def visit(self, query: Query) -> KnownBits:
+        if not self.trace.recording:
+            return query.answer()
+        value, row = query.value, len(self._rows)
+        label = str(value) if isinstance(value, Instruction) else value.ref
+        lanes = str(query.lanes or "") if isinstance(value.type, VectorType) else ""
+        self._rows.append(("│ " * query.level + label[:80], lanes, ""))
+        if not isinstance(value, Local):
+            return self._conclude(query, row, query.answer())
+        where = f" at `{query.context}`" if query.context and not query.level and query.context is not value else ""
+        with self.trace.scope(f"ask for the bits of {value.ref}{f', {lanes}' * bool(lanes)}{where}", value):
+            self._show()
+            known = self._conclude(query, row, query.answer())
+            self.trace.note(f"{value.ref} is {self._rows[row][2]}", value)
+        return known
+
+    def _conclude(self, query: Query, row: int, known: KnownBits) -> KnownBits:
+        label, lanes, _ = self._rows[row]
+        self._rows[row] = label, lanes, str(known) if known.width <= _WIDEST_SHOWN else "too wide to show"
+        if isinstance(query.value, Local):
+            self._show()
+        return known
+
+    def _show(self) -> None:
+        rows = tuple(self._rows[:_ROWS_SHOWN])
+        self.trace.show(Derivation("Known bits", ("value", "demanded", "bits"), rows, len(self._rows) - len(rows)))
+
+
+@dataclass(frozen=True)
+class Query:
+    analysis: KnownBitsAnalysis
+    value: Value
+    lanes: Demanded | None
+    context: Instruction | None
+    depth: int
+    level: int = 0  # in the derivation; a phi uses up more depth than levels
+
+    @property
+    def width(self) -> int:
+        return self.analysis.module.layout.width(self.value.type)
+
+    def ask(
+        self, operand: Value, lanes: Demanded | None = None, context: Instruction | None = None, depth: int = 0
+    ) -> KnownBits:
+        """An operand's bits. Unless `lanes` says otherwise, a vector is asked about the same lanes as its user."""
+        if lanes is None:
+            same_shape = operand.type.with_scalar(self.value.type.scalar) == self.value.type
+            lanes = self.lanes if same_shape else self.analysis.encoding(operand.type)
+        deeper = max(depth, self.depth + 1)
+        inner = replace(
+            self, value=operand, lanes=lanes, context=context or self.context, depth=deeper, level=self.level + 1
+        )
+        return self.analysis.visit(inner)
+
+    def answer(self) -> KnownBits:
+        value, trace, width = self.value, self.analysis.trace, self.width
+        if self.lanes is None:
+            trace.check(False, f"the lanes of {value.type} can be described", value, "their number is not known")
+            return KnownBits(width)
+        if isinstance(value, ConstantInt | Zero):
+            return KnownBits.constant(width, value.value if isinstance(value, ConstantInt) else 0)
+        if isinstance(value, ConstantAggregate):
+            return _constant_lanes(value, self.lanes, width)
+        if self.depth >= MAX_DEPTH and isinstance(value, Instruction):
+            trace.check(False, f"the search is less than {MAX_DEPTH} deep", value)
+            return KnownBits(width)
+        known = KnownBits(width)
+        if isinstance(value, Instruction | ConstantExpr) and self.depth < MAX_DEPTH:
+            known = operators.known_bits(value, self, self.lanes)
+            known = KnownBits(width) if known.has_conflict else known
+        for ranges in promised_ranges(value):
+            trace.note(f"{value.ref} is promised to be in {' or '.join(map(str, ranges))}", value)
+            known = known.plus(KnownBits.common(width, map(KnownBits.of_range, ranges)))
+        if value.type.is_pointer and (align := promised_alignment(value, self.analysis.module)) > 1:
+            trace.note(f"{value.ref} is aligned to {align}", value)
+            known = known.plus(KnownBits(width, align - 1))
+        return known.plus(self._assumed()) if self.depth < MAX_DEPTH else known
+
+    def _assumed(self) -> KnownBits:
+        known, context = KnownBits(self.width), self.context
+        for assume in self.analysis.assumes if context and isinstance(self.value, Local) else ():
+            fact = implied_bits(self.value, self.width, assume.arguments[0], True) if assume.block else known
+            if context and fact.unknown != fact.mask:
+                valid, reason = assumptions.is_valid_at(assume, context, self.analysis.tree)
+                statement = f"the assume of {assume.arguments[0].ref} counts at `{context}`"
+                if self.analysis.trace.check(valid, statement, [assume, context], reason):
+                    known = known.plus(fact)
+        return known
+
+
+def _constant_lanes(constant: ConstantAggregate, lanes: Demanded, width: int) -> KnownBits:
+    """A poison lane fits any claim. An undef lane fits none: it may be anything, and is not poison."""
+    elements = [constant.elements[lane] for lane in lanes.lanes if not isinstance(constant.elements[lane], Poison)]
+    each = (KnownBits.constant(width, e.value) if isinstance(e, ConstantInt) else KnownBits(width) for e in elements)
+    return KnownBits.common(width, each) if elements else KnownBits(width)

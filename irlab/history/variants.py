@@ -1,0 +1,20 @@
+"""The variants by name."""
+
+from collections.abc import Callable
+
+from irlab.history import no_scalable_bits, shuffle_after_def, shuffle_as_reviewed, shuffle_at_block_start, skip_phi
+from irlab.passes.instcombine.rule import Decisions as InstCombineDecisions
+
+# For each pass: its record of decisions, and for each variant the decisions that it replaces.
+VARIANTS: dict[str, tuple[Callable[..., object], dict[str, dict[str, object]]]] = {
+    "instcombine": (
+        InstCombineDecisions,
+        {
+            "skip-phi": {"may_compare_directly": skip_phi.may_compare_directly},
+            "no-scalable-bits": {"encoding": no_scalable_bits.encoding},
+            "shuffle-after-def": {"place_widening": shuffle_after_def.place_widening},
+            "shuffle-at-block-start": {"place_widening": shuffle_at_block_start.place_widening},
+            "shuffle-as-reviewed": {"place_widening": shuffle_as_reviewed.place_widening},
+        },
+    ),
+}

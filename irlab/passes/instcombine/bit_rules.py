@@ -1,0 +1,87 @@
+"""Rules that known bits decide."""
+
+from irlab.analysis.known_bits.bits import KnownBits
+from irlab.analysis.known_bits.transfer import count_range
+from irlab.analysis.ranges import Range
+from irlab.ir import build, predicates
+from irlab.ir.constants import ConstantInt
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+from irlab.passes.instcombine.rule import Context, rule
+
+
+def _operand_bits(instruction: Instruction, context: Context) -> tuple[KnownBits, KnownBits]:
+    left, right = (context.known_bits.of(operand, instruction) for operand in instruction.operands)
+    return left, right
+
+
+@rule("add", "or")
+def disjoint_or(instruction: Instruction, context: Context) -> Value | None:
+    """X + Y  ->  X or disjoint Y, where no place can hold a 1 in both: nothing can carry."""
+    trace, (x, y) = context.trace, instruction.operands
+    if "disjoint" in instruction.flags:
+        trace.check(False, f"{instruction.ref} is not marked disjoint yet", instruction)
+        return None
+    a, b = _operand_bits(instruction, context)
+    statement = f"in each place, {x.ref} or {y.ref} is known to have a 0"
+    if not trace.check(a.zero | b.zero == a.mask, statement, instruction, f"they are {a} and {b}"):
+        return None
+    return build.binary("or", x, y, flags=["disjoint"])
+
+
+@rule("and")
+def known_mask(mask: Instruction, context: Context) -> Value | None:
+    """X and C  ->  X, if it clears only zeros;  ->  a constant, if it keeps only known bits."""
+    trace, (x, c) = context.trace, mask.operands
+    if not (trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", mask) and isinstance(c, ConstantInt)):
+        return None
+    known = context.known_bits.of(x, mask)
+    if trace.check(not known.unknown & c.value, f"each bit of {x.ref} that the mask keeps is known", mask):
+        return ConstantInt(mask.type, known.one & c.value)
+    if trace.check(known.zero | c.value == known.mask, f"each bit that the mask clears is 0 in {x.ref}", mask):
+        return x
+    return None
+
+
+@rule("icmp")
+def count_compare(compare: Instruction, context: Context) -> Value | None:
+    """cttz(X or 4) eq 4  ->  false: with bit 2 set there are at most two trailing zeros."""
+    trace, (count, c) = context.trace, compare.operands
+    fits = isinstance(count, Instruction) and count.intrinsic in ("cttz", "ctlz") and isinstance(c, ConstantInt)
+    if not trace.check(fits, f"{compare.ref} compares a cttz or ctlz with a constant", compare):
+        return None
+    assert isinstance(count, Instruction) and isinstance(c, ConstantInt)
+    x, zero_is_poison = count.arguments[0], count.arguments[-1].ref == "true"
+    few, many = count_range(count.intrinsic, context.known_bits.of(x, compare), zero_is_poison)
+    accepted = Range.satisfying(compare.predicate, c.value, c.type.width)
+    answers = {possible in accepted for possible in range(few, many + 1)}
+    if not trace.check(len(answers) == 1, f"each count from {few} to {many} gives the same answer", compare):
+        return None
+    return ConstantInt(compare.type, few in accepted)
+
+
+@rule("icmp")
+def known_compare(compare: Instruction, context: Context) -> Value | None:
+    """A compare that known bits decide  ->  true or false;   X slt Y  ->  X ult Y, if their signs are alike."""
+    trace, predicate = context.trace, compare.predicate
+    a, b = _operand_bits(compare, context)
+    answer = _decide(predicate, a, b)
+    if trace.check(answer is not None, f"`{a} {predicate} {b}` has only one answer", compare):
+        return ConstantInt(compare.type, bool(answer))
+    if predicates.is_equality(predicate) or (predicates.is_unsigned(predicate) and "samesign" in compare.flags):
+        return None
+    if not trace.check((a.zero & b.zero | a.one & b.one) & a.sign, "both signs are known, and alike", compare):
+        return None
+    compare.set_predicate("u" + predicate[1:])
+    compare.set_flags(["samesign"])
+    return compare
+
+
+def _decide(predicate: str, a: KnownBits, b: KnownBits) -> bool | None:
+    if predicates.is_equality(predicate):
+        differ = bool(a.zero & b.one or a.one & b.zero)
+        return differ == (predicate == "ne") if differ or not a.unknown | b.unknown else None
+    low, high = (a, b) if predicates.is_less(predicate) else (b, a)
+    (low_least, low_most), (high_least, high_most) = (x.bounds(predicates.is_signed(predicate)) for x in (low, high))
+    gap = predicates.is_strict(predicate)
+    return True if low_most + gap <= high_least else False if low_least + gap > high_most else None

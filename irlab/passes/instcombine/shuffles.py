@@ -1,0 +1,130 @@
+"""Lanes moved one by one, with an extract and an insert each, become one shufflevector."""
+
+from typing import NamedTuple
+
+from irlab.ir import build, constants
+from irlab.ir.constants import ConstantInt, Poison
+from irlab.ir.instruction import Instruction
+from irlab.ir.layout import is_scalable
+from irlab.ir.types import I64, VectorType
+from irlab.ir.values import Value
+from irlab.passes.instcombine.rule import Context, rule
+from irlab.passes.instcombine.widening import widen
+
+
+class Move(NamedTuple):
+    """`insertelement base, (extractelement source, from_lane), to_lane`"""
+
+    base: Value
+    extract: Instruction
+    source: Value
+    from_lane: int
+    to_lane: int
+
+
+def lane_count(vector: Value) -> int:
+    """For a scalable vector, the lanes that are sure to exist."""
+    assert isinstance(vector.type, VectorType)
+    return vector.type.count
+
+
+def as_move(value: Value) -> Move | None:
+    match value:
+        case Instruction(
+            opcode="insertelement",
+            operands=[
+                base,
+                Instruction(opcode="extractelement", operands=[source, ConstantInt() as i]) as extract,
+                ConstantInt() as j,
+            ],
+        ) if i.value < lane_count(source) and j.value < lane_count(base) and not is_scalable(source.type):
+            return Move(base, extract, source, i.value, j.value)
+    return None
+
+
+def _wiring(root: Instruction, last: Move) -> tuple[Value, Value, list[int | None]]:
+    """The operands and mask of one shuffle that does as much of the chain ending in `root` as one can."""
+    moves, right = [last], last.source
+    while earlier := as_move(moves[-1].base):
+        moves.append(earlier)
+    start = moves[-1].base
+    others = {move.source for move in moves} | (set() if isinstance(start, Poison) else {start})
+    others.discard(right)
+    if len(others) > 1 or any(other.type != right.type for other in others):  # then take only the moves from `right`
+        moves = moves[: next((n for n, move in enumerate(moves) if move.source != right), len(moves))]
+        others = {start := moves[-1].base}
+    left, right = (others.pop(), right) if others else (right, Poison(right.type))
+
+    def position(vector: Value, lane: int) -> int | None:
+        return None if isinstance(vector, Poison) else lane if vector == left else lane_count(left) + lane
+
+    mask = [position(start, lane) for lane in range(lane_count(root))]
+    for move in reversed(moves):
+        mask[move.to_lane] = position(move.source, move.from_lane)
+    return left, right, mask
+
+
+@rule("insertelement")
+def inserts_to_shuffle(insert: Instruction, context: Context) -> Value | None:
+    """insertelement W, (extractelement V, 1), 3  ->  shufflevector W, V, <0, 1, 2, 5>"""
+    trace, move = context.trace, as_move(insert)
+    if not (trace.check(move, f"{insert.ref} moves one known lane of a fixed vector to another", insert) and move):
+        return None
+    if not trace.check(not is_scalable(insert.type), f"a mask can list the lanes of {insert.ref}", insert):
+        return None
+    # Waiting for the end of the chain also keeps a widening from being undone and redone for ever.
+    goes_on = insert.use_count == 1 and insert.users[0].opcode == "insertelement"
+    if not trace.check(not goes_on, f"{insert.ref} is the last insert of its chain", insert):
+        return None
+    left, right, mask = _wiring(insert, move)
+    if not trace.check(left.type == right.type, f"{left.ref} and {right.ref} have equally many lanes", [left, right]):
+        if not trace.check(lane_count(right) < lane_count(left), f"{right.ref} is the narrower", right):
+            return None
+        if not (place := context.decisions.place_widening(move.extract, insert, trace)):
+            return None
+        widen(move.extract, lane_count(left), place, context.worklist, trace)
+        left, right, mask = _wiring(insert, as_move(insert) or move)
+        if not trace.check(left.type == right.type, f"{move.extract.ref} now reads the wide vector", insert):
+            return None
+    return build.shuffle(left, right, mask)
+
+
+@rule("extractelement")
+def extract_from_shuffle(extract: Instruction, context: Context) -> Value | None:
+    """extractelement (shufflevector V, W, <1, 0>), 0  ->  extractelement V, 1"""
+    shuffle, index = extract.operands
+    fits = isinstance(shuffle, Instruction) and shuffle.opcode == "shufflevector" and isinstance(index, ConstantInt)
+    if not context.trace.check(fits, f"{extract.ref} takes a known lane of a shuffle", extract):
+        return None
+    assert isinstance(shuffle, Instruction) and isinstance(index, ConstantInt)
+    if not context.trace.check(index.value < lane_count(shuffle), f"the mask lists lane {index.value}", extract):
+        return None
+    if (lane := shuffle.mask[index.value]) is None:
+        return Poison(extract.type)
+    side, lane = divmod(lane, lane_count(shuffle.operands[0]))
+    return build.extract(shuffle.operands[side], ConstantInt(I64, lane))
+
+
+@rule("shufflevector")
+def trim_mask(shuffle: Instruction, context: Context) -> Value | None:
+    """A lane that nothing reads may as well be poison: <0, 1, poison, poison>  ->  <poison, 1, poison, poison>"""
+    trace = context.trace
+    if not trace.check(not is_scalable(shuffle.type), f"a mask can list the lanes of {shuffle.ref}", shuffle):
+        return None
+    reads = [_lanes_read(user, index) for user, index in shuffle.uses]
+    if not trace.check(None not in reads, f"each user of {shuffle.ref} reads known lanes", shuffle):
+        return None
+    read = {lane for lanes in reads for lane in lanes or ()}
+    mask = [source if lane in read else None for lane, source in enumerate(shuffle.mask)]
+    if not trace.check(mask != shuffle.mask, "the mask fills a lane that nothing reads", shuffle):
+        return None
+    shuffle.set_operand(2, constants.mask(mask))
+    return shuffle
+
+
+def _lanes_read(user: Instruction, index: int) -> list[int] | None:
+    if user.opcode == "shufflevector":
+        count = lane_count(user.operands[0])
+        return [lane % count for lane in user.mask if lane is not None and lane // count == index]
+    lane = user.operands[-1]
+    return [lane.value] if user.opcode == "extractelement" and isinstance(lane, ConstantInt) else None
