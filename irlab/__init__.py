@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from irlab.views.graphs import cfg, dominance_frontiers, dominator_tree, post_dominator_tree
     from irlab.views.plots import agreement
     from irlab.views.source import source
+    from irlab.views.table import table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "prove",
     "run",
     "source",
+    "table",
     "verify",
 ]  # fmt: skip
 
@@ -71,6 +73,7 @@ _HOMES = {
     "views.graphs": "cfg dominance_frontiers dominator_tree post_dominator_tree",
     "views.plots": "agreement",
     "views.source": "source",
+    "views.table": "table",
 }
 
 

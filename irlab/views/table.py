@@ -1,0 +1,37 @@
+"""A dict of dicts as a table, for lessons that compute one thing against another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from irlab.errors import IRLabError
+from irlab.views.page import fragment
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    lines: list[list[str]]  # the first line, and the first cell of each other line, are headings
+
+    def __repr__(self) -> str:
+        widths = [max(map(len, column)) for column in zip(*self.lines, strict=True)]
+        return "\n".join(" | ".join(map(str.ljust, line, widths)).rstrip() for line in self.lines)
+
+    def _repr_html_(self) -> str:
+        headings, *lines = ([escape(cell) for cell in line] for line in self.lines)
+        head = "".join(f'<th scope="col">{heading}</th>' for heading in headings)
+        body = "".join(
+            f'<tr><th scope="row">{name}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
+            for name, *cells in lines
+        )
+        html = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        return fragment(f'<div class="irlab-figure">{html}</div>')
+
+
+def table(rows: Mapping[Any, Mapping[Any, object]]) -> Table:
+    """`rows[row][column]` is a cell, shown as `str` gives it. A cell that a row lacks is blank."""
+    if not (isinstance(rows, Mapping) and all(isinstance(row, Mapping) for row in rows.values())):
+        raise IRLabError('a table is made from a dict of dicts, such as {"row": {"column": 1}}')
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    lines = [[str(name), *(str(row.get(column, "")) for column in columns)] for name, row in rows.items()]
+    return Table([["", *map(str, columns)], *lines])
