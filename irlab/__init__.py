@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from irlab.semantics.prover.prove import prove
     from irlab.trace.questions import diverge
     from irlab.views.graphs import cfg, dominance_frontiers, dominator_tree, post_dominator_tree
+    from irlab.views.lanes import lanes
     from irlab.views.plots import agreement
     from irlab.views.source import source
     from irlab.views.table import table
+    from irlab.views.violation import placement
 
 __version__ = "0.1.0"
 __all__ = [
@@ -45,9 +47,11 @@ __all__ = [
     "exercise",
     "explore",
     "known_bits",
+    "lanes",
     "load",
     "optimize",
     "parse",
+    "placement",
     "post_dominator_tree",
     "prove",
     "run",
@@ -73,6 +77,8 @@ _HOMES = {
     "views.graphs": "cfg dominance_frontiers dominator_tree post_dominator_tree",
     "views.plots": "agreement",
     "views.source": "source",
+    "views.violation": "placement",
+    "views.lanes": "lanes",
     "views.table": "table",
 }
 

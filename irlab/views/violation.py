@@ -6,10 +6,13 @@ from itertools import pairwise
 
 from irlab.errors import IRLabError
 from irlab.ir.instruction import Instruction
+from irlab.ir.types import VOID
+from irlab.ir.verifier import verify
 from irlab.ir.violation import Verification, Violation
 from irlab.views.diagram import Row
 from irlab.views.flow import block_rows, flow_diagram
 from irlab.views.graph import Graph
+from irlab.views.graphs import dominator_tree
 from irlab.views.listing import code_block, highlight
 from irlab.views.page import fragment
 
@@ -18,6 +21,7 @@ VIOLATIONS_DRAWN = 3
 VIOLATIONS_LISTED = 20
 # In a larger function, only the blocks that hold a culprit show their instructions.
 SMALL_FUNCTION = 30
+_VALID = f'<p class="irlab-verdict irlab-valid">✓ {Verification(())}</p>'
 
 
 def _callouts(violation: Violation) -> dict[Instruction, Row]:
@@ -53,6 +57,29 @@ def violation_graph(violation: Violation) -> Graph:
     return Graph(diagram, str(violation).split("\n"))
 
 
+def placement(instruction: Instruction) -> Graph:
+    """The verifier's answer on the dominator tree, with an instruction marked, and what it must lie between."""
+    if not (isinstance(instruction, Instruction) and instruction.function):
+        raise IRLabError("expected an instruction that is in a function; insert it first")
+    function = instruction.function
+    diagram, violations = dominator_tree(function).diagram, verify(function).violations
+    roles = dict.fromkeys(instruction.operands, "its operand")
+    roles |= dict.fromkeys(instruction.users, "its user") | {instruction: "placed here"}
+    at_fault = {violation.instruction for violation in violations}
+    for block in function.blocks:
+        for each in block:
+            text = each.opcode if each.type == VOID else f"{each.ref} = {each.opcode}"
+            text += f"  ← {roles[each]}" if each in roles else ""
+            row = Row(f"{text} ✗", "fault") if each in at_fault else Row(text, "definition" * (each in roles))
+            diagram.nodes[block.serial].rows.append(row)
+    for violation in violations:
+        diagram.mark(violation.block.serial, "path", "at fault")
+    listed = violations[:VIOLATIONS_DRAWN]
+    facts = [f"{each.message} {each.explanation}" for each in listed] or [str(Verification(()))]
+    verdict = "".join(_violation_html(each, drawn=False) for each in listed) or _VALID
+    return Graph(diagram, facts, aside=f"<div>{verdict}</div>")
+
+
 def _violation_html(violation: Violation, drawn: bool) -> str:
     explanation = re.sub("`([^`]*)`", r"<code>\1</code>", escape(violation.explanation))
     words = f"<b>✗ {escape(violation.message)}</b><br>In {escape(violation.function.ref)}: {explanation}"
@@ -69,7 +96,7 @@ def _violation_html(violation: Violation, drawn: bool) -> str:
 def verification_html(verification: Verification) -> str:
     """A cell's output."""
     if verification:
-        return fragment(f'<p class="irlab-verdict irlab-valid">✓ {verification}</p>')
+        return fragment(_VALID)
     listed = verification.violations[:VIOLATIONS_LISTED]
     parts = [_violation_html(violation, number < VIOLATIONS_DRAWN) for number, violation in enumerate(listed)]
     if more := len(verification.violations) - len(listed):

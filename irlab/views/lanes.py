@@ -1,0 +1,143 @@
+"""A wiring diagram: where each lane of a chain of inserts, extracts and shuffles comes from."""
+
+from base64 import b64encode
+from dataclasses import dataclass
+from html import escape
+from typing import NamedTuple
+
+from irlab.errors import IRLabError
+from irlab.ir.constants import ConstantInt, Poison
+from irlab.ir.instruction import Instruction
+from irlab.ir.layout import is_scalable
+from irlab.ir.types import VectorType
+from irlab.ir.values import Value
+from irlab.ir.verifier import require_valid
+from irlab.views.graph_svg import _DARK, CHARACTER
+from irlab.views.page import fragment, styles
+
+CELL_HEIGHT = 26
+TOP, BOTTOM = 28, 130  # of the sources' cells, and of the result's
+GAP = 32
+NAME_CHARACTERS = 24
+
+
+class Lane(NamedTuple):
+    """A scalar counts as its own lane 0."""
+
+    value: Value
+    number: int
+
+    def __str__(self) -> str:
+        return _name(self.value) + f"[{self.number}]" * isinstance(self.value.type, VectorType)
+
+
+def _name(value: Value) -> str:
+    return value.ref if len(value.ref) <= NAME_CHARACTERS else value.ref[: NAME_CHARACTERS - 1] + "…"
+
+
+def _count(value: Value) -> int:
+    return value.type.count if isinstance(value.type, VectorType) else 1
+
+
+def _is_wiring(value: Value) -> bool:
+    """Whether the instruction only moves lanes, in a way that is known before it runs."""
+    if not isinstance(value, Instruction) or any(is_scalable(operand.type) for operand in value.operands):
+        return False
+    has_index = value.opcode in ("insertelement", "extractelement")
+    return isinstance(value.operands[-1], ConstantInt) if has_index else value.opcode == "shufflevector"
+
+
+def _step_back(instruction: Instruction, number: int) -> Lane | None:
+    first, second, index = instruction.operands[0], instruction.operands[1], instruction.operands[-1]
+    if instruction.opcode == "shufflevector":
+        if (chosen := instruction.mask[number]) is None:
+            return None
+        return Lane(first, chosen) if chosen < _count(first) else Lane(second, chosen - _count(first))
+    assert isinstance(index, ConstantInt)
+    if index.value >= _count(first):
+        return None
+    if instruction.opcode == "extractelement":
+        return Lane(first, index.value)
+    return Lane(second, 0) if number == index.value else Lane(first, number)
+
+
+def _origin(lane: Lane | None) -> Lane | None:
+    """None if the lane is poison."""
+    seen = set()  # code that never runs may use its own result
+    while lane and lane not in seen and isinstance(lane.value, Instruction) and _is_wiring(lane.value):
+        seen.add(lane)
+        lane = _step_back(lane.value, lane.number)
+    return None if lane is None or isinstance(lane.value, Poison) else lane
+
+
+def _text(x: float, y: float, text: str, style: str = "") -> str:
+    return f'<text class="{style}" x="{x:g}" y="{y:g}" text-anchor="middle">{escape(text)}</text>'
+
+
+def _cell(left: float, top: float, width: float, text: str, style: str = "") -> str:
+    box = f'<rect class="irlab-box" x="{left:g}" y="{top:g}" width="{width:g}" height="{CELL_HEIGHT}"/>'
+    return f'<g class="{style}">{box}{_text(left + width / 2, top + 17, text)}</g>'
+
+
+def _wire(start: float, end: float) -> str:
+    top, tip = TOP + CELL_HEIGHT, BOTTOM - 7
+    middle = (top + tip) / 2
+    curve = f'<path d="M{start:g} {top}C{start:g} {middle:g} {end:g} {middle:g} {end:g} {tip}"/>'
+    return f'<g class="irlab-edge">{curve}<polygon points="{end - 4:g},{tip} {end + 4:g},{tip} {end:g},{BOTTOM}"/></g>'
+
+
+@dataclass(frozen=True, repr=False)
+class Wiring:
+    """It keeps only text, so it still shows the same after the IR is edited."""
+
+    result: str
+    origins: list[str]
+    drawing: str
+
+    def __repr__(self) -> str:
+        return f"{self.result} = <{', '.join(self.origins)}>"
+
+    def _repr_html_(self) -> str:
+        data = b64encode(self.drawing.encode()).decode()
+        image = f'<img alt="{escape(repr(self))}" src="data:image/svg+xml;base64,{data}">'
+        return fragment(f'<div class="irlab-figure">{image}</div>')
+
+
+def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) -> str:
+    """The sources side by side, and under them the result, with a wire to each of its lanes."""
+    cell = round(max(6, *map(len, labels)) * CHARACTER) + 14
+    lefts, width = {}, GAP // 2
+    for source in dict.fromkeys(origin.value for origin in origins if origin):
+        lefts[source], width = width, width + _count(source) * cell + GAP
+    width = max(width - GAP // 2, len(origins) * cell + GAP, round(len(_name(result)) * CHARACTER) + GAP)
+    height, start = BOTTOM + CELL_HEIGHT + TOP, (width - len(origins) * cell) / 2
+    parts = [f'<rect width="{width}" height="{height}" rx="6" style="fill:var(--paper)"/>']
+    for source, left in lefts.items():
+        parts.append(_text(left + _count(source) * cell / 2, TOP - 8, _name(source), "irlab-name"))
+        is_vector = isinstance(source.type, VectorType)
+        parts += [
+            _cell(left + n * cell, TOP, cell, f"lane {n}" if is_vector else "scalar") for n in range(_count(source))
+        ]
+    for number, (origin, label) in enumerate(zip(origins, labels, strict=True)):
+        parts.append(_cell(start + number * cell, BOTTOM, cell, label, "" if origin else "irlab-virtual"))
+        if origin:
+            parts.append(_wire(lefts[origin.value] + (origin.number + 0.5) * cell, start + (number + 0.5) * cell))
+    parts.append(_text(width / 2, height - 10, _name(result), "irlab-name"))
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="irlab-graph" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}"><style>{styles("graph.css")}{_DARK}</style>{"".join(parts)}</svg>'
+    )
+
+
+def lanes(instruction: Instruction) -> Wiring:
+    """Follow each lane back through inserts, extracts and shuffles, to the first value that is none of them."""
+    if not _is_wiring(instruction):
+        raise IRLabError(
+            "lanes are drawn for a shufflevector, or an insertelement or extractelement with a constant index, "
+            'on vectors of fixed length; give one such as module["f"]["x"]'
+        )
+    if instruction.function:
+        require_valid(instruction.function)
+    origins = [_origin(Lane(instruction, number)) for number in range(_count(instruction))]
+    labels = [str(origin or "poison") for origin in origins]
+    return Wiring(instruction.ref, labels, _draw(instruction, origins, labels))
