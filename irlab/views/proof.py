@@ -43,8 +43,9 @@ def _counterexample_html(found: Counterexample) -> str:
 
 
 def _run_html(title: str, moments: Sequence[Moment]) -> str:
+    left = 'style="text-align: left"'  # inline, because an untrusted notebook loses its style sheets
     rows = "".join(
-        f"<tr><td>{highlight(instruction)}</td><td>{'→ ' * bool(outcome)}{escape(outcome)}</td></tr>"
+        f"<tr><td {left}>{highlight(instruction)}</td><td {left}>{'→ ' * bool(outcome)}{escape(outcome)}</td></tr>"
         for instruction, outcome in moments
     )
-    return f'<table><tr><th colspan="2">{title}</th></tr>{rows}</table>'
+    return f'<table><tr><th colspan="2" {left}>{title}</th></tr>{rows}</table>'

@@ -8,7 +8,7 @@ from itertools import islice
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
 from irlab.trace.steps import Listing, Recording
-from irlab.views.steps import diff_html, steps_fragment, steps_html
+from irlab.views.steps import diff_html, prose_html, steps_fragment, steps_html
 
 # The summary is saved in the notebook, so it stays small however long the recording is.
 STEPS_SHOWN = 40
@@ -27,6 +27,8 @@ def summary_html(recording: Recording) -> str:
         parts += [f"<div><code>@{escape(quote(name))}</code></div>", diff_html(lines[:DIFF_LINES_SHOWN])]
         parts.append(_more(len(lines) - DIFF_LINES_SHOWN, "lines"))
     parts.append(_more(len(changed) - FUNCTIONS_SHOWN, "changed functions"))
+    if steps and not changed:  # with no diff to show, as for a run, say how it ended
+        parts.append(f"<p>Last step: {prose_html(steps[-1].sentence)}</p>")
     if recording.failure is not None:
         parts.append(f"<pre>{escape(str(recording.failure))}</pre>")
     for index, verdict in recording.verdicts.items():
