@@ -52,7 +52,7 @@ def _subtraction(guard: str, predicate: str = "sgt") -> Code:
 EXERCISES = [
     Exercise(
         name="predict-the-fold",
-        task='InstCombine leaves one compare of `%x`. Give its predicate and constant, such as `["ult", 3]`.',
+        task='InstCombine leaves one compare of `%x`. Give its predicate and signed constant, such as `["slt", -3]`.',
         given=TWO_STEPS,
         judge=predict(
             _folded, lambda answer: f"It does not leave {answer}. Two rules fire: one respells, and one folds."
@@ -86,7 +86,7 @@ EXERCISES = [
         name="fold-a-subtraction",
         task="Write the rule for `icmp slt (sub C2, X), C` on `i8`. It is given a compare of that shape, with any "
         "flags and constants, and returns a compare of X with a constant, or None where the algebra is not safe. "
-        "A constant's number is `.signed`.",
+        "A constant's number is `.signed`. Build the compare with `irlab.build.icmp(predicate, x, number)`.",
         given=_compare("sub nsw i8 10, %x", "slt", 3),
         judge=write_rule(
             fires=[
