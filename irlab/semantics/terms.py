@@ -47,7 +47,9 @@ class Term:
         return total if rest is None else rest.apply("add", total) if total.value else rest
 
     def __sub__(self, other: Term | int) -> Term:
-        amount = self.like(other).value
+        amount, (rest, constant) = self.like(other).value, _split(self)
+        if rest is not None and not rest.has_undef and rest.op == "add" and rest.args[0] is other:
+            return rest.args[1] + constant  # a stored pointer is loaded again: (base + offset) - base
         return self.apply("sub", other) if amount is None else self + -amount
 
     def __mul__(self, other: Term | int) -> Term:

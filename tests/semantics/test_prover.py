@@ -129,3 +129,9 @@ def test_check_proves_each_edit(name):
     module = irlab.load(HERE.parent / "data/clang/c.O0.ll")
     check = irlab.optimize(module[name], "mem2reg,instcombine").check(timeout=60)
     assert check, check
+
+
+def test_samples_refute_what_the_solver_finds_hard(monkeypatch):
+    monkeypatch.setattr("irlab.semantics.prover.prove._QUICK_EFFORT", 1)
+    proof = prove("i32 @f(i32 %x)\nsrc: %m = mul i32 %x, %x | ret i32 %m\ntgt: %m = mul nsw i32 %x, %x | ret i32 %m")
+    assert proof.counterexample.inputs == {"%x": 46341}

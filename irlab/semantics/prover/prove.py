@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from irlab.errors import IRLabError, Unsupported
 from irlab.ir.function import Function
@@ -17,6 +18,8 @@ from irlab.semantics.prover.refinement import Refinement, reachable
 from irlab.semantics.prover.scenario import Scenario, replay
 from irlab.semantics.prover.solver import Search, Undecided
 from irlab.semantics.terms import FALSE, Term, all_of, subterms
+
+_QUICK_EFFORT = 3_000_000  # in Z3's units of work; about a second
 
 
 def prove(
@@ -65,29 +68,45 @@ class _Attempt:
     def __init__(self, source: Function, target: Function, vscale: int | None, unroll: int, deadline: float) -> None:
         self.source, self.target, self.vscale, self.unroll, self.deadline = source, target, vscale, unroll, deadline
         self._programs = [Program(function.module, vscale or 1) for function in (source, target)]
+        self._effort, self._has_loops = 0, True
 
     def decide(self) -> Proof:
+        """The solver gets a short try first. If that settles nothing, samples may do so sooner than it would."""
+        proof = self._ask_solver(_QUICK_EFFORT)
+        if proof is None and not (self._sampled is not None and self._sampled.counterexample):
+            proof = self._ask_solver(0)
+        if proof is None:
+            proof = Proof("unknown", "the solver ran out of time; a longer `timeout` or narrower types may help")
+        if proof.counterexample or (proof and not self._has_loops):
+            return proof
+        return proof if self._sampled is None or not (proof or self._sampled.counterexample) else self._sampled
+
+    def _ask_solver(self, effort: int) -> Proof | None:
+        self._effort = effort
+        question = self.source, self.target, self.vscale or 1, self.unroll, self.deadline
         try:
-            question = self.source, self.target, self.vscale or 1, self.unroll, self.deadline
             refinement = Refinement(*question)
+            self._has_loops = (refinement.source.cut_off | refinement.target.cut_off) is not FALSE
             proof = self._solve(refinement)
             if proof.verdict == "unknown" and refinement.target.undefs:
-                proof = self._solve(Refinement(*question, "pessimistic target")) or proof
-            if proof.counterexample or (proof and refinement.source.cut_off is refinement.target.cut_off is FALSE):
-                return proof
+                return self._solve(Refinement(*question, "pessimistic target")) or proof
         except Undecided:
-            proof = Proof("unknown", "the solver ran out of time; a longer `timeout` or narrower types may help")
-        return self._after_sampling(proof)
+            return None
+        return proof
 
-    def _after_sampling(self, proof: Proof) -> Proof:
+    @cached_property
+    def _sampled(self) -> Proof | None:
+        """What concrete runs have against the target, if anything."""
+        start, objection = time.monotonic(), None
         for scenario in sampling.scenarios(self.source, self.target, self.vscale or 1):
             source, target = self._runs(scenario)
             if self._fails(source, target):
-                smallest = sampling.shrink(scenario, self.source, lambda s: self._fails(*self._runs(s)))
-                return self._refute(smallest)
-            if proof and target.outcome == "limit" and 100 * source.machine.steps < target.machine.steps:
-                proof = Proof("unknown", f"{source.title} ends at once, but the target may never end")
-        return proof
+                objection = self._refute(sampling.shrink(scenario, self.source, lambda s: self._fails(*self._runs(s))))
+                break
+            if target.outcome == "limit" and 100 * source.machine.steps < target.machine.steps:
+                objection = Proof("unknown", f"{source.title} ends at once, but the target may never end")
+        self.deadline += time.monotonic() - start  # the timeout is the solver's
+        return objection
 
     def _runs(self, scenario: Scenario, narrate: bool = False) -> tuple[Run, Run]:
         source = replay(self._programs[0], self.source, scenario, False, narrate)
@@ -104,7 +123,7 @@ class _Attempt:
         if formula is FALSE:
             return None
         search = Search(formula, self.deadline, for_all)
-        return search if search.succeeds() else None
+        return search if search.succeeds(effort=self._effort) else None
 
     def _solve(self, refinement: Refinement) -> Proof:
         source, target = refinement.source, refinement.target

@@ -105,7 +105,7 @@ class Search:
         return bool(answer == z3.sat)
 
     def _effort_spent(self) -> int:
-        return int(self._solver.statistics().get_key_value("rlimit count"))
+        return int(dict(iter(self._solver.statistics())).get("rlimit count", 0))  # Z3 leaves out a count of 0
 
     def _current(self, expression: Any) -> int:
         value = self._model.eval(expression, model_completion=True)
