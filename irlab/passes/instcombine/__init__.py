@@ -79,7 +79,10 @@ def _commit(old: Instruction, new: Value, context: Context) -> None:
     context.worklist.push(old.users)
     if new is old:
         context.worklist.push([old])
-        trace.edit(f"rewrite it as `{old}`", old)
+        if old.parent.function.touched:
+            trace.edit(f"rewrite it as `{old}`", old)
+        else:
+            trace.note(f"the rule changed other instructions, so {name} will be visited again", old)
         return
     if isinstance(new, Instruction) and new.block is None:
         trace.note(f"the rule has built `{new}`", old, "it is in no block yet")

@@ -82,10 +82,11 @@ def inserts_to_shuffle(insert: Instruction, context: Context) -> Value | None:
             return None
         if not (place := context.decisions.place_widening(move.extract, insert, trace)):
             return None
+        context.worklist.push([insert])  # under the new shuffle, which is visited first
         widen(move.extract, lane_count(left), place, context.worklist, trace)
         left, right, mask = _wiring(insert, as_move(insert) or move)
         if not trace.check(left.type == right.type, f"{move.extract.ref} now reads the wide vector", insert):
-            return None
+            return insert  # the function has changed, so the pass must look again
     return build.shuffle(left, right, mask)
 
 

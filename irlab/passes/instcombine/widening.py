@@ -41,9 +41,9 @@ def place_widening(extract: Instruction, insert: Instruction, trace: Recorder) -
     # be erased, and be made again for ever. An invoke ends its block, so it is turned away here too.
     together = place.anchor.block is insert.block is extract.block
     detail = f"it would go in {place.anchor.parent.ref}"
-    return (
-        place if trace.check(together, f"the shuffle would be in the block of {insert.ref}", insert, detail) else None
-    )
+    if not trace.check(together, f"the shuffle would be in the block of {insert.ref}", insert, detail):
+        return None
+    return place
 
 
 def widen(extract: Instruction, count: int, place: Placement, worklist: Worklist, trace: Recorder) -> None:
