@@ -3,12 +3,15 @@
 from functools import singledispatch
 from typing import Any
 
+from irlab.analysis.known_bits.bits import KnownBits
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.violation import Verification
+from irlab.queries import KnownBitsAnswer
 from irlab.semantics.prover.proof import Proof
 from irlab.trace.questions import Divergence, Explanation
 from irlab.trace.steps import Recording
+from irlab.views.bits import answer_html, known_bits_html
 from irlab.views.listing import listing_html
 from irlab.views.proof import proof_html
 from irlab.views.questions import divergence_html, explanation_html
@@ -31,3 +34,5 @@ to_html.register(Divergence, divergence_html)
 to_html.register(Recording, summary_html)
 to_html.register(Source, Source.html)
 to_html.register(Proof, proof_html)
+to_html.register(KnownBits, known_bits_html)
+to_html.register(KnownBitsAnswer, answer_html)

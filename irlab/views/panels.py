@@ -3,7 +3,8 @@
 from functools import singledispatch
 from html import escape
 
-from irlab.trace.panels import Items, Marks, Panel, Table
+from irlab.trace.panels import Derivation, Items, Marks, Panel, Table
+from irlab.views.bits import derivation_html
 from irlab.views.listing import highlight
 
 
@@ -38,6 +39,9 @@ def _table(panel: Table) -> str:
 @panel_body.register
 def _marks(panel: Marks) -> str:
     return ""  # the stepper writes the tags on its graph
+
+
+panel_body.register(Derivation, derivation_html)
 
 
 def _more(count: int) -> str:

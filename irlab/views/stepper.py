@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 from irlab.errors import IRLabError
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
+from irlab.queries import KnownBitsAnswer
 from irlab.trace.panels import Marks, Panel
 from irlab.trace.steps import Listing, Recording, Step
 from irlab.views.graphs import cfg, dominator_tree
@@ -37,7 +38,7 @@ def script() -> str:
 
 def css() -> str:
     """Every rule that a mounted stepper needs."""
-    return stylesheet() + styles("steps.css") + styles("stepper.css")
+    return stylesheet() + styles("steps.css") + styles("stepper.css") + styles("bits.css")
 
 
 def payload_json(recording: Recording) -> str:
@@ -64,6 +65,7 @@ def payload(recording: Recording) -> Json:
         steps.append(entry)
     return {
         "title": recording.title,
+        "isAnswer": isinstance(recording, KnownBitsAnswer),
         "symbols": SYMBOLS,
         "steps": steps,
         "functions": functions.entries,

@@ -241,7 +241,9 @@ function mount(element, payload) {
   part("outline").firstElementChild.textContent =
     `Outline: ${counted(steps.length, "step")}` + (changes.length ? `, ${counted(changes.length, "change")}` : "");
   drawTicks(part("ticks"), steps);
-  show(0);
+  root.classList.toggle("is-answer", payload.isAnswer);
+  root.classList.toggle("is-one-block", payload.functions[0].lines.filter((line) => payload.lines[line].label).length < 2);
+  show(payload.isAnswer ? last : 0);
 
   // A widget is drawn before it is in the page, where nothing has a size yet.
   const resizing = new ResizeObserver(() => show(current));
