@@ -107,7 +107,8 @@ def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) ->
     """The sources side by side, and under them the result, with a wire to each of its lanes."""
     cell = round(max(6, *map(len, labels)) * CHARACTER) + 14
     lefts, width = {}, GAP // 2
-    for source in dict.fromkeys(origin.value for origin in origins if origin):
+    # In order of name, so that they stay put while a learner changes the mask.
+    for source in sorted(dict.fromkeys(origin.value for origin in origins if origin), key=_name):
         lefts[source], width = width, width + _count(source) * cell + GAP
     width = max(width - GAP // 2, len(origins) * cell + GAP, round(len(_name(result)) * CHARACTER) + GAP)
     height, start = BOTTOM + CELL_HEIGHT + TOP, (width - len(origins) * cell) / 2
