@@ -99,3 +99,8 @@ def test_an_answer_shows_its_whole_grid_at_once():
         assert "lane 0" in html
         assert "&lt;b&gt;" in html
     assert 'title="000?"' in to_html(answer.bits)
+
+
+@pytest.mark.parametrize(("attribute", "expected"), [("noundef", "???0"), ("", "????")])
+def test_two_uses_of_what_may_be_undef_are_not_related(attribute, expected):
+    assert bits(function(f"i4 {attribute} %x", "%next = add i4 %x, 1", "%r = and i4 %x, %next")["r"]) == expected

@@ -59,7 +59,10 @@ def _binary(operator: Instruction | ConstantExpr, query: Query) -> KnownBits:
         return known.plus(KnownBits(a.width, 2 | (a.sign if "nsw" in operator.flags and a.width > 1 else 0)))
     if operator.opcode in ("and", "or", "xor"):
         for x, other, bits in ((left, right, a), (right, left, b)):
-            known = known.plus(_bit_trick(operator.opcode, x, other, bits))
+            trick = _bit_trick(operator.opcode, x, other, bits)
+            # Undef could differ at the two uses of x. LLVM 22 does not ask, and so finds more here.
+            if trick.unknown != trick.mask and is_well_defined(x):
+                known = known.plus(trick)
     return known
 
 
