@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from irlab.ir.violation import InvalidIR
     from irlab.notebook.controls import explore
     from irlab.pipeline import optimize
-    from irlab.queries import known_bits
+    from irlab.queries import known_bits, scev, trip_count
     from irlab.semantics.interpreter.python_values import POISON
     from irlab.semantics.interpreter.run import run
     from irlab.semantics.prover.prove import prove
@@ -55,14 +55,16 @@ __all__ = [
     "post_dominator_tree",
     "prove",
     "run",
+    "scev",
     "source",
     "table",
+    "trip_count",
     "verify",
 ]  # fmt: skip
 
 _HOMES = {
     "analysis.known_bits.bits": "KnownBits",
-    "queries": "known_bits",
+    "queries": "known_bits scev trip_count",
     "errors": "IRLabError ParseError Unsupported",
     "exercises": "exercise",
     "ir.parser": "load parse",

@@ -15,6 +15,7 @@ from irlab.ir.values import Local
 from irlab.ir.verifier import require_valid, verify
 from irlab.passes import printers
 from irlab.passes.dce import dce
+from irlab.passes.indvars import indvars
 from irlab.passes.instcombine import instcombine
 from irlab.passes.mem2reg import mem2reg
 from irlab.trace import questions
@@ -31,9 +32,11 @@ PASSES: dict[str, Callable[..., None]] = {
     "dce": dce,
     "mem2reg": mem2reg,
     "instcombine": instcombine,
+    "indvars": indvars,
 }
 PRINTERS: dict[str, Callable[[Function], str]] = {
     "domtree": printers.print_domtree,
+    "scalar-evolution": printers.print_scalar_evolution,
     "known-bits": printers.print_known_bits,
 }
 _OPTNONE_REMEDY = (

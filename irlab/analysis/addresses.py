@@ -11,9 +11,9 @@ from irlab.ir.values import Value
 
 
 class Stride(NamedTuple):
-    """One index adds `count * bytes`, times vscale if it steps over a scalable type."""
+    """One index adds `multiplier * bytes`, times vscale if it steps over a scalable type."""
 
-    count: Value
+    multiplier: Value
     bytes: int
     scalable: bool = False
 

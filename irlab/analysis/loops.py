@@ -23,6 +23,16 @@ class Loop:
     def __repr__(self) -> str:
         return f"loop {self.header.ref}"
 
+    @property
+    def entries(self) -> list[Block]:
+        """The blocks outside that jump to the header."""
+        return [block for block in dict.fromkeys(self.header.predecessors) if block not in self.blocks]
+
+    @property
+    def exiting(self) -> list[Block]:
+        """The blocks inside that may jump out."""
+        return [block for block in self.blocks if any(target not in self.blocks for target in block.successors)]
+
     def __contains__(self, member: Value | Loop | None) -> bool:
         """Whether a block, an instruction or a loop is inside. A loop is inside itself."""
         if isinstance(member, Loop):

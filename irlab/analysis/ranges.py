@@ -61,6 +61,13 @@ class Range:
     def complement(self) -> Range:
         return Range.between(self.width, self.low + self.size, self.low + (1 << self.width) - 1)
 
+    def clip(self, least: int, most: int) -> tuple[int, int] | None:
+        """The first and the last integer from `least` to `most` that wraps into the range."""
+        circle = 1 << self.width
+        first = least if least in self else least + (self.low - least) % circle
+        last = most if most in self else most - (most - self.high + 1) % circle
+        return (first, last) if self.size and first <= last else None
+
     def shifted(self, amount: int) -> Range:
         return Range.between(self.width, self.low + amount, self.low + amount + self.size - 1)
 

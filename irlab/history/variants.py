@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from irlab.history import no_scalable_bits, shuffle_after_def, shuffle_as_reviewed, shuffle_at_block_start, skip_phi
+from irlab.history import (
+    infer_flags,
+    no_scalable_bits,
+    shuffle_after_def,
+    shuffle_as_reviewed,
+    shuffle_at_block_start,
+    skip_phi,
+    strengthen_first,
+)
+from irlab.passes.indvars import Decisions as IndVarsDecisions
 from irlab.passes.instcombine.rule import Decisions as InstCombineDecisions
 
 # For each pass: its record of decisions, and for each variant the decisions that it replaces.
@@ -15,6 +24,13 @@ VARIANTS: dict[str, tuple[Callable[..., object], dict[str, dict[str, object]]]] 
             "shuffle-after-def": {"place_widening": shuffle_after_def.place_widening},
             "shuffle-at-block-start": {"place_widening": shuffle_at_block_start.place_widening},
             "shuffle-as-reviewed": {"place_widening": shuffle_as_reviewed.place_widening},
+        },
+    ),
+    "indvars": (
+        IndVarsDecisions,
+        {
+            "strengthen-first": {"prepare": strengthen_first.prepare},
+            "infer-flags": {"gather_flags": infer_flags.gather_flags},
         },
     ),
 }

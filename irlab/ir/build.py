@@ -57,3 +57,7 @@ def shuffle(left: Value, right: Value | None, mask: Sequence[int | None], name: 
     """A shufflevector of fixed length. None stands for poison, as `right` or in the mask."""
     operands = [left, right or constants.Poison(left.type), constants.mask(mask)]
     return Instruction("shufflevector", VectorType(len(mask), left.type.scalar), operands, name=name)
+
+
+def jump(target: Block) -> Instruction:
+    return Instruction("br", VOID, [target])

@@ -1,6 +1,7 @@
 """`print<...>` passes: an analysis as text, in the format of `opt`."""
 
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
+from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
 from irlab.trace.recorder import Recorder
@@ -21,3 +22,25 @@ def print_known_bits(function: Function) -> str:
     analysis = KnownBitsAnalysis(tree, Recorder())
     shown = (i for i in function.instructions() if i.type.is_int and tree.is_reachable(i.parent))
     return "".join([f"Known bits for function: {function.name}\n", *(f"  {i.ref}: {analysis.of(i)}\n" for i in shown)])
+
+
+def print_scalar_evolution(function: Function) -> str:
+    """Without opt's exit values and loop dispositions."""
+    se = ScalarEvolution(DominatorTree(function), Recorder())
+    lines = [f"Classifying expressions for: {function.ref}"]
+    for instruction in function.instructions():
+        if se.can_describe(instruction.type) and instruction.opcode not in ("icmp", "fcmp"):
+            bounds = se.bounds(expression := se.of(instruction))
+            ranges = f"U: {bounds.as_range(False)} S: {bounds.as_range(True)}"
+            lines += [f"  {' '.join(str(instruction).split())}", f"  -->  {expression} {ranges}"]
+    lines.append(f"Determining loop execution counts for: {function.ref}")
+    for loop in reversed(se.loops.all):
+        (exact, most), head = se.trip_count(loop), f"Loop {loop.header.ref}: "
+        count = f"{f'{exact.type} ' * (exact.kind == 'constant')}{exact}" if exact else ""
+        exits = "<multiple exits> " * (len(loop.exiting) != 1)
+        lines.append(
+            head + exits + (f"backedge-taken count is {count}" if exact else "Unpredictable backedge-taken count.")
+        )
+        bound = "constant max backedge-taken count"
+        lines.append(head + (f"Unpredictable {bound}." if most is None else f"{bound} is {most}"))
+    return "\n".join([*lines, ""])

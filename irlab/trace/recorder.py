@@ -62,6 +62,10 @@ class Recorder:
             if len(titles) != len(self._panels):
                 self._panels = tuple(panel for panel in self._panels if panel.title in titles)
 
+    def count(self, what: str) -> None:
+        if self.recording:
+            self.recording.counts[what] += 1
+
     def show(self, panel: Panel) -> None:
         """Show `panel` from the next step on, in place of the one with its title."""
         if self.recording:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -88,6 +89,7 @@ class Recording:
     module: Module  # for the types, globals and metadata that the listings refer to
     listings: dict[str, Listing] = field(default_factory=dict)  # each function before the first step
     steps: list[Step] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)  # of costly things, such as "SCEV queries"
     failure: Verification | None = None  # set when a pass left invalid IR, which ends the steps
     verdicts: dict[int, Verdict] = field(default_factory=dict)  # by step index, once edits are proved
 

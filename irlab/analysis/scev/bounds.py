@@ -1,0 +1,168 @@
+"""The least and greatest value of an expression, read as unsigned and as signed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from irlab.analysis.promised import promised_ranges, vscale_bounds
+from irlab.analysis.ranges import Range, limits
+from irlab.analysis.scev.expressions import EXTREMES, Expr, constant_difference, wrap_flag
+
+if TYPE_CHECKING:
+    from irlab.analysis.scev.evolution import ScalarEvolution
+
+Interval = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Bounds:
+    width: int
+    unsigned: Interval
+    signed: Interval
+
+    @staticmethod
+    def full(width: int) -> Bounds:
+        return Bounds(width, limits(width, False), limits(width, True))
+
+    def of(self, signed: bool) -> Interval:
+        return self.signed if signed else self.unsigned
+
+    def as_range(self, signed: bool) -> Range:
+        return Range.between(self.width, *self.of(signed))
+
+    def fits(self, width: int, signed: bool) -> bool:
+        return fits(self.of(signed), width, signed)
+
+    def within(self, allowed: Range) -> Bounds:
+        """Narrowed by a range. If nothing is left the code is dead or poison, and the bounds stay."""
+        if allowed.is_full:
+            return self
+        unsigned, signed = allowed.clip(*self.unsigned), allowed.clip(*self.signed)
+        if unsigned is None or signed is None:
+            return self
+        from_signed = Range.between(self.width, *signed).clip(*unsigned)
+        return Bounds(self.width, from_signed or unsigned, Range.between(self.width, *unsigned).clip(*signed) or signed)
+
+    def between(self, least: int, most: int) -> Bounds:
+        """Narrowed to what the exact integers from `least` to `most` wrap to."""
+        return self.within(Range.between(self.width, least, most))
+
+    def clamped(self, interval: Interval, signed: bool) -> Bounds:
+        """Narrowed to exact integers that are known not to wrap."""
+        floor, ceiling = limits(self.width, signed)
+        return self.between(max(interval[0], floor), min(interval[1], ceiling))
+
+
+def fits(interval: Interval, width: int, signed: bool) -> bool:
+    floor, ceiling = limits(width, signed)
+    return floor <= interval[0] and interval[1] <= ceiling
+
+
+def exact(kind: str, intervals: list[Interval]) -> Interval:
+    """The bounds of a sum or product in mathematics, where nothing wraps."""
+    least, most = intervals[0]
+    for low, high in intervals[1:]:
+        corners = [least + low, most + high] if kind == "add" else [a * b for a in (least, most) for b in (low, high)]
+        least, most = min(corners), max(corners)
+    return least, most
+
+
+def compute(se: ScalarEvolution, expr: Expr, bounds_of: Callable[[Expr], Bounds]) -> Bounds:
+    """From the operands' bounds, which `bounds_of` gives: in general, or at some place."""
+    result, kind = Bounds.full(expr.width), expr.kind
+    if kind == "constant":
+        return result.between(expr.number, expr.number)
+    if not expr.operands:
+        return _of_unknown(se, expr)
+    if expr.loop:
+        return _of_addrec(se, expr)
+    operands = [bounds_of(operand) for operand in expr.operands]
+    if kind in ("zext", "sext"):
+        return result.between(*operands[0].of(kind == "sext"))
+    if kind in ("trunc", "ptrtoint"):
+        return result.between(*operands[0].unsigned).between(*operands[0].signed)
+    if kind == "udiv":
+        (least, most), (low, high) = operands[0].unsigned, operands[1].unsigned
+        return result.between(least // max(high, 1), most // max(low, 1))
+    for signed in (False, True):
+        intervals = [operand.of(signed) for operand in operands]
+        if kind in EXTREMES:
+            lows, highs = zip(*intervals, strict=True)
+            pick = max if "max" in kind else min
+            own = signed == (kind[0] == "s")
+            result = result.between(*((pick(lows), pick(highs)) if own else (min(lows), max(highs))))
+        elif wrap_flag(signed) in expr.flags:
+            result = result.clamped(exact(kind, intervals), signed)
+        else:
+            result = result.between(*exact(kind, intervals))
+    return aligned(result, trailing_zeros(se, expr))
+
+
+def aligned(bounds: Bounds, zeros: int) -> Bounds:
+    for signed in (False, True) if 0 < zeros < bounds.width else ():
+        least, most = bounds.of(signed)
+        bounds = bounds.between(-(-least >> zeros) << zeros, most >> zeros << zeros)
+    return bounds
+
+
+def _of_unknown(se: ScalarEvolution, expr: Expr) -> Bounds:
+    result = Bounds.full(expr.width)
+    if expr.value is None:
+        least, most = vscale_bounds(se.tree.function)
+        return result.between(least, most) if most else result
+    known = se.known_bits(expr.value)
+    if known.width == expr.width:
+        result = result.between(*known.bounds(False)).between(*known.bounds(True))
+    for ranges in promised_ranges(expr.value):
+        result = result.within(ranges[0]) if len(ranges) == 1 else result
+    return result
+
+
+def _of_addrec(se: ScalarEvolution, expr: Expr) -> Bounds:
+    assert expr.loop
+    result = Bounds.full(expr.width)
+    if not expr.is_affine:
+        return result
+    start, step = se.at_entry(expr.loop).bounds(expr.start), se.bounds(expr.step)
+    # `%i + 1` is the phi moved by a constant, and the phi may have flags that it lacks.
+    phi = se.phi_recurrences.get((expr.loop, expr.step), expr)
+    if phi is not expr and (offset := constant_difference(expr, phi)) is not None:
+        for signed in (False, True):
+            result = result.within(se.bounds(phi).as_range(signed).shifted(offset))
+    if "nuw" in expr.flags:
+        result = result.between(start.unsigned[0], result.unsigned[1])
+    if "nsw" in expr.flags and step.signed[0] >= 0:
+        result = result.between(start.signed[0], result.signed[1])
+    if "nsw" in expr.flags and step.signed[1] <= 0:
+        result = result.between(result.signed[0], start.signed[1])
+    for signed in (False, True):
+        if reach := travel(se, expr, signed, signed_step=True):
+            is_exact = wrap_flag(signed) in expr.flags and (signed or step.signed[0] >= 0)
+            result = result.clamped(reach, signed) if is_exact else result.between(*reach)
+    return aligned(result, trailing_zeros(se, expr))
+
+
+def travel(se: ScalarEvolution, expr: Expr, signed: bool, signed_step: bool) -> Interval | None:
+    """Where an affine addrec can get to in the most trips that its loop can make, were there no wrapping."""
+    assert expr.loop
+    most = se.trip_count(expr.loop).most
+    if most is None:
+        return None
+    moved = exact("mul", [se.bounds(expr.step).of(signed_step), (0, most)])
+    return exact("add", [se.at_entry(expr.loop).bounds(expr.start).of(signed), moved])
+
+
+def trailing_zeros(se: ScalarEvolution, expr: Expr) -> int:
+    """How many low bits are sure to be zero."""
+    if expr not in se.zeros:
+        counts = [trailing_zeros(se, operand) for operand in expr.operands]
+        if expr.kind == "constant":
+            count = (expr.number & -expr.number).bit_length() - 1 if expr.number else expr.width
+        elif expr.value:
+            count = se.known_bits(expr.value).trailing_zeros()[0]
+        else:
+            count = sum(counts) if expr.kind == "mul" else 0 if expr.kind == "udiv" else min(counts, default=0)
+        se.zeros[expr] = min(count, expr.width)
+    return se.zeros[expr]

@@ -1,0 +1,110 @@
+"""Casts. An extension can move inside a sum or an addrec only if that does not wrap.
+
+So extending an addrec makes scalar evolution try hard to prove a flag, and the flag stays. This side
+effect, which LLVM has too, is what D143409 ran into.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irlab.analysis.ranges import limits
+from irlab.analysis.scev.bounds import trailing_zeros
+from irlab.analysis.scev.expressions import Expr, wrap_flag
+from irlab.ir.types import IntType
+
+if TYPE_CHECKING:
+    from irlab.analysis.scev.evolution import ScalarEvolution
+
+_LARGEST_FOLDED = 200
+
+
+def resize(se: ScalarEvolution, expr: Expr, width: int, signed: bool = False) -> Expr:
+    """Truncate or extend."""
+    if width == expr.width:
+        return expr
+    if expr.constant is not None:
+        return se.constant(expr.constant if signed else expr.number, width)
+    kind = "trunc" if width < expr.width else "sext" if signed else "zext"
+    folded = None
+    if expr.size < _LARGEST_FOLDED:
+        folded = _truncate(se, expr, width) if kind == "trunc" else _extend(se, expr, width, signed)
+    return folded or se.unique(kind, IntType(width), (expr,))
+
+
+def _rebuild(se: ScalarEvolution, expr: Expr, operands: list[Expr]) -> Expr:
+    """The same operation on other operands."""
+    if expr.loop:
+        return se.addrec(operands, expr.loop)
+    if expr.kind in ("add", "mul", "udiv"):
+        return se.udiv(*operands) if expr.kind == "udiv" else (se.add if expr.kind == "add" else se.mul)(*operands)
+    return se.extreme(expr.kind, *operands)
+
+
+def _truncate(se: ScalarEvolution, expr: Expr, width: int) -> Expr | None:
+    if expr.kind in ("trunc", "zext", "sext"):
+        return resize(se, expr.start, width, expr.kind == "sext")
+    if expr.kind in ("add", "mul", "addrec"):  # flags do not come along: the narrow one may well wrap
+        narrow = [resize(se, operand, width) for operand in expr.operands]
+        pairs = zip(expr.operands, narrow, strict=True)
+        if expr.loop or sum(new.kind == "trunc" and new.start is old for old, new in pairs) < 2:
+            return _rebuild(se, expr, narrow)
+    return se.constant(0, width) if trailing_zeros(se, expr) >= width else None
+
+
+def _extend(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr | None:
+    if expr.kind == "zext" or (expr.kind == "sext" and signed):
+        return resize(se, expr.start, width, expr.kind == "sext")
+    if expr.kind == "trunc" and se.bounds(expr.start).fits(expr.width, signed):
+        return resize(se, expr.start, width, signed)
+    if expr.is_affine and (wide := _extend_addrec(se, expr, width, signed)):
+        return wide
+    is_exact = expr.kind in ("add", "mul") and se.prove_no_wrap(expr, signed)
+    if is_exact or expr.kind in (("smin", "smax") if signed else ("udiv", "umin", "umax", "umin_seq")):
+        return _rebuild(se, expr, [resize(se, operand, width, signed) for operand in expr.operands])
+    if (expr.kind == "add" or expr.is_affine) and expr.start.kind == "constant":
+        # Bits of the constant below all that the rest can set cause no carry, so they can go outside.
+        zeros = min(trailing_zeros(se, operand) for operand in expr.operands[1:])
+        if low := expr.start.number % (1 << min(zeros, expr.width - 1)):
+            return se.plus(resize(se, se.plus(expr, -low), width, signed), low)
+    return resize(se, expr, width) if signed and se.bounds(expr).signed[0] >= 0 else None
+
+
+def _extend_addrec(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr | None:
+    assert expr.loop
+    step = expr.step
+    if se.prove_no_wrap(expr, signed):
+        wide = se.addrec([_extend_start(se, expr, width, signed), resize(se, step, width, signed)], expr.loop)
+        for flag in (wrap_flag(signed), "nsw", "nw") if wide.loop is expr.loop else ():
+            wide.flags.setdefault(flag, expr.flags[wrap_flag(signed)])
+        return wide
+    # Counting down is adding a huge unsigned number, so it has no nuw. It is enough that it stays above zero.
+    if not signed and se.bounds(step).signed[1] < 0 and se.stays_above_zero(expr):
+        return se.addrec([resize(se, expr.start, width), resize(se, step, width, signed=True)], expr.loop)
+    return None
+
+
+def _extend_start(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr:
+    """For `{x + step,+,step}` keep the `+ step` outside, so that it matches `{x,+,step}` plus its step."""
+    assert expr.loop
+    if expr.start.kind == "add" and expr.step in expr.start.operands:
+        before = se.minus(expr.start, expr.step)
+        (low, high), (floor, ceiling) = se.at_entry(expr.loop).bounds(before).of(signed), limits(expr.width, signed)
+        least, most = se.bounds(expr.step).of(signed)
+        if floor <= low + least and high + most <= ceiling:
+            return se.add(resize(se, before, width, signed), resize(se, expr.step, width, signed))
+    return resize(se, expr.start, width, signed)
+
+
+def as_integer(se: ScalarEvolution, expr: Expr) -> Expr:
+    """A pointer's address. The cast sinks to the one pointer that the expression starts from."""
+    if not expr.type.is_pointer:
+        return expr
+    if expr.value:
+        is_null = expr.value.ref == "null"
+        return se.constant(0, expr.width) if is_null else se.unique("ptrtoint", IntType(expr.width), (expr,))
+    operands = [as_integer(se, operand) for operand in expr.operands]
+    integer = _rebuild(se, expr, operands)
+    if integer.kind == expr.kind and set(integer.operands) == set(operands):
+        integer.flags.update(expr.flags | integer.flags)
+    return integer

@@ -1,0 +1,148 @@
+"""The expressions. Equal ones are one object, so a flag found for one value is there for all that share it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from math import comb, prod
+from typing import Literal, NamedTuple
+
+from irlab.analysis.loops import Loop
+from irlab.ir.constants import to_signed
+from irlab.ir.types import Type
+from irlab.ir.values import Value
+
+CASTS = ("trunc", "zext", "sext", "ptrtoint")
+EXTREMES = ("umax", "smax", "umin", "smin", "umin_seq")
+# Operands are sorted by their kind, in this order, so constants come first.
+KINDS = ("constant", "vscale", *CASTS, "add", "mul", "udiv", "addrec", *EXTREMES, "unknown")
+_SYMBOLS = {"add": "+", "mul": "*", "udiv": "/u"}
+_LARGEST_TREE = 400  # a larger expression is printed with names for its shared parts
+
+Source = Literal["IR flag", "range", "trip count", "induction", "other flags"]
+
+
+def wrap_flag(signed: bool) -> str:
+    return "nsw" if signed else "nuw"
+
+
+class Provenance(NamedTuple):
+    """Who proved a flag, and when."""
+
+    source: Source
+    reason: str
+    query: str
+
+    def __repr__(self) -> str:
+        return f"{self.reason} ({self.source}; found when asked {self.query})"
+
+
+@dataclass(eq=False, repr=False)
+class Expr:
+    """On a sum or product, nuw or nsw says that the exact result fits the type. On an addrec it says so of
+    each step that the loop takes, and nw says that the steps never add up to a full circle."""
+
+    kind: str
+    type: Type
+    width: int
+    serial: int
+    operands: tuple[Expr, ...] = ()
+    number: int = 0  # of a constant, unsigned
+    value: Value | None = None  # of an unknown
+    loop: Loop | None = None  # of an addrec
+    flags: dict[str, Provenance] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.depth: int = 1 + max((operand.depth for operand in self.operands), default=0)
+        self.size: int = 1 + sum(operand.size for operand in self.operands)  # as a tree
+
+    @property
+    def constant(self) -> int | None:
+        """The signed value of a constant."""
+        return to_signed(self.number, self.width) if self.kind == "constant" else None
+
+    @property
+    def is_affine(self) -> bool:
+        return self.kind == "addrec" and len(self.operands) == 2
+
+    @property
+    def start(self) -> Expr:
+        return self.operands[0]
+
+    @property
+    def step(self) -> Expr:
+        return self.operands[1]
+
+    def parts(self) -> Iterator[Expr]:
+        """Each distinct subexpression once, operands first."""
+        seen: set[Expr] = set()
+
+        def walk(expr: Expr) -> Iterator[Expr]:
+            if expr not in seen:
+                seen.add(expr)
+                for operand in expr.operands:
+                    yield from walk(operand)
+                yield expr
+
+        return walk(self)
+
+    def __repr__(self) -> str:
+        texts: dict[Expr, str] = {}
+        named: list[str] = []
+        for part in self.parts():
+            texts[part] = part._spell([texts[operand] for operand in part.operands])
+            if self.size > _LARGEST_TREE and part is not self and len(texts[part]) > 60:
+                named.append(f"#{len(named) + 1} = {texts[part]}")
+                texts[part] = f"#{len(named)}"
+        return texts[self] + (f" where {', '.join(named)}" if named else "")
+
+    def _spell(self, operands: list[str]) -> str:
+        flags = "".join(f"<{flag}>" for flag in ("nuw", "nsw") if flag in self.flags)
+        if self.kind == "constant":
+            return ("false", "true")[self.number] if self.width == 1 else str(self.constant)
+        if self.kind in CASTS:
+            return f"({self.kind} {self.start.type} {operands[0]} to {self.type})"
+        if self.loop:
+            return f"{{{',+,'.join(operands)}}}{flags or '<nw>' * ('nw' in self.flags)}<{self.loop.header.ref}>"
+        if operands:
+            return f"({f' {_SYMBOLS.get(self.kind, self.kind)} '.join(operands)}){flags}"
+        return self.value.ref if self.value else self.kind
+
+    def evaluate(self, values: Mapping[Value, int], trips: Mapping[Loop, int], vscale: int = 1) -> int:
+        """The unsigned value, given each unknown and how often each loop has gone round."""
+        known: dict[Expr, int] = {}
+        for part in self.parts():
+            numbers = [known[operand] for operand in part.operands]
+            if part.loop:
+                result = sum(number * comb(trips[part.loop], n) for n, number in enumerate(numbers))
+            elif part.value:
+                result = values[part.value]
+            else:
+                result = part._compute(numbers) if numbers else part.number if part.kind == "constant" else vscale
+            known[part] = result % (1 << part.width)
+        return known[self]
+
+    def _compute(self, numbers: list[int]) -> int:
+        if self.kind[0] == "s":
+            numbers = [to_signed(number, self.start.width) for number in numbers]
+        if self.kind in EXTREMES:
+            return max(numbers) if "max" in self.kind else min(numbers)
+        if self.kind == "udiv":
+            return numbers[0] // numbers[1] if numbers[1] else 0
+        return prod(numbers) if self.kind == "mul" else sum(numbers)
+
+
+def constant_difference(left: Expr, right: Expr) -> int | None:
+    """left - right, signed, where it is plain to see without making new expressions."""
+    if left.width != right.width:
+        return None
+    if left.loop and left.loop is right.loop and left.operands[1:] == right.operands[1:]:
+        return constant_difference(left.start, right.start)
+    (a, rest), (b, other) = _split_constant(left), _split_constant(right)
+    half = 1 << (left.width - 1)
+    return (a - b + half) % (2 * half) - half if rest == other else None
+
+
+def _split_constant(expr: Expr) -> tuple[int, tuple[Expr, ...]]:
+    terms = expr.operands if expr.kind == "add" else (expr,)
+    return (terms[0].number, terms[1:]) if terms[0].kind == "constant" else (0, terms)

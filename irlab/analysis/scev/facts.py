@@ -1,0 +1,183 @@
+"""What is known at a place: the compares that every path to it has passed, and what follows from them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from irlab.analysis.known_bits.conditions import logical_operands
+from irlab.analysis.ranges import Range, limits
+from irlab.analysis.scev import bounds
+from irlab.analysis.scev.bounds import Bounds
+from irlab.analysis.scev.expressions import Expr, constant_difference, wrap_flag
+from irlab.ir import predicates
+from irlab.ir.constants import ConstantInt
+from irlab.ir.function import Block
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+
+if TYPE_CHECKING:
+    from irlab.analysis.scev.evolution import ScalarEvolution
+
+_MOST_FACTS, _MOST_BLOCKS = 16, 64  # the nearest ones
+
+
+class Fact(NamedTuple):
+    predicate: str
+    left: Expr
+    right: Expr
+
+    def swapped(self) -> Fact:
+        return Fact(predicates.swapped(self.predicate), self.right, self.left)
+
+
+def from_condition(se: ScalarEvolution, condition: Value, holds: bool, depth: int = 0) -> Iterator[Fact]:
+    if depth < 6 and (logical := logical_operands(condition)):
+        for part in logical[1:] if (logical[0] == "and") == holds else ():
+            yield from from_condition(se, part, holds, depth + 1)
+    match condition:
+        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < 6:
+            yield from from_condition(se, inner, not holds, depth + 1)
+        case Instruction(opcode="icmp", operands=[left, right]) if se.can_describe(left.type):
+            predicate = condition.predicate if holds else predicates.inverse(condition.predicate)
+            sides = se.as_integer(se.of(left)), se.as_integer(se.of(right))
+            yield Fact(predicate, *sides)
+            if "samesign" in condition.flags and not predicates.is_equality(predicate):
+                yield Fact(predicates.other_signedness(predicate), *sides)
+
+
+def on_edge(se: ScalarEvolution, source: Block, target: Block) -> Iterator[Fact]:
+    branch = source.terminator
+    if branch.opcode == "br" and len(set(branch.successors)) == 2:
+        yield from from_condition(se, branch.operands[0], branch.successors[0] is target)
+
+
+def before(se: ScalarEvolution, place: Instruction) -> Iterator[Fact]:
+    """From the guards and assumes that dominate an instruction."""
+    for _, block in zip(range(_MOST_BLOCKS), se.tree.dominators(place.parent), strict=False):
+        for assume in se.assumes.get(block, ()):
+            if block is not place.block or assume.comes_before(place):
+                yield from from_condition(se, assume.arguments[0], True)
+        if (
+            (guard := se.tree.parent.get(block))
+            and block in guard.successors
+            and se.tree.edge_dominates(guard, block, block)
+        ):
+            yield from on_edge(se, guard, block)
+
+
+class Knowledge:
+    """Reasoning under some facts. With none, it says what holds everywhere."""
+
+    def __init__(self, se: ScalarEvolution, facts: Iterator[Fact]) -> None:
+        self.se = se
+        nearest = [fact for _, fact in zip(range(_MOST_FACTS), facts, strict=False)]
+        self.facts = nearest + [fact.swapped() for fact in nearest]
+        self._bounds: dict[Expr, Bounds] = {}
+
+    def bounds(self, expr: Expr) -> Bounds:
+        general = self.se.bounds(expr)
+        if not self.facts or expr.kind == "constant":
+            return general
+        if expr not in self._bounds:
+            self._bounds[expr] = result = general  # facts may refer to each other in a circle
+            if expr.operands and not expr.loop:
+                local = bounds.compute(self.se, expr, self.bounds)
+                result = result.between(*local.unsigned).between(*local.signed)
+            # `x != 0` can only trim an end of the bounds, so it goes last.
+            for predicate, left, right in sorted(self.facts, key=lambda fact: fact.predicate == "ne"):
+                if (offset := constant_difference(expr, left)) is not None:
+                    result = result.within(_allowed(predicate, self.bounds(right)).shifted(offset))
+            self._bounds[expr] = bounds.aligned(result, self.trailing_zeros(expr))
+        return self._bounds[expr].between(*general.unsigned).between(*general.signed)
+
+    def trailing_zeros(self, expr: Expr) -> int:
+        """Also from facts such as `x urem 4 == 0`."""
+        count = bounds.trailing_zeros(self.se, expr)
+        if expr.kind in ("add", "zext", "sext") and expr.size < 50:
+            count = max(count, min(map(self.trailing_zeros, expr.operands)))
+        for predicate, left, right in self.facts:
+            low = left.start if left.kind == "zext" else left
+            if predicate == "eq" and right.constant == 0 and low.kind == "trunc" and low.start is expr:
+                count = max(count, low.width)
+        return count
+
+    def holds(self, predicate: str, left: Expr, right: Expr) -> bool:
+        """True only if it is proved; False says nothing."""
+        if (predicate, left, right) in self.facts:
+            return True
+        if predicate == "eq":
+            return left is right or (self.holds("ule", left, right) and self.holds("uge", left, right))
+        if predicate == "ne":
+            apart = bool(constant_difference(left, right))
+            return apart or any(self.holds(order, left, right) for order in ("ult", "ugt", "slt", "sgt"))
+        low, high = (left, right) if predicates.is_less(predicate) else (right, left)
+        gap = self._gap(low, high, predicates.is_signed(predicate))
+        return gap >= predicates.is_strict(predicate) or (gap == 0 and ("ne", low, high) in self.facts)
+
+    def _gap(self, low: Expr, high: Expr, signed: bool) -> int:
+        """A lower bound on high - low as exact integers, by way of at most one fact."""
+        gap = self._plain_gap(low, high, signed)
+        for fact in self.facts if gap < 1 else ():
+            if fact.left.width == low.width and self._says_less(fact, signed):
+                step = predicates.is_strict(fact.predicate)
+                gap = max(
+                    gap, self._plain_gap(low, fact.left, signed) + step + self._plain_gap(fact.right, high, signed)
+                )
+        if gap < 1 and low.kind == high.kind == ("sext" if signed else "zext") and low.start.width == high.start.width:
+            gap = max(gap, self._gap(low.start, high.start, signed))
+        return gap
+
+    def _says_less(self, fact: Fact, signed: bool) -> bool:
+        if predicates.is_equality(fact.predicate) or not predicates.is_less(fact.predicate):
+            return fact.predicate == "eq"
+        # The two orders agree on numbers of one sign.
+        left, right = self.bounds(fact.left).signed, self.bounds(fact.right).signed
+        alike = (right[0] >= 0 or left[1] < 0) if signed else (left[0] >= 0 or right[1] < 0)
+        return predicates.is_signed(fact.predicate) == signed or alike
+
+    def _plain_gap(self, low: Expr, high: Expr, signed: bool) -> int:
+        (low_least, low_most), (high_least, high_most) = self.bounds(low).of(signed), self.bounds(high).of(signed)
+        gap, flag, sign = high_least - low_most, wrap_flag(signed), "s" if signed else "u"
+        if (offset := constant_difference(high, low)) is not None:
+            floor, ceiling = limits(low.width, signed)
+            from_low = floor <= low_least + offset and low_most + offset <= ceiling
+            if from_low or (floor <= high_least - offset and high_most - offset <= ceiling):
+                return offset
+        if low.size + high.size > 50:
+            return gap
+        for expr, other, direction in ((high, low, 1), (low, high, -1)):
+            if expr.kind == "add" and flag in expr.flags and other in expr.operands:
+                rest = [self.bounds(term).of(signed) for term in expr.operands if term is not other]
+                gap = max(gap, min(direction * end for end in bounds.exact("add", rest)))
+            parts = list(expr.operands) if expr.kind == sign + ("max" if direction > 0 else "min") else []
+            # An addrec that never wraps stays on one side of its start.
+            if (
+                expr.is_affine
+                and flag in expr.flags
+                and min(direction * end for end in self.bounds(expr.step).of(signed)) >= 0
+            ):
+                parts = [expr.start]
+            for part in parts:
+                below, above = (other, part)[::direction]
+                gap = max(gap, self._plain_gap(below, above, signed))
+        if (
+            low.is_affine
+            and low.loop is high.loop
+            and low.operands[1:] == high.operands[1:]
+            and flag in low.flags
+            and flag in high.flags
+        ):
+            gap = max(gap, self._plain_gap(low.start, high.start, signed))
+        return gap
+
+
+def _allowed(predicate: str, other: Bounds) -> Range:
+    """The values that stand in this relation to some value within the bounds."""
+    width = other.width
+    least, most = other.of(predicates.is_signed(predicate))
+    if predicate == "eq":
+        return other.as_range(False)
+    if predicate == "ne":
+        return Range.satisfying("ne", least, width) if least == most else Range.full(width)
+    return Range.satisfying(predicate, (most if predicates.is_less(predicate) else least) % (1 << width), width)

@@ -1,0 +1,105 @@
+"""The ways to prove that an addrec does not wrap. Each flag remembers which one did, and for which query."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from irlab.analysis.scev.bounds import Interval, exact, fits, travel
+from irlab.analysis.scev.expressions import Expr, Provenance, Source, wrap_flag
+
+if TYPE_CHECKING:
+    from irlab.analysis.scev.evolution import ScalarEvolution
+
+
+def set_flag(se: ScalarEvolution, expr: Expr, flag: str, source: Source, reason: str) -> None:
+    if flag in expr.flags:
+        return
+    expr.flags[flag] = Provenance(source, reason, se.query)
+    se.forget_bounds(expr)
+    if not expr.loop:
+        return
+    if flag != "nw":
+        expr.flags.setdefault("nw", expr.flags[flag])
+    se.show_recurrences()
+    se.trace.note(f"the addrec gains {flag}, and is now {expr}", expr.loop.header, reason)
+    if flag == "nsw" and all(se.bounds(operand).signed[0] >= 0 for operand in expr.operands):
+        set_flag(se, expr, "nuw", "other flags", "it has nsw, and neither its start nor its step is negative")
+
+
+def _can_step(se: ScalarEvolution, expr: Expr, values: Interval, signed: bool) -> bool:
+    return fits(exact("add", [values, se.bounds(expr.step).of(signed)]), expr.width, signed)
+
+
+def _spell(values: Interval) -> str:
+    return f"from {values[0]} to {values[1]}"
+
+
+def by_trip_count(se: ScalarEvolution, expr: Expr, signed: bool) -> tuple[bool, str]:
+    assert expr.loop
+    if (reach := travel(se, expr, signed, signed)) is None:
+        return False, "no limit on the number of trips is known"
+    return fits(reach, expr.width, signed), f"{se.trip_count(expr.loop).most} steps or fewer keep it {_spell(reach)}"
+
+
+def by_range(se: ScalarEvolution, expr: Expr, signed: bool) -> tuple[bool, str]:
+    values = se.bounds(expr).of(signed)
+    return _can_step(se, expr, values, signed), f"its values are {_spell(values)}"
+
+
+def by_induction(se: ScalarEvolution, expr: Expr, signed: bool) -> tuple[bool, str]:
+    """A step is taken only on the back edge, where the loop's guards are known to have passed."""
+    values = values_on_backedge(se, expr, signed)
+    return _can_step(se, expr, values, signed), f"when the loop goes round it is {_spell(values)}"
+
+
+def values_on_backedge(se: ScalarEvolution, expr: Expr, signed: bool) -> Interval:
+    assert expr.loop
+    guards = se.at_backedge(expr.loop)
+    low, high = guards.bounds(expr).of(signed)
+    # Each value is the start, or a next value that the guards let through.
+    first, later = (
+        se.at_entry(expr.loop).bounds(expr.start).of(signed),
+        guards.bounds(se.add(expr, expr.step)).of(signed),
+    )
+    return max(low, min(first[0], later[0])), min(high, max(first[1], later[1]))
+
+
+def attempts(se: ScalarEvolution, expr: Expr, signed: bool, try_hard: bool) -> Iterator[tuple[Source, bool, str]]:
+    yield "trip count", *by_trip_count(se, expr, signed)
+    yield "range", *by_range(se, expr, signed)
+    if try_hard:
+        yield "induction", *by_induction(se, expr, signed)
+
+
+def prove_no_wrap(se: ScalarEvolution, expr: Expr, signed: bool, try_hard: bool = True) -> bool:
+    """Whether a sum, product or addrec has the flag, after trying to prove it. Induction is the costly way."""
+    flag = wrap_flag(signed)
+    if flag in expr.flags:
+        return True
+    if not expr.loop:
+        values = exact(expr.kind, [se.bounds(operand).of(signed) for operand in expr.operands])
+        if fits(values, expr.width, signed):
+            set_flag(se, expr, flag, "range", f"its exact value is {_spell(values)}")
+    elif expr.is_affine and (expr, flag, try_hard) not in se.tried:
+        se.tried[expr, flag, try_hard] = None
+        for source, proved, reason in attempts(se, expr, signed, try_hard):
+            if se.trace.check(proved, f"{source} shows that {expr} has {flag}", expr.loop.header, reason):
+                set_flag(se, expr, flag, source, reason)
+                break
+    return flag in expr.flags
+
+
+def prove_no_circle(se: ScalarEvolution, expr: Expr) -> None:
+    assert expr.loop
+    most = se.trip_count(expr.loop).most
+    if expr.is_affine and most is not None and most * max(map(abs, se.bounds(expr.step).signed)) < 1 << expr.width:
+        set_flag(se, expr, "nw", "trip count", f"{most} steps or fewer do not make a full circle")
+
+
+def stays_above_zero(se: ScalarEvolution, expr: Expr) -> bool:
+    """For an addrec that counts down: whether it never passes from 0 to the greatest unsigned value."""
+    reach = travel(se, expr, signed=False, signed_step=True)
+    if reach and reach[0] >= 0:
+        return True
+    return values_on_backedge(se, expr, False)[0] + se.bounds(expr.step).signed[0] >= 0

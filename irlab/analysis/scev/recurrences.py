@@ -1,0 +1,93 @@
+"""From a phi to an addrec: let the phi stand for itself, and see what one trip round the loop adds to it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irlab.analysis.loops import Loop
+from irlab.analysis.scev import poison, translation
+from irlab.analysis.scev.expressions import Expr
+from irlab.analysis.scev.flags import set_flag
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+
+if TYPE_CHECKING:
+    from irlab.analysis.scev.evolution import ScalarEvolution
+
+
+def of_phi(se: ScalarEvolution, phi: Instruction) -> Expr | None:
+    values = {value for value in phi.operands if value is not phi}
+    if len(values) == 1 and se.tree.is_available(only := next(iter(values)), phi):
+        return se.of(only)
+    loop = se.loops.of(phi.parent)
+    if loop is None or loop.header is not phi.block:
+        return _of_join(se, phi)
+    with se.trace.scope(f"look for a recurrence in {phi.ref}", phi):
+        return _of_header_phi(se, phi, loop)
+
+
+def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | None:
+    pairs = list(zip(phi.operands, phi.incoming, strict=True))
+    starts, updates = ({value for value, source in pairs if (source in loop) == inside} for inside in (False, True))
+    if not se.trace.check(len(starts) == len(updates) == 1, f"{phi.ref} has one start and one next value", phi):
+        return None
+    start, update = se.of(starts.pop()), updates.pop()
+    with se.supposing_unknown(phi) as (itself, retract):
+        following = se.of(update)
+        step = se.minus(following, itself) if itself in following.operands and following.kind == "add" else None
+        is_regular = step is not None and (se.is_available(step, loop) or step.loop is loop)
+        statement = f"each trip adds to {phi.ref} an amount that is fixed, or is an addrec itself"
+        se.trace.check(is_regular, statement, [phi, update], f"its next value is {following}")
+        if step is not None and is_regular:
+            retract()
+            result = se.addrec([start, *(step.operands if step.loop is loop else [step])], loop)
+        elif following.is_affine and following.loop is loop and se.add(start, following.step) is following.start:
+            retract()  # the phi follows another addrec, one trip behind
+            result = se.addrec([start, following.step], loop)
+        else:
+            return None
+    if result.is_affine and result.loop is loop and isinstance(update, Instruction):
+        se.phi_recurrences.setdefault((loop, result.step), result)
+        _believe_update(se, phi, update, result, loop)
+    return result
+
+
+def _believe_update(se: ScalarEvolution, phi: Instruction, update: Instruction, result: Expr, loop: Loop) -> None:
+    """Take over the flags of `%next = add nsw %phi, step`."""
+    if phi not in update.operands or update.opcode not in ("add", "sub", "getelementptr") or not update.flags:
+        return
+    flags = set(update.flags)
+    if update.opcode == "getelementptr":
+        flags = {"nw", "nuw"} if translation.never_wraps_address(se, update, result.step) else {"nw"}
+    elif update.opcode == "sub":  # it adds the negated amount, and the least value has no negation
+        negates = se.bounds(result.step).signed[0] > -(1 << result.width - 1)
+        flags = (
+            {"nsw"} if update.nsw and negates else {"nw"} if result.step.kind == "constant" and update.nsw else set()
+        )
+    victim = poison.victim_before_backedge(update, loop, se.tree) or poison.victim_on_every_trip(phi, loop, se.tree)
+    if se.trace.check(victim, f"poison from {update.ref} would be undefined behaviour if the loop went on", update):
+        for flag in sorted(flags, reverse=True):
+            reason = f"{update.ref} promises it, and its poison would be undefined behaviour at `{victim}`"
+            set_flag(se, result, flag, "IR flag", reason)
+
+
+def _of_join(se: ScalarEvolution, phi: Instruction) -> Expr | None:
+    """After an if and an else, a phi is a select on the branch's condition."""
+    guard = se.tree.parent.get(phi.parent)
+    if len(phi.operands) != 2 or not guard or guard.terminator.opcode != "br" or len(set(guard.successors)) != 2:
+        return None
+
+    def arm(target: Value) -> Value | None:
+        for value, source in zip(phi.operands, phi.incoming, strict=True):
+            for successor in (block for block in guard.successors if block is target):
+                direct = source is guard and successor is phi.block
+                if direct or (successor is not phi.block and se.tree.edge_dominates(guard, successor, source)):
+                    return value
+        return None
+
+    then, otherwise = map(arm, guard.successors)
+    if then is None or otherwise is None or not all(se.is_defined_above(se.of(v), phi.parent) for v in phi.operands):
+        return None
+    if se.of(then) is se.of(otherwise):
+        return se.of(then)
+    return translation.choice(se, guard.terminator.operands[0], then, otherwise)

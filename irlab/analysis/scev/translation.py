@@ -1,0 +1,214 @@
+"""From one instruction to its expression. None means that there is no formula for it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irlab.analysis.addresses import strides
+from irlab.analysis.known_bits.bits import KnownBits
+from irlab.analysis.scev import poison
+from irlab.analysis.scev.algebra import split_factor
+from irlab.analysis.scev.expressions import Expr
+from irlab.analysis.scev.flags import set_flag
+from irlab.ir import predicates
+from irlab.ir.constants import ConstantExpr, ConstantInt
+from irlab.ir.instruction import Instruction
+from irlab.ir.opcodes import OPCODES
+from irlab.ir.values import Value
+
+if TYPE_CHECKING:
+    from irlab.analysis.scev.evolution import ScalarEvolution
+
+
+def translate(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr | None:
+    opcode, operands = operator.opcode, operator.operands
+    if isinstance(operator, Instruction) and operator.call:
+        return _intrinsic(se, operator)
+    match operands:
+        case [Instruction(arguments=[a, b]) as call] if isinstance(operator, Instruction) and operator.indices == (0,):
+            is_checked = call.intrinsic.endswith(".with.overflow")
+            return _arithmetic(se, call.intrinsic[1:4], se.of(a), se.of(b)) if is_checked else None
+    if not all(se.can_describe(operand.type) for operand in operands):
+        return None
+    if OPCODES[opcode].form == "binary":
+        return _binary(se, operator)
+    if opcode in ("trunc", "zext", "sext", "ptrtoint", "ptrtoaddr"):
+        return se.resize(se.as_integer(se.of(operands[0])), operator.type.width, opcode == "sext")
+    if opcode == "bitcast":
+        return se.of(operands[0])
+    if opcode == "getelementptr":
+        return _address(se, operator)
+    return choice(se, *operands) if opcode == "select" else None
+
+
+def _arithmetic(se: ScalarEvolution, opcode: str, a: Expr, b: Expr) -> Expr:
+    return se.add(a, b) if opcode == "add" else se.minus(a, b) if opcode == "sub" else se.mul(a, b)
+
+
+def _binary(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr | None:
+    opcode, (left, right), flags = operator.opcode, operator.operands, operator.flags
+    a, b, width = se.of(left), se.of(right), operator.type.width
+    c = b.number if b.kind == "constant" else None
+    if opcode == "or" and "disjoint" in flags:
+        opcode, flags = "add", frozenset({"nuw", "nsw"})
+    elif opcode in ("shl", "lshr") and c is not None and c < width:
+        opcode, b = "mul" if opcode == "shl" else "udiv", se.constant(1 << c, width)
+        flags = flags - {"nsw"} if c == width - 1 else flags
+    elif opcode == "sub" and b.constant and b.number != 1 << (width - 1):
+        opcode, b, flags = "add", se.constant(-b.constant, width), flags - {"nuw"}
+    elif opcode in ("sdiv", "srem") and min(se.bounds(a).signed[0], se.bounds(b).signed[0]) >= 0:
+        opcode = "u" + opcode[1:]
+    if opcode in ("add", "sub", "mul"):
+        result = _arithmetic(se, opcode, a, b)
+        if opcode != "sub" and isinstance(operator, Instruction):
+            _inherit_flags(se, operator, flags, opcode, (a, b), result)
+        return result
+    if opcode == "udiv":
+        return se.udiv(a, b)
+    if opcode == "urem":
+        is_power_of_two = c and c.bit_count() == 1
+        return _field(se, a, 0, b.number.bit_length() - 1) if is_power_of_two else se.minus(a, se.mul(se.udiv(a, b), b))
+    if opcode == "and" and c is not None:
+        return _masked(se, a, c, se.known_bits(left))
+    if opcode == "xor" and c in ((1 << width) - 1, 1 << (width - 1)):
+        return se.minus(b, a) if b.constant == -1 else se.add(a, b)
+    if opcode in ("and", "or") and width == 1:
+        return se.extreme("umin" if opcode == "and" else "umax", a, b)
+    match opcode, left:
+        case "ashr", Instruction(opcode="shl", operands=[x, ConstantInt(value=up)]) if c and c <= up < width:
+            narrow = se.mul(se.resize(se.of(x), width - c), se.constant(1 << up - c, width - c))
+            return se.resize(narrow, width, signed=True)
+    return None
+
+
+def _masked(se: ScalarEvolution, expr: Expr, mask: int, known: KnownBits) -> Expr | None:
+    """`and` with one run of ones; holes in the run must be zero in the value anyway."""
+    low, high = max((mask & -mask).bit_length() - 1, 0), mask.bit_length()
+    return None if (1 << high) - (1 << low) & ~mask & ~known.zero else _field(se, expr, low, high)
+
+
+def _field(se: ScalarEvolution, expr: Expr, low: int, high: int) -> Expr:
+    """Bits `low` up to `high`, in their place."""
+    if low == high:
+        return se.constant(0, expr.width)
+    factor, rest = split_factor(se, expr)
+    shared = min((factor & -factor).bit_length() - 1, low)
+    scaled = se.mul(se.constant(factor >> shared, expr.width), rest)
+    shifted = se.udiv(scaled, se.constant(1 << low - shared, expr.width))
+    return se.mul(se.resize(se.resize(shifted, high - low), expr.width), se.constant(1 << low, expr.width))
+
+
+def _inherit_flags(
+    se: ScalarEvolution,
+    source: Instruction,
+    flags: frozenset[str],
+    kind: str,
+    operands: tuple[Expr, Expr],
+    result: Expr,
+) -> None:
+    """Give `result` the instruction's flags, if they speak of the same sum or product and may be believed."""
+    wanted = [flag for flag in sorted(flags) if flag in ("nuw", "nsw") and _carries_over(flag, kind, operands, result)]
+    if wanted and (victim := _victim(se, source, operands)):
+        for flag in wanted:
+            reason = f"{source.ref} has {flag}, and its poison would be undefined behaviour at `{victim}`"
+            set_flag(se, result, flag, "IR flag", reason)
+
+
+def _carries_over(flag: str, kind: str, operands: tuple[Expr, Expr], result: Expr) -> bool:
+    if result.kind == kind:
+        inner = (part for e in operands for part in (e.operands if e.kind == kind and flag in e.flags else [e]))
+        return sorted(part.serial for part in inner) == sorted(part.serial for part in result.operands)
+    # An addrec that does not wrap, moved or scaled without wrapping on each trip, does not wrap either.
+    counter, other = operands if operands[0].loop is result.loop else operands[::-1]
+    if not (
+        result.is_affine and counter.loop is result.loop and flag in counter.flags and other.loop is not result.loop
+    ):
+        return False
+    steps = [
+        e.constant if flag == "nsw" else e.number if e.kind == "constant" else None
+        for e in (counter.step, other, result.step)
+    ]
+    return kind == "add" or (steps[0] is not None and steps[1] is not None and steps[0] * steps[1] == steps[2])
+
+
+def _victim(se: ScalarEvolution, source: Instruction, operands: tuple[Expr, ...]) -> Instruction | None:
+    """The expression has a value from where its last part is defined, so the victim must be sure to run from there."""
+    latest, loop = se.tree.function.entry.first or source, None
+    for part in (part for operand in operands for part in operand.parts()):
+        place = part.loop.header.first if part.loop else part.value
+        if isinstance(place, Instruction) and (place is latest or se.tree.is_available(latest, place)):
+            latest, loop = place, part.loop
+    if loop and source in loop:
+        return poison.victim_on_every_trip(source, loop, se.tree)
+    is_parts_own = any(part.value is latest for operand in operands for part in operand.parts())
+    return poison.victim_after(source, (latest.next or latest) if is_parts_own else latest)
+
+
+def _address(se: ScalarEvolution, gep: Instruction | ConstantExpr) -> Expr:
+    base = se.of(gep.operands[0])
+    offset = se.constant(0, base.width)
+    flags = frozenset({"nuw"} & gep.flags | ({"nsw"} if gep.flags & {"inbounds", "nusw"} else set()))
+    for index, size, scalable in strides(gep, se.layout):
+        stride = se.mul(se.constant(size, base.width), *[se.unique("vscale", offset.type)] * scalable)
+        count = se.resize(se.of(index), base.width, signed=True)
+        step = se.mul(count, stride)
+        if step.loop and isinstance(gep, Instruction):
+            _inherit_flags(se, gep, flags, "mul", (count, stride), step)
+            se.prove_no_wrap(step, signed=False, try_hard=False)
+        offset = se.add(offset, step)
+    result = se.add(base, offset)
+    if isinstance(gep, Instruction) and never_wraps_address(se, gep, offset):
+        _inherit_flags(se, gep, frozenset({"nuw"}), "add", (base, offset), result)
+    return result
+
+
+def never_wraps_address(se: ScalarEvolution, gep: Instruction, offset: Expr) -> bool:
+    return gep.nuw or (bool(gep.flags) and se.bounds(offset).signed[0] >= 0)
+
+
+def _intrinsic(se: ScalarEvolution, call: Instruction) -> Expr | None:
+    name = call.intrinsic
+    if name == "vscale":
+        return se.unique("vscale", call.type)
+    if name not in ("smin", "smax", "umin", "umax", "abs", "usub.sat", "uadd.sat") or len(call.arguments) != 2:
+        return None
+    a, b = map(se.of, call.arguments)
+    if name == "abs":
+        return se.extreme("smax", a, se.mul(se.constant(-1, a.width), a))
+    if name == "usub.sat":
+        return se.minus(a, se.extreme("umin", a, b))
+    if name == "uadd.sat":
+        return se.add(se.extreme("umin", a, se.minus(se.constant(-1, b.width), b)), b)
+    return se.extreme(name, a, b)
+
+
+def choice(se: ScalarEvolution, condition: Value, then: Value, otherwise: Value) -> Expr | None:
+    """A select, or a phi that acts as one. `a > b ? a + x : b + x` is `max(a, b) + x`."""
+    yes, no = se.of(then), se.of(otherwise)
+    if isinstance(condition, ConstantInt):
+        return yes if condition.value else no
+    if yes.type.is_pointer:
+        return None
+    match condition:
+        case Instruction(opcode="icmp", operands=[left, right]) if left.type.is_int and left.type.width <= yes.width:
+            signed = predicates.is_signed(condition.predicate)
+            a, b = (se.resize(se.of(side), yes.width, signed) for side in (left, right))
+            if found := _extreme_plus(se, condition.predicate, a, b, yes, no):
+                return found
+    if yes.width == 1 and "constant" in (yes.kind, no.kind):
+        test = se.of(condition) if no.kind == "constant" else se.plus(se.of(condition), 1)
+        fixed, other = (no, yes) if no.kind == "constant" else (yes, no)
+        return se.add(fixed, se.extreme("umin_seq", test, se.minus(other, fixed)))
+    return None
+
+
+def _extreme_plus(se: ScalarEvolution, predicate: str, a: Expr, b: Expr, yes: Expr, no: Expr) -> Expr | None:
+    if predicates.is_equality(predicate):  # `a == 0 ? 1 + x : a + x` is `umax(a, 1) + x`
+        yes, no = (yes, no) if predicate == "eq" else (no, yes)
+        floor = se.minus(yes, extra := se.minus(no, a))
+        return se.add(se.extreme("umax", a, floor), extra) if b.constant == 0 and floor.constant in (0, 1) else None
+    larger, smaller = (b, a) if predicates.is_less(predicate) else (a, b)
+    for end, chosen, other in (("max", larger, smaller), ("min", smaller, larger)):
+        if (extra := se.minus(yes, chosen)) is se.minus(no, other):
+            return se.add(se.extreme(predicate[0] + end, a, b), extra)
+    return None

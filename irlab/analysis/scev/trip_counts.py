@@ -1,0 +1,177 @@
+"""How often a loop takes its back edge: each exit's count, and the least of those."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from irlab.analysis.known_bits.conditions import logical_operands
+from irlab.analysis.loops import Loop
+from irlab.analysis.ranges import Range, limits
+from irlab.analysis.scev.expressions import Expr, wrap_flag
+from irlab.analysis.scev.poison import runs_through
+from irlab.ir import predicates
+from irlab.ir.constants import ConstantInt
+from irlab.ir.function import Block
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+
+if TYPE_CHECKING:
+    from irlab.analysis.scev.evolution import ScalarEvolution
+
+
+class TripCount(NamedTuple):
+    """Back edges taken, which is one fewer than the times that the header runs. None is "not known"."""
+
+    exact: Expr | None = None  # if the loop is left by an exit, and not by a call that never returns
+    most: int | None = None
+
+
+def compute(se: ScalarEvolution, loop: Loop) -> TripCount:
+    counts = []
+    for block in loop.exiting:
+        stays = [target in loop for target in block.successors]
+        condition = block.terminator.operands[0]
+        if block.terminator.opcode == "br" and isinstance(condition, ConstantInt) and stays[1 - condition.value]:
+            continue  # this exit is never taken
+        counts.append(of_exit(se, loop, block))
+        se.trace.note(f"the exit in {block.ref} is taken after {describe(counts[-1])}", block.terminator)
+    return _first_of(se, counts, "umin_seq")
+
+
+def describe(count: TripCount) -> str:
+    if count.exact:
+        return f"{count.exact} back edges"
+    return "an unknown number of back edges" if count.most is None else f"at most {count.most} back edges"
+
+
+def _first_of(se: ScalarEvolution, counts: list[TripCount], kind: str) -> TripCount:
+    most = min((count.most for count in counts if count.most is not None), default=None)
+    exact = [count.exact for count in counts if count.exact]
+    if not counts or len(exact) < len(counts):
+        return TripCount(None, most)
+    width = max(count.width for count in exact)
+    return TripCount(se.extreme(kind, *(se.resize(count, width) for count in exact)), most)
+
+
+def of_exit(se: ScalarEvolution, loop: Loop, block: Block) -> TripCount:
+    # A test that some trips skip could miss its moment.
+    on_every_trip = all(se.tree.dominates(block, latch) for latch in loop.latches)
+    if not on_every_trip or block.terminator.opcode != "br":
+        return TripCount()
+    return _while(se, loop, block.terminator.operands[0], block.successors[0] in loop, len(loop.exiting) == 1)
+
+
+def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone: bool, depth: int = 0) -> TripCount:
+    """The count for a loop that goes on while `condition` is `holds`. `alone` says that nothing else can end it."""
+    if depth < 6 and (logical := logical_operands(condition)):
+        either_ends_it = (logical[0] == "and") == holds
+        parts = [part for part in logical[1:] if part != ConstantInt(part.type, logical[0] == "and")] or [logical[1]]
+        counts = [_while(se, loop, part, holds, alone and len(parts) == 1, depth + 1) for part in parts]
+        if either_ends_it or len(counts) == 1:
+            is_select = isinstance(condition, Instruction) and condition.opcode == "select"
+            return _first_of(se, counts, "umin_seq" if is_select else "umin")
+        return counts[0] if counts[0].exact and counts[0].exact is counts[1].exact else TripCount()
+    match condition:
+        case ConstantInt(value=value) if value != holds:
+            return TripCount(se.constant(0, 1), 0)
+        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < 6:
+            return _while(se, loop, inner, not holds, alone, depth + 1)
+        case Instruction(opcode="icmp", operands=[a, b]) if se.can_describe(a.type):
+            predicate = condition.predicate if holds else predicates.inverse(condition.predicate)
+            left, right = se.as_integer(se.of(a)), se.as_integer(se.of(b))
+            if left.loop is not loop:
+                predicate, left, right = predicates.swapped(predicate), right, left
+            count = _while_compare(se, loop, predicate, left, right, alone and runs_through(loop))
+            if count.exact:
+                most = se.at_entry(loop).bounds(count.exact).unsigned[1]
+                return TripCount(count.exact, most if count.most is None else min(most, count.most))
+            return count
+    return TripCount()
+
+
+def _while_compare(se: ScalarEvolution, loop: Loop, predicate: str, left: Expr, right: Expr, alone: bool) -> TripCount:
+    first = [side.start if side.loop is loop else side for side in (left, right)]
+    if all(se.is_available(side, loop) for side in first) and se.is_known(predicates.inverse(predicate), *first):
+        return TripCount(se.constant(0, left.width))
+    if predicate == "ne":
+        while left.kind == right.kind in ("zext", "sext") and left.start.width == right.start.width:
+            left, right = left.start, right.start
+        return _until_zero(se, loop, se.minus(left, right), alone)
+    if left.kind in ("zext", "sext") and left.start.loop is loop and not predicates.is_equality(predicate):
+        # A bound that fits the narrow type can be compared there.
+        signed, width = left.kind == "sext", left.start.width
+        if se.at_entry(loop).bounds(right).fits(width, signed):
+            predicate = predicate if signed else "u" + predicate[1:]
+            left, right = left.start, se.resize(right, width)
+    if not (left.is_affine and left.loop is loop):
+        return TripCount()
+    all_constant = None not in (left.start.constant, left.step.constant, right.constant)
+    if all_constant and (count := _leaving(se, left, Range.satisfying(predicate, right.number, left.width))):
+        return TripCount(count)
+    if predicate == "eq":
+        return TripCount()
+    direction, signed = 1 if predicates.is_less(predicate) else -1, predicates.is_signed(predicate)
+    if not predicates.is_strict(predicate):  # `<= n` is `< n + 1`, unless n may be the greatest value
+        if se.at_entry(loop).bounds(right).of(signed)[direction > 0] == limits(left.width, signed)[direction > 0]:
+            return TripCount()
+        right = se.plus(right, direction)
+    return _until_past(se, left, right, direction, signed, alone)
+
+
+def _leaving(se: ScalarEvolution, counter: Expr, inside: Range) -> Expr | None:
+    """All is constant: the steps to the end of the range, unless the last one jumps the gap."""
+    step, place = counter.step.constant or 1, (counter.start.number - inside.low) % (1 << counter.width)
+    count = (inside.size - 1 - place if step > 0 else place) // abs(step) + 1
+    return None if counter.start.number + count * step in inside else se.constant(count, counter.width)
+
+
+def _until_zero(se: ScalarEvolution, loop: Loop, distance: Expr, alone: bool) -> TripCount:
+    """Solve start + count * step = 0, modulo 2 ** width."""
+    if not (distance.is_affine and distance.loop is loop and (step := distance.step.constant)):
+        return TripCount()
+    width, minus_start = distance.width, se.mul(se.constant(-1, distance.width), distance.start)
+    if abs(step) == 1 or (alone and "nw" in distance.flags and not loop.children):  # then it cannot miss zero
+        return TripCount(se.udiv(minus_start if step > 0 else distance.start, se.constant(abs(step), width)))
+    twos = (step & -step).bit_length() - 1
+    if se.at_entry(loop).trailing_zeros(distance.start) < twos:
+        return TripCount()
+    inverse = se.constant(pow(step >> twos, -1, 1 << (width - twos)), width)
+    inverse = se.constant(-1, width) if step >> twos == -1 else inverse
+    return TripCount(se.udiv(se.mul(minus_start, inverse), se.constant(1 << twos, width)))
+
+
+def _until_past(
+    se: ScalarEvolution, counter: Expr, bound: Expr, direction: int, signed: bool, alone: bool
+) -> TripCount:
+    """`counter < bound` going up (direction 1), or `counter > bound` going down (-1)."""
+    loop, width, start = counter.loop, counter.width, counter.start
+    assert loop
+    entry = se.at_entry(loop)
+    stride = se.mul(se.constant(direction, width), counter.step)
+    least_stride, most_stride = entry.bounds(stride).signed
+    far, edge = entry.bounds(bound).of(signed)[direction > 0], limits(width, signed)[direction > 0]
+    has_room = abs(edge - far) >= most_stride - 1  # the step that passes the bound cannot wrap
+    has_flag = wrap_flag(signed) in counter.flags and (signed or direction > 0)
+    if least_stride < 1 or not (has_room or has_flag):
+        return TripCount()
+    most = -(-max(direction * (far - entry.bounds(start).of(signed)[direction < 0]), 0) // least_stride)
+    if not se.is_available(bound, loop):
+        return TripCount(None, most)
+
+    def span(near: Expr, end: Expr) -> Expr:
+        return se.minus(end, near) if direction > 0 else se.minus(near, end)
+
+    order = ("s" if signed else "u") + ("l" if direction > 0 else "g")
+    previous = se.minus(start, counter.step)
+    if entry.holds(order + "t", previous, start) and entry.holds(order + "t", previous, bound):
+        return TripCount(se.udiv(se.plus(span(previous, bound), -1), stride), most)
+    is_ahead = entry.holds(order + "e", start, bound) or entry.holds(order + "t", se.plus(start, -direction), bound)
+    distance = span(
+        start, bound if is_ahead else se.extreme(order[0] + ("max" if direction > 0 else "min"), bound, start)
+    )
+    # Round the quotient up, in the short way if adding stride - 1 cannot overflow.
+    is_power_of_two = stride.kind == "constant" and stride.number.bit_count() == 1
+    if stride.number == 1 or ((has_room or alone) and is_power_of_two) or (has_room and direction < 0):
+        return TripCount(se.udiv(se.add(distance, se.plus(stride, -1)), stride), most)
+    one = se.extreme("umin", distance, se.constant(1, width))
+    return TripCount(se.add(one, se.udiv(se.minus(distance, one), stride)), most)

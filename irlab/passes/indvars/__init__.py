@@ -1,0 +1,97 @@
+"""IndVarSimplify, as far as it simplifies the users of each induction variable and folds exits.
+
+    %i = phi i32 [ 0, %entry ], [ %next, %latch ]        %i = phi ...
+    %ok = icmp sge i32 %i, 0                       =>
+    %next = add i32 %i, 1                                %next = add nuw nsw i32 %i, 1
+
+Each user is visited once, in an order that comes from the use list. What one visit teaches scalar
+evolution is there for the later ones, but not for the earlier. LLVM's pass goes on to widen
+variables, rewrite exit values and replace exit tests; those parts are left out.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from irlab.analysis.effects import reason_to_keep
+from irlab.analysis.loops import Loop, Loops
+from irlab.analysis.scev.evolution import ScalarEvolution
+from irlab.analysis.scev.expressions import Expr
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+from irlab.passes.indvars.exits import fold_exits
+from irlab.passes.indvars.loop_form import simplify_loop
+from irlab.passes.indvars.users import ARITHMETIC, FlagSource, compare_before_truncating, simplify_compare, strengthen
+from irlab.passes.worklist import Worklist, describe
+from irlab.trace.recorder import Recorder
+
+
+def no_preparation(users: list[Instruction], se: ScalarEvolution) -> None:
+    """LLVM 22 goes straight to the worklist."""
+
+
+def flags_as_they_are(se: ScalarEvolution, counter: Expr, compare: Instruction) -> None:
+    """LLVM 22 reads the flags that earlier queries happened to leave on the addrec."""
+
+
+@dataclass(frozen=True)
+class Decisions:
+    prepare: Callable[[list[Instruction], ScalarEvolution], None] = no_preparation
+    gather_flags: FlagSource = flags_as_they_are
+
+
+_LLVM_22 = Decisions()
+
+
+def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22) -> None:
+    tree = DominatorTree(function)
+    # A new block belongs to the loops around it, so inner loops are reshaped after the outer ones.
+    if sum(simplify_loop(loop, trace) for loop in Loops(tree).all):
+        tree = DominatorTree(function)
+    se = ScalarEvolution(tree, trace)
+    if not se.loops.all:
+        trace.note(f"{function.ref} has no loop")
+    for loop in _innermost_first([loop for loop in se.loops.all if loop.parent is None]):
+        for phi in loop.header.phis:
+            if se.can_describe(phi.type):
+                with trace.scope(f"simplify the users of {phi.ref}", phi):
+                    _simplify_users(phi, loop, se, decisions)
+        fold_exits(loop, se)
+
+
+def _innermost_first(loops: list[Loop]) -> Iterator[Loop]:
+    for loop in loops:
+        yield from _innermost_first(loop.children)
+        yield loop
+
+
+def _simplify_users(phi: Instruction, loop: Loop, se: ScalarEvolution, decisions: Decisions) -> None:
+    trace, seen = se.trace, {phi}
+
+    def new_users(value: Instruction) -> list[Instruction]:
+        users = [user for user in dict.fromkeys(value.users) if user in loop and user not in seen]
+        seen.update(users)
+        return users
+
+    users = new_users(phi)
+    worklist = Worklist(trace, reversed(users))  # the use list is pushed newest first, so the oldest is on top
+    se.show_recurrences()
+    with se.asked(f"for the expression of {phi.ref}", phi):
+        se.of(phi)
+    decisions.prepare(users, se)
+    while worklist:
+        user = worklist.pop()
+        with trace.scope(f"visit {describe(user)}", user):
+            if not reason_to_keep(user):
+                trace.note(f"{describe(user)} is dead, and not worth a query", user)
+            elif user.opcode == "icmp" and se.can_describe(user.operands[0].type):
+                simplify_compare(user, loop, se, decisions.gather_flags)
+            elif user.opcode == "trunc" and (compares := compare_before_truncating(user, loop, se)):
+                worklist.push(compares)
+            elif se.can_describe(user.type):
+                if user.opcode in ARITHMETIC:
+                    strengthen(user, se)
+                if trace.check(se.of(user).loop is loop, f"{user.ref} is an addrec of this loop too", user):
+                    worklist.push(new_users(user))
+            else:
+                trace.note(f"there is nothing to simplify in a {user.opcode}", user)

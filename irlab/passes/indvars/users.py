@@ -1,0 +1,153 @@
+"""What can be done to one user of an induction variable."""
+
+from collections.abc import Callable
+
+from irlab.analysis.loops import Loop
+from irlab.analysis.scev.bounds import exact, fits
+from irlab.analysis.scev.evolution import ScalarEvolution
+from irlab.analysis.scev.expressions import Expr, wrap_flag
+from irlab.analysis.scev.predicates import holds_at, is_invariant
+from irlab.ir import build, predicates
+from irlab.ir.constants import ConstantInt
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+
+ARITHMETIC = ("add", "sub", "mul", "shl")
+FlagSource = Callable[[ScalarEvolution, Expr, Instruction], None]
+
+
+def strengthen(operation: Instruction, se: ScalarEvolution) -> None:
+    """Add nuw and nsw where the operation cannot wrap."""
+    for signed in (False, True):
+        if (flag := wrap_flag(signed)) in operation.flags:
+            continue
+        with se.asked(
+            f"whether {operation.ref} can wrap as {'a signed' if signed else 'an unsigned'} number", operation
+        ):
+            proved = _cannot_wrap(operation, signed, se)
+        if proved:
+            operation.set_flags(operation.flags | {flag})
+            se.trace.edit(f"give {operation.ref} the flag {flag}", operation)
+
+
+def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> bool:
+    opcode, (a, b), width = operation.opcode, map(se.of, operation.operands), operation.type.width
+    if opcode == "shl":
+        if not se.trace.check(
+            b.kind == "constant" and b.number < width - 1, "it shifts by a small constant", operation
+        ):
+            return False
+        opcode, b = "mul", se.constant(1 << b.number, width)
+    compute = se.add if opcode == "add" else se.minus if opcode == "sub" else se.mul
+    # Nothing wraps if computing in twice the width gives the same. Extending an addrec may prove its flags.
+    extended = se.resize(compute(a, b), 2 * width, signed)
+    is_same = extended is compute(se.resize(a, 2 * width, signed), se.resize(b, 2 * width, signed))
+    if se.trace.check(is_same, "extending the result is the same as extending the operands", operation):
+        return True
+    left, (low, high) = (se.at(operation).bounds(side).of(signed) for side in (a, b))
+    values = (
+        exact("mul", [left, (low, high)])
+        if opcode == "mul"
+        else exact("add", [left, (low, high) if opcode == "add" else (-high, -low)])
+    )
+    is_ordered = opcode == "sub" and not signed and holds_at(se, "uge", a, b, operation)
+    detail = f"the exact result is from {max(values[0], 0) if is_ordered else values[0]} to {values[1]}"
+    return se.trace.check(
+        is_ordered or fits(values, width, signed), "the guards above it leave no room to wrap", operation, detail
+    )
+
+
+def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gather_flags: FlagSource) -> None:
+    trace, predicate = se.trace, compare.predicate
+    left, right = (se.as_integer(se.of(operand)) for operand in compare.operands)
+    with se.asked(f"whether {compare.ref} always has one answer", compare):
+        answer = _constant_answer(compare, left, right, loop, se)
+    if answer is not None:
+        compare.replace_all_uses_with(constant := ConstantInt(compare.type, answer))
+        sentence = f"replace {compare.ref} with {constant.ref}"
+        compare.erase()
+        trace.edit(sentence, compare)
+        return
+    side = 0 if left.loop is loop else 1
+    counter, bound = (left, right)[side], (right, left)[side]
+    with se.asked(f"whether {compare.ref} is the same on every trip", compare):
+        is_simple = counter.is_affine and counter.loop is loop and se.is_available(bound, loop)
+        start = None
+        if trace.check(is_simple, "it compares an addrec of this loop with a fixed bound", compare):
+            gather_flags(se, counter, compare)
+            if is_invariant(se, predicates.swapped(predicate) if side else predicate, counter, bound, compare):
+                start = _first_value(compare.operands[side], loop, se)
+                trace.check(start, "a value at hand holds the addrec's start", compare)
+    if start:
+        compare.set_operand(side, start)
+        compare.set_flags([])
+        trace.edit(f"let {compare.ref} compare the start, {start.ref}", compare, "it is now the same on every trip")
+    elif not predicates.is_equality(predicate) and compare.flags | {predicate[0]} != {"samesign", "u"}:
+        with se.asked(f"for the signs of the operands of {compare.ref}", compare):
+            alike = trace.check(
+                min(se.bounds(left).signed[0], se.bounds(right).signed[0]) >= 0, "neither is ever negative", compare
+            )
+        if alike:
+            compare.set_predicate("u" + predicate[1:])
+            compare.set_flags(["samesign"])
+            trace.edit(f"rewrite it as `{compare}`", compare)
+
+
+def _constant_answer(compare: Instruction, left: Expr, right: Expr, loop: Loop, se: ScalarEvolution) -> bool | None:
+    # The answer matters only where it is used, and more may be known there.
+    user = compare.users[0]
+    place = user if compare.use_count == 1 and user.opcode != "phi" and user in loop else compare
+    for answer, predicate in ((True, compare.predicate), (False, predicates.inverse(compare.predicate))):
+        if se.trace.check(
+            holds_at(se, predicate, left, right, place), f"`{left} {predicate} {right}` is sure", compare
+        ):
+            return answer
+    return None
+
+
+def _first_value(value: Value, loop: Loop, se: ScalarEvolution) -> Value | None:
+    """What an addrec's value is on the first trip. A constant is added in the preheader if need be."""
+    start = se.of(value).start
+    if start.kind == "constant":
+        return ConstantInt(value.type, start.number)
+    phi, amount = value, 0
+    match value:
+        case Instruction(opcode="add", operands=[phi, ConstantInt(value=amount)]):
+            pass
+    if not (isinstance(phi, Instruction) and phi in loop.header.phis and len(loop.entries) == 1):
+        return start.value
+    first, branch = phi.value_from(loop.entries[0]), loop.entries[0].terminator
+    if amount and first is branch:
+        return None
+    return build.binary("add", first, amount).insert_before(branch) if amount else first
+
+
+def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolution) -> list[Instruction]:
+    """`icmp (trunc X), N` becomes `icmp X, (ext N)` if the trunc loses nothing. Returns the new compares."""
+    wide, compares = trunc.operands[0], trunc.users
+    is_compared = all(user.opcode == "icmp" and user.operands[1] not in loop and user in loop for user in compares)
+    is_possible = is_compared and se.can_describe(wide.type) and len(loop.entries) == 1
+    if not se.trace.check(is_possible, f"{trunc.ref} is only compared with fixed values", trunc):
+        return []
+    with se.asked(f"whether {trunc.ref} loses any bits", trunc):
+        undone = [signed for signed in (False, True) if se.resize(se.of(trunc), wide.type.width, signed) is se.of(wide)]
+        # Sign extension keeps both orders; zero extension only the unsigned one.
+        fits_all = True in undone or (undone and not any(predicates.is_signed(user.predicate) for user in compares))
+        if not se.trace.check(fits_all, f"extending {trunc.ref} gives {wide.ref} back", trunc):
+            return []
+    replacements = []
+    for old in compares:
+        signed = False not in undone or predicates.is_signed(old.predicate)
+        bound = old.operands[1]
+        if isinstance(bound, ConstantInt):
+            bound = ConstantInt(wide.type, bound.signed if signed else bound.value)
+        else:
+            place = old if bound is loop.entries[0].terminator else loop.entries[0].terminator
+            bound = build.cast("sext" if signed else "zext", bound, wide.type).insert_before(place)
+        replacements.append(build.icmp(old.predicate, wide, bound).insert_before(old))
+        old.replace_all_uses_with(replacements[-1])
+        old.erase()
+    sentence = f"compare {wide.ref} itself, and erase {trunc.ref}"
+    trunc.erase()
+    se.trace.edit(sentence, [trunc, *replacements])
+    return replacements
