@@ -52,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     opt.add_argument("-disable-output", "--disable-output", action="store_true", help="write no IR")
     opt.add_argument("-mtriple", "--mtriple", help="replace the module's target triple")
     opt.add_argument("-mcpu", "--mcpu", help="the CPU for functions that name none")
+    opt.add_argument("-mattr", "--mattr", help="target features, such as +avx2, for functions that name none")
     opt.add_argument("--function", help="work on this function alone, even if it is marked optnone")
     opt.add_argument("--explain", action="store_true", help="print every step to standard error")
     opt.set_defaults(command=_opt, bad_input=1)
@@ -99,7 +100,7 @@ def _lab(arguments: argparse.Namespace) -> int:
 
 def _opt(arguments: argparse.Namespace) -> int:
     module = _read(arguments.file)
-    module.retarget(arguments.mtriple, arguments.mcpu)
+    module.retarget(arguments.mtriple, arguments.mcpu, arguments.mattr)
     ir = module[arguments.function] if arguments.function else module
     trace = run_passes(ir, arguments.passes, record=arguments.explain)
     if arguments.explain:

@@ -18,6 +18,7 @@ from irlab.passes.dce import dce
 from irlab.passes.indvars import indvars
 from irlab.passes.instcombine import instcombine
 from irlab.passes.mem2reg import mem2reg
+from irlab.passes.vectorizer import vectorize
 from irlab.trace import questions
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
@@ -33,6 +34,7 @@ PASSES: dict[str, Callable[..., None]] = {
     "mem2reg": mem2reg,
     "instcombine": instcombine,
     "indvars": indvars,
+    "load-store-vectorizer": vectorize,
 }
 PRINTERS: dict[str, Callable[[Function], str]] = {
     "domtree": printers.print_domtree,
@@ -58,9 +60,12 @@ class Trace(Recording):
         """The module after the last step."""
         return self.module
 
-    def why_not(self, instruction: Local | str) -> questions.Explanation:
-        """The guard that stopped a transform of an instruction, given itself or by a name such as "%x"."""
-        return questions.why_not(self, instruction)
+    def why_not(self, instruction: Local | str, other: Local | str | None = None) -> questions.Explanation:
+        """The guard that stopped a transform of an instruction, or kept two loads or stores apart.
+
+        An instruction is given itself, or by a name such as "%x" or "store %p".
+        """
+        return questions.why_not(self, instruction) if other is None else questions.why_apart(self, instruction, other)
 
     def check(self, *, unroll: int = 8, timeout: float = 10) -> "Check":
         """Verify and prove each edit, and mark the steps for the stepper. `timeout` is for each edit."""
@@ -118,6 +123,7 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
         function.touched = function.slots = None
         if trace.error:
             break
+    trace.warnings += recorder.warnings
     if skipped:
         names = ", ".join(skipped[:3]) + (f" and {len(skipped) - 3} more" if skipped[3:] else "")
         trace.warnings.append(f"Like LLVM, irlab skips what is marked optnone ({names}); {_OPTNONE_REMEDY}.")

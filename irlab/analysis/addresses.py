@@ -1,12 +1,12 @@
 """A getelementptr as arithmetic: its base, plus a number of bytes for each index."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
-from irlab.ir.constants import ConstantExpr, ConstantInt
+from irlab.ir.constants import ConstantExpr, ConstantInt, to_signed
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import DataLayout, is_scalable
-from irlab.ir.types import ArrayType, StructType, VectorType
+from irlab.ir.types import I32, ArrayType, StructType, VectorType
 from irlab.ir.values import Value
 
 
@@ -23,8 +23,43 @@ def strides(gep: Instruction | ConstantExpr, layout: DataLayout) -> Iterator[Str
     assert type
     for position, index in enumerate(gep.operands[1:]):
         if position and isinstance(type, StructType) and isinstance(index, ConstantInt):
-            yield Stride(ConstantInt(index.type.scalar, 1), layout.field_offset(type, index.value), is_scalable(type))
+            yield Stride(ConstantInt(I32, 1), layout.field_offset(type, index.value), is_scalable(type))
             type = type.fields[index.value]
         else:
             type = type.element if position and isinstance(type, ArrayType | VectorType) else type
             yield Stride(index, layout.size(type), is_scalable(type))
+
+
+def is_operator(value: Value, *opcodes: str) -> TypeGuard[Instruction | ConstantExpr]:
+    return isinstance(value, Instruction | ConstantExpr) and value.opcode in opcodes
+
+
+def underlying_object(pointer: Value) -> Value:
+    """What is left when all address arithmetic is taken away."""
+    while is_operator(pointer, "getelementptr", "bitcast", "addrspacecast") and pointer.operands[0].type.is_pointer:
+        pointer = pointer.operands[0]
+    return pointer
+
+
+def strip_constant_offsets(pointer: Value, layout: DataLayout, inbounds_only: bool = True) -> tuple[Value, int]:
+    """The pointer as a base plus bytes, through getelementptrs with constant indices, and through casts."""
+    offset = 0
+    while is_operator(pointer, "getelementptr", "bitcast", "addrspacecast"):
+        if pointer.opcode == "getelementptr":
+            constant, variable = split_offset(pointer, layout)
+            if variable or (inbounds_only and "inbounds" not in pointer.flags):
+                break
+            offset += constant
+        pointer = pointer.operands[0]
+    return pointer, offset
+
+
+def split_offset(gep: Instruction | ConstantExpr, layout: DataLayout) -> tuple[int, list[Stride]]:
+    """The bytes that the constant indices add, and the other indices."""
+    constant, variable, width = 0, [], layout.index_width(gep.type)
+    for stride in strides(gep, layout):
+        if isinstance(stride.multiplier, ConstantInt) and not (stride.scalable and stride.multiplier.value):
+            constant += stride.multiplier.signed * stride.bytes
+        else:
+            variable.append(stride)
+    return to_signed(constant % (1 << width), width), variable

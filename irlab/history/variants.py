@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from irlab.history import (
+    gep_context,
     infer_flags,
+    llvm22_offsets,
     no_scalable_bits,
     shuffle_after_def,
     shuffle_as_reviewed,
@@ -13,6 +15,7 @@ from irlab.history import (
 )
 from irlab.passes.indvars import Decisions as IndVarsDecisions
 from irlab.passes.instcombine.rule import Decisions as InstCombineDecisions
+from irlab.passes.vectorizer.offsets import Decisions as VectorizerDecisions
 
 # For each pass: its record of decisions, and for each variant the decisions that it replaces.
 VARIANTS: dict[str, tuple[Callable[..., object], dict[str, dict[str, object]]]] = {
@@ -31,6 +34,17 @@ VARIANTS: dict[str, tuple[Callable[..., object], dict[str, dict[str, object]]]] 
         {
             "strengthen-first": {"prepare": strengthen_first.prepare},
             "infer-flags": {"gather_flags": infer_flags.gather_flags},
+        },
+    ),
+    "load-store-vectorizer": (
+        VectorizerDecisions,
+        {
+            "gep-context": {"context": gep_context.later_gep},
+            "llvm22-offsets": {
+                "distance_by_flags": llvm22_offsets.trust_second_flag,
+                "in_bytes": llvm22_offsets.in_narrow_bytes,
+            },
+            "no-leader-limit": {"most_leaders": None},
         },
     ),
 }

@@ -8,7 +8,7 @@ from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.types import I1, I32, VOID, Type, VectorType
+from irlab.ir.types import I1, I8, I32, VOID, Type, VectorType
 from irlab.ir.values import Value
 
 
@@ -61,3 +61,12 @@ def shuffle(left: Value, right: Value | None, mask: Sequence[int | None], name: 
 
 def jump(target: Block) -> Instruction:
     return Instruction("br", VOID, [target])
+
+
+def load(type: Type, pointer: Value, align: int, name: str = "") -> Instruction:
+    return Instruction("load", type, [pointer], align=align, name=name)
+
+
+def offset(pointer: Value, count: int, index_type: Type) -> Instruction:
+    """The address `count` bytes further on."""
+    return Instruction("getelementptr", pointer.type, [pointer, ConstantInt(index_type, count)], element_type=I8)

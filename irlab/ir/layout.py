@@ -8,6 +8,14 @@ from irlab.ir.types import ArrayType, FloatType, IntType, PointerType, StructTyp
 
 # What the LangRef says holds unless the layout string overrides it.
 _DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64"
+_NVPTX = "p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
+_IMPLIED = {
+    "x86_64": "p270:32:32-p271:32:32-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    "nvptx64": _NVPTX,
+    "nvptx": f"p:32:32-p7:32:32-{_NVPTX}",
+    "amdgcn": "p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64"
+    "-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-n32:64-S32-A5-G1-ni:7:8:9",
+}
 _SIZED = re.compile(r"([ifva]|p[ue]*)(\d{0,8})((?::\d{1,8}){1,4})")
 _OTHER = re.compile(r"[eE]|[SPGA]\d{1,8}|F[in]\d+|m:\w|ni(:\d{1,8})+|n\d{1,8}(:\d{1,8})*|s[\d:]*")
 
@@ -24,8 +32,10 @@ def align_up(offset: int, alignment: int) -> int:
 class DataLayout:
     """Sizes and alignments are in bytes. A scalable vector's size is given for a `vscale`."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, triple: str = "") -> None:
+        """Where a module gives no layout, its triple implies one."""
         self.text = text
+        text = text or _IMPLIED.get(triple.partition("-")[0], "")
         self.big_endian = False
         self.spaces = {"A": 0, "G": 0, "P": 0}  # of allocas, globals and functions
         self.native_widths: tuple[int, ...] = ()

@@ -64,16 +64,17 @@ class Module:
         if isinstance(definition, Function):
             self.functions[definition.name] = definition
 
-    def retarget(self, triple: str | None = None, cpu: str | None = None) -> None:
-        """Do what opt's `-mtriple` and `-mcpu` do. A function that names its CPU keeps it."""
+    def retarget(self, triple: str | None = None, cpu: str | None = None, features: str | None = None) -> None:
+        """Do what opt's `-mtriple`, `-mcpu` and `-mattr` do. A function keeps a CPU or features that it names."""
         if triple is not None:
             self.triple = escape(triple.encode())
-        for function in self.definitions if cpu else ():
-            if find(function.attributes, '"target-cpu"') is None:
-                # A section, a comdat or an alignment must come after the attributes.
-                before = [word for word in function.suffix if word.startswith(_BEFORE_ATTRIBUTES)]
-                rest = function.suffix[len(before) :]
-                function.suffix = (*before, f'"target-cpu"="{escape(str(cpu).encode())}"', *rest)
+            self.layout = DataLayout(self.layout.text, self.triple)
+        for key, value in (('"target-cpu"', cpu), ('"target-features"', features)):
+            for function in self.definitions:
+                if value and find(function.attributes, key) is None:
+                    # A section, a comdat or an alignment must come after the attributes.
+                    before = [word for word in function.suffix if word.startswith(_BEFORE_ATTRIBUTES)]
+                    function.suffix = (*before, f'{key}="{escape(value.encode())}"', *function.suffix[len(before) :])
 
     def expand(self, attributes: Attributes) -> Attributes:
         """The attributes with each group, such as `#0`, written out."""

@@ -36,3 +36,11 @@ class Marks(Panel):
 @dataclass(frozen=True)
 class Derivation(Table):
     """A known-bits query so far. A row is a value behind "│ " for each level, its demanded lanes and its bits."""
+
+
+@dataclass(frozen=True)
+class Strips(Panel):
+    """Chains of accesses, each as a strip of bytes."""
+
+    chains: tuple[tuple[tuple[str, int, int], ...], ...]  # an access's name, offset and size
+    more: int = 0

@@ -1,5 +1,6 @@
 """Two questions about finished traces: what stopped a transform, and where two runs part."""
 
+import re
 from dataclasses import dataclass
 
 from irlab.errors import IRLabError, UnknownName
@@ -43,13 +44,16 @@ def locate(recording: Recording, value: Local | str) -> tuple[str, int, str]:
             raise IRLabError(f"{value.ref} is not in a function that this trace ran on")
         return value.function.name, value.serial, value.ref if value.type.text != "void" else f"`{value}`"
     owner, _, name = value.partition(" ") if value.startswith("@") else ("", "", value)
-    name = "%" + name.strip().removeprefix("%")
+    name = name.strip() if name.startswith("store ") else "%" + name.strip().removeprefix("%")
     lines = [(function, line) for function, listing in recording.listings.items() for line in listing.lines]
     lines += [(step.function, c.new) for step in recording.steps for c in step.changes if c.new]
     known: dict[str, dict[str, int]] = {}
     for function, line in lines:
-        if line.text.startswith("%") and owner in ("", f"@{function}"):
-            known.setdefault(line.text.partition(" = ")[0], {}).setdefault(function, line.serial)
+        # A store has no name, so it goes by its address: "store %p".
+        store = re.fullmatch(r"store .* ([%@]\S+?)(?:, align \d+)?", line.text)
+        if (store or line.text.startswith("%")) and owner in ("", f"@{function}"):
+            key = f"store {store[1]}" if store else line.text.partition(" = ")[0]
+            known.setdefault(key, {}).setdefault(function, line.serial)
     if name not in known:
         raise UnknownName("instruction", name, known)
     (function, serial), *others = known[name].items()
@@ -109,3 +113,38 @@ def diverge(a: Recording, b: Recording) -> Divergence:
         return Divergence("The two traces make the same decisions.", [], (a.title, b.title), branches)
     headline = f"The traces agree for {at} steps, then part."
     return Divergence(headline, left[max(at - _CONTEXT, 0) : at], (a.title, b.title), branches)
+
+
+def why_apart(recording: Recording, first: Local | str, second: Local | str) -> Explanation:
+    """For a pass that sorts instructions into ever finer groups: the stage at which two of them part."""
+    (function, a, a_name), (other_function, b, b_name) = locate(recording, first), locate(recording, second)
+    if function != other_function or a == b:
+        raise IRLabError("why_not takes two different instructions of one function")
+    steps = list(enumerate(recording.steps))
+    paths = [[n for n, step in steps if step.stage and step.function == function and x in step.about] for x in (a, b)]
+    for at, other_at in zip(*paths, strict=False):
+        if at != other_at:
+            groups = recording.steps[at], recording.steps[other_at]
+            reasons = _refusals(recording, max(at, other_at), set(groups[0].about), set(groups[1].about))
+            guard = next((step for step in reversed(reasons) if step.answer is False), None)
+            headline = f"{a_name} and {b_name} part at the stage of {groups[0].stage}."
+            return Explanation(f"{headline} {guard}" if guard else headline, [*reasons, *groups], guard)
+    for _, step in steps:
+        if step.kind == "edit" and step.function == function and {a, b} <= set(step.about):
+            return Explanation(f"Nothing stopped it: {a_name} and {b_name} were merged.", [step])
+    stops = [step for _, step in steps if step.kind == "stop" and step.function == function]
+    return Explanation(f"{recording.title} never weighed {a_name} against {b_name}.", stops)
+
+
+def _refusals(recording: Recording, end: int, left: set[int], right: set[int]) -> list[Step]:
+    """The last question before step `end` that set one group against the other, or else that refused a member."""
+    group = recording.steps[end]
+    earlier = [(n, step) for n, step in enumerate(recording.steps[:end]) if step.function == group.function]
+    earlier = [(n, step) for n, step in reversed(earlier) if n > (group.parent or 0)]
+    if group.stage == "stretches":
+        return []
+    for n, step in earlier:
+        if left & set(step.about) and right & set(step.about) and (step.kind == "scope" or step.answer is False):
+            after = next(m for m in range(n + 1, end + 1) if recording.steps[m].depth <= step.depth)
+            return [step, *[inner for inner in recording.steps[n + 1 : after] if inner.kind == "check"][-8:]]
+    return [step for _, step in earlier if step.answer is False and step.about and step.about[0] in left | right][:1]

@@ -8,6 +8,7 @@ One expression decides and explains, so the two cannot drift apart.
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
@@ -25,6 +26,7 @@ class Recorder:
     def __init__(self, recording: Recording | None = None) -> None:
         self.recording = recording
         self._function: Function | None = None
+        self.warnings: dict[str, None] = {}
         self._scopes: list[int] = []
         self._panels: tuple[Panel, ...] = ()
         self._lines: dict[str, dict[int, Line]] = {}  # each function's lines as last recorded
@@ -38,6 +40,17 @@ class Recorder:
 
     def note(self, text: str, about: About = None, detail: str = "") -> None:
         self._add("note", text, about, detail)
+
+    def group(self, stage: str, text: str, members: About, detail: str = "") -> None:
+        """Note that these values stay together at a stage, so that `why_not(a, b)` can tell where two part."""
+        self.note(text, members, detail)
+        if self.recording:
+            self.recording.steps[-1] = replace(self.recording.steps[-1], stage=stage)
+
+    def warn(self, text: str) -> None:
+        """A note that is shown even when no steps are kept."""
+        self.warnings[text] = None
+        self.note(text.removesuffix("."))
 
     def stop(self, text: str, about: About = None, detail: str = "") -> None:
         self._add("stop", text, about, detail)

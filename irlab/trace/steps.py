@@ -43,6 +43,7 @@ class Step:
     changes: tuple[Change, ...] = ()
     reshapes: bool = False  # whether the edit changed the CFG
     panels: tuple[Panel, ...] = ()
+    stage: str = ""  # set on a note that puts the values in `about` into one group
 
     @property
     def sentence(self) -> str:

@@ -3,7 +3,7 @@
 from functools import singledispatch
 from html import escape
 
-from irlab.trace.panels import Derivation, Items, Marks, Panel, Table
+from irlab.trace.panels import Derivation, Items, Marks, Panel, Strips, Table
 from irlab.views.bits import derivation_html
 from irlab.views.listing import highlight
 
@@ -42,6 +42,12 @@ def _marks(panel: Marks) -> str:
 
 
 panel_body.register(Derivation, derivation_html)
+
+
+@panel_body.register
+def _strips(panel: Strips) -> str:
+    rows = (", ".join(f"{name} at {offset:+}" for name, offset, _ in chain) for chain in panel.chains)
+    return _items(Items(panel.title, tuple(rows), panel.more))
 
 
 def _more(count: int) -> str:

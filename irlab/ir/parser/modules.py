@@ -94,7 +94,7 @@ class ModuleReader(FunctionReader):
         self.expect("=")
         text = self.string(f"the {word}")[1:-1]
         if word == "triple":
-            self.module.triple = text
+            self.module.triple, self.module.layout = text, DataLayout(self.module.layout.text, text)
             return
         try:
             self.module.layout = DataLayout(text)

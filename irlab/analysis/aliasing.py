@@ -1,0 +1,134 @@
+"""May another instruction touch the bytes that a load or store accesses? Each answer comes with its reason."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from irlab.analysis.addresses import Stride, is_operator, split_offset, underlying_object
+from irlab.analysis.effects import call_access
+from irlab.ir.constants import GlobalRef
+from irlab.ir.instruction import Instruction
+from irlab.ir.layout import DataLayout, is_scalable
+from irlab.ir.module import GlobalVariable, Module
+from irlab.ir.opcodes import OPCODES
+from irlab.ir.types import PointerType
+from irlab.ir.values import Argument, Local, Value
+
+_HINTS = ("assume", "sideeffect", "pseudoprobe", "donothing")
+
+
+class Answer(NamedTuple):
+    independent: bool  # False is "may depend", not "does"
+    reason: str
+
+
+def touches_memory(instruction: Instruction) -> bool:
+    if instruction.call:
+        return instruction.intrinsic not in _HINTS and any(call_access(instruction).values())
+    return instruction.opcode in ("load", "store") or OPCODES[instruction.opcode].form == "kept"
+
+
+def can_cross(access: Instruction, other: Instruction, separate_spaces: Collection[int] = ()) -> Answer:
+    """Whether a plain load or store may change places with an instruction that touches memory."""
+    if "invariant.load" in access.metadata:
+        return Answer(True, f"{access.ref} is marked as reading memory that never changes")
+    if other.call:
+        return _cross_call(access, other, separate_spaces)
+    if other.opcode not in ("load", "store"):
+        return Answer(False, f"a {other.opcode} may do anything to memory")
+    if other.ordering and not other.ordering.endswith("unordered"):
+        return Answer(False, f"it is atomic and `{other.ordering}`, and another thread may rely on the order")
+    if access.opcode == other.opcode == "load":
+        return Answer(True, "both only read")
+    if "invariant.load" in other.metadata:
+        return Answer(True, f"{other.ref} is marked as reading memory that never changes")
+    return _are_apart(access, other.pointer, _size(other), separate_spaces)
+
+
+def _size(access: Instruction) -> int | None:
+    return None if is_scalable(access.access_type) else access.module.layout.store_size(access.access_type)
+
+
+def _cross_call(access: Instruction, call: Instruction, separate_spaces: Collection[int]) -> Answer:
+    harmful = {"w"} if access.opcode == "load" else {"r", "w"}
+    verb, does = "write" if access.opcode == "load" else "read or write", call_access(call)
+    if does["other"] & harmful:
+        object = underlying_object(access.pointer)
+        is_private = _is_local_object(object) and not _escapes(object)
+        return Answer(
+            is_private, f"the callee cannot know of {object.ref}" if is_private else f"it may {verb} any memory"
+        )
+    for argument in call.arguments if does["argmem"] & harmful else ():
+        if argument.type.is_pointer and not _are_apart(access, argument, None, separate_spaces).independent:
+            return Answer(False, f"it may {verb} through {argument.ref}")
+    return Answer(True, f"its attributes say that it does not {verb} this memory")
+
+
+def _are_apart(access: Instruction, pointer: Value, size: int | None, separate_spaces: Collection[int]) -> Answer:
+    """`size` is None for any bytes of the pointer's object."""
+    module, own = access.module, access.pointer
+    spaces = {p.type.space for p in (own, pointer) if isinstance(p.type, PointerType)}
+    if len(spaces) == 2 and all(space in separate_spaces for space in spaces):
+        return Answer(True, "the two address spaces share no memory on this target")
+    a, b = underlying_object(own), underlying_object(pointer)
+    if a != b:
+        return _are_distinct(a, b, module)
+    (base, start, terms), (other_base, other_start, other_terms) = (_linear(p, module.layout) for p in (own, pointer))
+    own_size = _size(access)
+    if size is None or own_size is None or (base, terms) != (other_base, other_terms):
+        return Answer(False, f"both are somewhere in {a.ref}")
+    circle = 1 << module.layout.index_width(own.type)
+    gap = (other_start - start) % circle
+    apart = own_size <= gap <= circle - size
+    return Answer(apart, f"they are {min(gap, circle - gap)} bytes apart" if apart else "their bytes overlap")
+
+
+def _linear(pointer: Value, layout: DataLayout) -> tuple[Value, int, Counter[Stride]]:
+    offset, terms = 0, Counter[Stride]()
+    while is_operator(pointer, "getelementptr"):
+        constant, variable = split_offset(pointer, layout)
+        offset, pointer = offset + constant, pointer.operands[0]
+        terms.update(variable)
+    return pointer, offset, terms
+
+
+def _are_distinct(a: Value, b: Value, module: Module) -> Answer:
+    for one, other in ((a, b), (b, a)):
+        if (variable := _variable(one, module)) and variable.kind == "constant":
+            return Answer(True, f"{one.ref} is a constant")
+        if _is_local_object(one):
+            kind = "noalias" if isinstance(one, Argument) else "an object of this call alone"
+            comes_from_outside = isinstance(other, Instruction) and other.opcode in ("load", "call")
+            if (
+                isinstance(other, Argument | GlobalRef)
+                or _is_local_object(other)
+                or (comes_from_outside and not _escapes(one))
+            ):
+                return Answer(True, f"{one.ref} is {kind}, so {other.ref} does not point into it")
+    if _variable(a, module) and _variable(b, module):
+        return Answer(True, f"{a.ref} and {b.ref} are different globals")
+    return Answer(False, f"{a.ref} and {b.ref} may point into one object")
+
+
+def _variable(value: Value, module: Module) -> GlobalVariable | None:
+    found = module.globals.get(value.name) if isinstance(value, GlobalRef) else None
+    return found if isinstance(found, GlobalVariable) and found.kind in ("global", "constant") else None
+
+
+def _is_local_object(value: Value) -> bool:
+    """An alloca, a noalias argument, or what a function like malloc returns."""
+    if isinstance(value, Instruction):
+        return value.opcode == "alloca" or (bool(value.call) and "noalias" in value.result_attributes())
+    return isinstance(value, Argument) and "noalias" in value.attributes
+
+
+def _escapes(object: Value) -> bool:
+    """Whether its address may be used for anything but loads and stores."""
+    addresses = [object]
+    for address in addresses:
+        for user, index in address.uses if isinstance(address, Local) else ():
+            if user.opcode in ("getelementptr", "bitcast", "addrspacecast"):
+                addresses.append(user)
+            elif (user.opcode, index) not in (("load", 0), ("store", 1)):
+                return True
+    return False

@@ -1,0 +1,53 @@
+"""The load/store vectorizer: neighbouring accesses become one wide access.
+
+    %x = load i32, ptr %p, align 8              %v = load <2 x i32>, ptr %p, align 8
+    %q = getelementptr i32, ptr %p, i64 1   =>  %x = extractelement <2 x i32> %v, i32 0
+    %y = load i32, ptr %q, align 4              %y = extractelement <2 x i32> %v, i32 1
+
+The accesses are sorted ever more finely: into stretches, classes and chains, and then into pieces
+by aliasing, by gaps and by alignment. What is still together is merged. LLVM 22 can also bridge
+a gap with a masked access; that is left out.
+"""
+
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Function
+from irlab.passes.vectorizer import splitting
+from irlab.passes.vectorizer.chain import Chain, accesses, names, strips
+from irlab.passes.vectorizer.classes import equivalence_classes, stretches
+from irlab.passes.vectorizer.emission import emit
+from irlab.passes.vectorizer.gathering import gather
+from irlab.passes.vectorizer.offsets import Decisions, Offsets
+from irlab.passes.vectorizer.targets import NO_TARGET, Target, target_of
+from irlab.trace.recorder import Recorder
+
+_PLAIN = Decisions()
+
+
+def vectorize(function: Function, trace: Recorder, decisions: Decisions = _PLAIN) -> None:
+    if "noimplicitfloat" in function.attributes:
+        trace.stop(f"{function.ref} is marked noimplicitfloat", detail="it must not use vector registers")
+        return
+    if (target := target_of(function)) is None:
+        trace.warn(f"irlab has no table for {function.module.triple}; it uses the cautious one for no target.")
+    target = target or NO_TARGET
+    tree = DominatorTree(function)
+    offsets, chains = Offsets(tree, trace, decisions), []
+    # Gather everything first: the analyses describe the function as it is before any edit.
+    for block in tree.reverse_postorder:
+        for stretch in stretches(block, trace):
+            with trace.scope(f"gather the chains among {names(stretch)}"):
+                for members in equivalence_classes(stretch, target, trace):
+                    chains += gather(members, offsets) if members[1:] else []
+    for chain in chains:
+        with trace.scope(f"split and merge the chain {names(accesses(chain))}"):
+            _merge_pieces(chain, target, trace)
+
+
+def _merge_pieces(chain: Chain, target: Target, trace: Recorder) -> None:
+    trace.show(strips("The chain, by offset from its leader", [chain], 1))
+    movable = splitting.by_aliasing(chain, target, trace)
+    contiguous = [run for piece in movable for run in splitting.by_gaps(piece, trace)]
+    pieces = [piece for run in contiguous for piece in splitting.by_alignment(run, target, trace)]
+    trace.show(strips("Pieces to merge", pieces[:5], len(pieces)))
+    for piece in pieces:
+        emit(piece, trace)

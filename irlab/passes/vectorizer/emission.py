@@ -1,0 +1,74 @@
+"""One vector access in place of a chain, with the extracts or inserts that keep the rest as it was."""
+
+from irlab.ir import build
+from irlab.ir.constants import Poison
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import IntType, Type, VectorType
+from irlab.ir.values import Value
+from irlab.passes.vectorizer.chain import Chain, Link, accesses, element_type, names, span
+from irlab.trace.recorder import Recorder
+
+# Each of these stays true of the whole if every part has the same. Others, such as !range, speak of one value.
+_SHARED_METADATA = ("dbg", "tbaa", "alias.scope", "noalias", "nontemporal", "invariant.load", "llvm.access.group")
+
+
+def emit(chain: Chain, trace: Recorder) -> None:
+    """The chain is sorted by offset."""
+    old, element = accesses(chain), element_type(chain)
+    count = 8 * span(chain) // element.width
+    type = VectorType(count, element) if count > 1 else element
+    sentence = f"merge {names(old)} into one {old[0].opcode} of {type}"
+    old[0].parent.number_instructions()
+    in_order = sorted(chain, key=lambda link: link.access.position)
+    wide = _load(chain, type, in_order[0]) if old[0].opcode == "load" else _store(chain, type, in_order[-1].access)
+    shared = set.intersection(*(set(access.metadata.items()) for access in old))
+    wide.metadata = {
+        kind: node for kind, node in old[0].metadata.items() if kind in _SHARED_METADATA and (kind, node) in shared
+    }
+    for access in old:
+        access.erase()
+    trace.edit(sentence, [wide, *old])
+
+
+def _first_lane(link: Link, chain: Chain, type: Type) -> int:
+    return 8 * (link.offset - chain[0].offset) // type.width
+
+
+def _load(chain: Chain, type: Type, top: Link) -> Instruction:
+    place, address = top.access, chain[0].access.pointer
+    if isinstance(address, Instruction) and address.block is place.block and not address.comes_before(place):
+        # The lowest address is computed too late, perhaps from one of these very loads. So step back from this one.
+        index = IntType(place.module.layout.index_width(address.type))
+        address = build.offset(place.pointer, chain[0].offset - top.offset, index).insert_before(place)
+    wide = build.load(type, address, chain[0].access.alignment).insert_before(place)
+    for link in chain:
+        wanted, lane = link.access.type, _first_lane(link, chain, type)
+        part: Instruction = wide
+        if isinstance(type, VectorType):
+            lanes = range(lane, lane + wanted.count) if isinstance(wanted, VectorType) else None
+            part = (build.shuffle(wide, None, lanes) if lanes else build.extract(wide, lane)).insert_before(place)
+        value, name = _convert(part, wanted, place), link.access.name
+        link.access.replace_all_uses_with(value)
+        if isinstance(value, Instruction) and not value.name:
+            link.access.rename("")
+            value.rename(name)
+    return wide
+
+
+def _store(chain: Chain, type: Type, place: Instruction) -> Instruction:
+    vector: Value = Poison(type)
+    for link in chain:
+        stored = link.access.operands[0]
+        parts = [stored]
+        if isinstance(stored.type, VectorType):
+            parts = [build.extract(stored, lane).insert_before(place) for lane in range(stored.type.count)]
+        for lane, part in enumerate(parts, _first_lane(link, chain, type)):
+            vector = build.insert(vector, _convert(part, type.scalar, place), lane).insert_before(place)
+    return build.store(vector, chain[0].access.pointer, chain[0].access.alignment).insert_before(place)
+
+
+def _convert(value: Value, type: Type, place: Instruction) -> Value:
+    if value.type == type:
+        return value
+    opcode = "inttoptr" if type.is_pointer else "ptrtoint" if value.type.is_pointer else "bitcast"
+    return build.cast(opcode, value, type).insert_before(place)

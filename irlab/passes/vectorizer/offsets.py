@@ -1,0 +1,158 @@
+"""How many bytes lie between two pointers? The attempts go from cheap to costly."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from irlab.analysis.addresses import strides, strip_constant_offsets
+from irlab.analysis.known_bits.query import KnownBitsAnalysis
+from irlab.analysis.scev.evolution import ScalarEvolution
+from irlab.ir.constants import ConstantInt, to_signed
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Value
+from irlab.trace.panels import Marks
+from irlab.trace.recorder import Recorder
+
+MAX_SELECTS = 3
+_MOST_TERMS = 16
+
+
+def later_access(first_gep: Instruction, second_gep: Instruction, access: Instruction) -> Instruction:
+    """The context for known bits. Both accesses are sure to run, so what holds at the later one may be used."""
+    return access
+
+
+def in_bytes(distance: int, stride: int, index_width: int) -> int:
+    """In Python's integers, which do not wrap."""
+    return distance * stride
+
+
+def exact_sum(value: Value, signed: bool) -> tuple[Counter[Value], int]:
+    """The value as terms plus a constant, opening only those adds whose flag says that they are exact."""
+    terms, constant, pending = Counter[Value](), 0, [value]
+    for part in pending:
+        if isinstance(part, ConstantInt):
+            constant += part.signed if signed else part.value
+        elif isinstance(part, Instruction) and _is_exact_add(part, signed) and len(pending) < _MOST_TERMS:
+            pending += part.operands
+        else:
+            terms[part] += 1
+    return terms, constant
+
+
+def _is_exact_add(add: Instruction, signed: bool) -> bool:
+    return "disjoint" in add.flags or (add.opcode == "add" and (add.nsw if signed else add.nuw))
+
+
+def distance_by_flags(a: Value, b: Value, wrapped: int, signed: bool) -> int | None:
+    """b - a as exact integers, where flags show that neither side wraps."""
+    for plain, other, direction in ((a, b, 1), (b, a, -1)):
+        (terms, constant), (other_terms, other_constant) = exact_sum(plain, signed), exact_sum(other, signed)
+        if terms == other_terms:
+            return direction * (other_constant - constant)
+        # An add with no flag cannot wrap either, if its sum lies between two that do not.
+        match plain:
+            case Instruction(opcode="add", operands=[base, ConstantInt() as c]):
+                terms, start = exact_sum(base, signed)
+                constant = start + (c.signed if signed else c.value)
+                if terms == other_terms and min(start, other_constant) <= constant <= max(start, other_constant):
+                    return direction * (other_constant - constant)
+    return None
+
+
+@dataclass(frozen=True)
+class Decisions:
+    context: Callable[[Instruction, Instruction, Instruction], Instruction] = later_access
+    distance_by_flags: Callable[[Value, Value, int, bool], int | None] = distance_by_flags
+    in_bytes: Callable[[int, int, int], int] = in_bytes
+    most_leaders: int | None = 64  # without a limit, gathering takes quadratic time
+
+
+class Offsets:
+    def __init__(self, tree: DominatorTree, trace: Recorder, decisions: Decisions) -> None:
+        self.trace, self.decisions, self.layout = trace, decisions, tree.function.module.layout
+        self.se, self.known_bits = ScalarEvolution(tree, Recorder()), KnownBitsAnalysis(tree, trace)
+
+    def between(self, a: Value, b: Value, access: Instruction, depth: int = 0) -> int | None:
+        """b - a, if it is a constant whenever `access` runs."""
+        trace, width = self.trace, self.layout.index_width(a.type)
+        # Offsets that may wrap are left to scalar evolution, unless it cannot describe such pointers.
+        (a, start), (b, end) = (strip_constant_offsets(p, self.layout, self.se.can_describe(p.type)) for p in (a, b))
+        detail = f"they are {a.ref}{start:+} and {b.ref}{end:+}"
+        if trace.check(a == b, "the addresses have one base once constant offsets are stripped", [a, b], detail):
+            rest: int | None = 0
+        elif a.type != b.type:
+            trace.check(False, "the two bases are in one address space", [a, b])
+            return None
+        else:
+            rest = self.se.pointer_difference(a, b)
+            if not trace.check(rest is not None, f"scalar evolution finds {b.ref} - {a.ref} constant", [a, b]):
+                rest = self._look_inside(a, b, access, depth)
+        # A cast may have led to pointers of another width. The answer is always in the width that was asked about.
+        return None if rest is None else to_signed((end - start + rest) % (1 << width), width)
+
+    def _look_inside(self, a: Value, b: Value, access: Instruction, depth: int) -> int | None:
+        kind = a.opcode if isinstance(a, Instruction) and isinstance(b, Instruction) and a.opcode == b.opcode else ""
+        if not self.trace.check(
+            kind in ("getelementptr", "select"), "both are getelementptrs, or both selects", [a, b]
+        ):
+            return None
+        assert isinstance(a, Instruction) and isinstance(b, Instruction)
+        return self._through_selects(a, b, access, depth) if kind == "select" else self._through_indices(a, b, access)
+
+    def _through_selects(self, a: Instruction, b: Instruction, access: Instruction, depth: int) -> int | None:
+        trace = self.trace
+        if not trace.check(depth < MAX_SELECTS, f"the search is less than {MAX_SELECTS} selects deep", [a, b]):
+            return None
+        if not trace.check(a.operands[0] == b.operands[0], "both select on one condition", [a, b]):
+            return None
+        found = []
+        for left, right in zip(a.operands[1:], b.operands[1:], strict=True):
+            with trace.scope(f"ask for the offset from {left.ref} to {right.ref}", [left, right]):
+                found.append(self.between(left, right, access, depth + 1))
+            if found[-1] is None:
+                return None
+        detail = f"they are {found[0]} and {found[1]}"
+        return (
+            found[0] if trace.check(found[0] == found[1], "both arms are equally far apart", [a, b], detail) else None
+        )
+
+    def _through_indices(self, a: Instruction, b: Instruction, access: Instruction) -> int | None:
+        """`p[ext(i)]` and `p[ext(i + 1)]` are neighbours only if `i + 1` does not wrap in its narrow type."""
+        trace, (x, y) = self.trace, (a.operands[-1], b.operands[-1])
+        alike = a.operands[:-1] == b.operands[:-1] and a.element_type == b.element_type and len(a.operands) > 1
+        if not trace.check(alike, f"{a.ref} and {b.ref} differ in their last index alone", [a, b]):
+            return None
+        *_, (_, stride, scalable) = strides(a, self.layout)
+        extended = (
+            isinstance(x, Instruction) and isinstance(y, Instruction) and x.opcode == y.opcode in ("zext", "sext")
+        )
+        if extended and isinstance(x, Instruction) and isinstance(y, Instruction):
+            extended = x.type == y.type and x.operands[0].type == y.operands[0].type and not scalable
+        if not trace.check(extended, "both indices are extended from one type in one way", [x, y]):
+            return None
+        assert isinstance(x, Instruction) and isinstance(y, Instruction)
+        (i,), (j,), signed = x.operands, y.operands, x.opcode == "sext"
+        wrapped, most = self.se.bounds(self.se.minus(self.se.of(j), self.se.of(i))).signed
+        detail = f"it is {wrapped}, but for wrapping" if wrapped == most else ""
+        if not trace.check(wrapped == most, f"{j.ref} - {i.ref} is a constant in {i.type}", [i, j], detail):
+            return None
+        distance = self.decisions.distance_by_flags(i, j, wrapped, signed)
+        if not trace.check(distance is not None, f"{'nsw' if signed else 'nuw'} flags show that nothing wraps", [i, j]):
+            context = self.decisions.context(a, b, access)
+            distance = wrapped if self._has_room(i if wrapped >= 0 else j, abs(wrapped), signed, context) else None
+        if distance is None:
+            return None
+        offset = self.decisions.in_bytes(distance, stride, i.type.width)
+        trace.note(f"{distance} times {stride} bytes is {offset} bytes", [a, b])
+        return offset
+
+    def _has_room(self, lower: Value, amount: int, signed: bool, context: Instruction) -> bool:
+        """The greatest value that fits the known bits is all ones minus the known zeros. So those are the room."""
+        with self.trace.scope(f"try known bits, with `{context}` as the context", context):
+            self.trace.show(Marks("Context instruction", ((context.parent.serial, "context"),)))
+            known = self.known_bits.of(lower, context)
+        room = known.zero & ~known.sign if signed else known.zero
+        statement = f"the known zeros of {lower.ref} leave room to add {amount}"
+        return self.trace.check(room >= amount, statement, [lower, context], f"it is {known}")

@@ -1,0 +1,119 @@
+"""Cutting a chain into pieces that can each be one access: by aliasing, by gaps, and by size and alignment."""
+
+from collections.abc import Iterator
+
+from irlab.analysis.addresses import strip_constant_offsets
+from irlab.analysis.aliasing import Answer, can_cross, touches_memory
+from irlab.ir.instruction import Instruction
+from irlab.passes.vectorizer.chain import Chain, Link, accesses, element_type, name, names, span
+from irlab.passes.vectorizer.classes import space_of
+from irlab.passes.vectorizer.targets import Target
+from irlab.trace.recorder import Recorder
+
+_STACK_ALIGNMENT = 4  # LLVM raises an alloca's alignment to this and no further
+
+
+def _grouped(stage: str, pieces: list[Chain], trace: Recorder) -> list[Chain]:
+    for piece in pieces:
+        verb = "stay together" if piece[1:] else "is left alone"
+        trace.group(stage, f"{names(accesses(piece))} {verb}", accesses(piece))
+    return [piece for piece in pieces if piece[1:]]
+
+
+def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
+    """Loads move up to the first of their piece, and stores down to the last."""
+    is_load = chain[0].access.opcode == "load"
+    first, *rest = chain if is_load else chain[::-1]
+    pieces, links = [[first]], {link.access: link for link in chain}
+    between: list[Instruction] = []  # what touches memory, from the piece's first access on
+    for previous, link in zip([first, *rest], rest, strict=False):
+        between += (other for other in _walk(previous.access, link.access, is_load) if touches_memory(other))
+        if is_load:  # a plain load never hinders another, and a chain can have thousands
+            between = [other for other in between if other.opcode != "load" or other.flags]
+        if _may_move(link, pieces[-1][0].access, between, links, target, trace):
+            pieces[-1].append(link)
+        else:
+            pieces.append([link])
+            between = []
+    return _grouped("aliasing", pieces, trace)
+
+
+def _walk(start: Instruction, end: Instruction, downwards: bool) -> Iterator[Instruction]:
+    at: Instruction | None = start
+    while at and at is not end:
+        yield at
+        at = at.next if downwards else at.previous
+
+
+def _may_move(
+    link: Link,
+    goal: Instruction,
+    between: list[Instruction],
+    links: dict[Instruction, Link],
+    target: Target,
+    trace: Recorder,
+) -> bool:
+    access, reasons = link.access, dict[str, None]()
+    statement = f"{name(access)} can move {'up' if access.opcode == 'load' else 'down'} to {name(goal)}"
+    for other in between:
+        if (mate := links.get(other)) is None:
+            answer = can_cross(access, other, target.separate_spaces)
+        elif mate.offset < link.end and link.offset < mate.end:
+            answer = Answer(False, "their bytes overlap")
+        else:
+            continue
+        if not answer.independent:
+            return trace.check(False, statement, [access, goal, other], f"`{other}` is in the way: {answer.reason}")
+        reasons[answer.reason] = None
+    return trace.check(True, statement, [access, goal], "; ".join(list(reasons)[:3]) or "nothing is in the way")
+
+
+def by_gaps(chain: Chain, trace: Recorder) -> list[Chain]:
+    first, *rest = sorted(chain, key=lambda link: link.offset)
+    pieces, end, element_bits = [[first]], first.end, element_type(chain).width
+    for link in rest:
+        touches = link.offset <= end and 8 * (end - link.offset) % element_bits == 0
+        detail = f"it starts at {link.offset:+}, and they end at {end:+}"
+        statement = f"{name(link.access)} follows on from the bytes before it"
+        if trace.check(touches, statement, [link.access, pieces[-1][-1].access], detail):
+            pieces[-1].append(link)
+            end = max(end, link.end)
+        else:
+            pieces.append([link])
+            end = link.end
+    return _grouped("gaps", pieces, trace)
+
+
+def by_alignment(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
+    """From the lowest address, take the longest piece that the target allows. If there is none, drop one access."""
+    pieces, at = [], 0
+    space, element_bits = space_of(chain[0].access, target), element_type(chain).width
+    most = space.most_bytes(chain[0].access.opcode == "load", element_bits)
+    while at < len(chain):
+        end = at + 1
+        while end < len(chain) and chain[end].end - chain[at].offset <= most:
+            end += 1
+        if end < len(chain):
+            beyond = chain[end].access
+            statement = f"{name(beyond)} is within the target's {most} bytes from {name(chain[at].access)}"
+            trace.check(False, statement, [beyond, chain[at].access])
+        while end > at + 1 and not _is_allowed(chain[at:end], target, trace):
+            end -= 1
+        pieces.append(chain[at:end])
+        at = end
+    return _grouped("size and alignment", pieces, trace)
+
+
+def _is_allowed(piece: Chain, target: Target, trace: Recorder) -> bool:
+    access, size = piece[0].access, span(piece)
+    space, align = space_of(access, target), access.alignment
+    slot, offset = strip_constant_offsets(access.pointer, access.module.layout)
+    is_slot = isinstance(slot, Instruction) and slot.opcode == "alloca" and not offset
+    if is_slot and align % size and align < _STACK_ALIGNMENT and space.allows(size, _STACK_ALIGNMENT):
+        assert isinstance(slot, Instruction)
+        align = _STACK_ALIGNMENT
+        slot.set_align(max(slot.alignment, align))
+        access.set_align(align)
+        trace.edit(f"raise the alignment of {slot.ref} to {align}", slot, "the function lays out its own stack")
+    statement = f"{target.name} allows {size} bytes at an alignment of {align}"
+    return trace.check(space.allows(size, align), statement, [piece[-1].access, *accesses(piece[:-1])])
