@@ -42,8 +42,9 @@ def _reading(narrow: str) -> str:
           %first = phi <2 x i8> [ %early, %entry ], [ %aside, %side ]
           %second = phi <2 x i8> [ %v, %entry ], [ %u, %side ]
           %sum = add <2 x i8> %first, %second
+          %square = mul <2 x i8> %sum, %sum
           %lane = extractelement <2 x i8> {narrow}, i32 1
-          %out = insertelement <2 x i8> %sum, i8 %lane, i32 0
+          %out = insertelement <2 x i8> %square, i8 %lane, i32 0
           ret <2 x i8> %out
         }}"""
 
@@ -80,7 +81,7 @@ def _one_shuffle(function: Function) -> str:
 def _judge_place(place: Callable[[Instruction], object]) -> str:
     if not callable(place):
         raise Wrong("Give the rule itself: a function of one instruction.")
-    sources = ["%u", "%early", "%first", "%second", "%sum"]
+    sources = ["%u", "%early", "%first", "%second", "%sum", "%square"]
     for narrow in sources:
         source, function = (parse(_reading(narrow))["f"] for _ in range(2))
         extract = _instruction(function, "lane")
@@ -89,7 +90,7 @@ def _judge_place(place: Callable[[Instruction], object]) -> str:
             raise NotYet("Put your answer in place of `...`.")
         if not (isinstance(anchor, Instruction) and anchor.block is extract.block):
             raise Wrong(f"For `{extract}` the rule must return an instruction of the block `%join`.", source)
-        above, given = anchor.previous, f"Given `{extract}`, the rule puts the shuffle above `{anchor.ref}`."
+        above, given = anchor.previous, f"Given `{extract}`, the rule puts the shuffle above `{anchor}`."
         require_refinement(source, _widen_above(anchor), given)
         if above and verify(_widen_above(_instruction(parse(_reading(narrow))["f"], above.name))):
             raise Wrong(f"{given} That is valid, but it could go higher in the block, and serve more extracts.", source)
@@ -122,8 +123,8 @@ EXERCISES = [
         given=_reading("%early"),
         judge=predict_names(_valid_places, "The verifier rejects a shuffle above {}.", "There is another valid place."),
         hints=["It must come after `%early`, and on every path before `%lane`.", "Only a phi may be above a phi."],
-        right={"sum", "lane"},
-        wrong=[{"aside", "sum", "lane"}, {"first", "sum", "lane"}, {"lane"}],
+        right={"sum", "square", "lane"},
+        wrong=[{"aside", "sum", "square", "lane"}, {"first", "sum", "square", "lane"}, {"lane"}],
     ),
     Exercise(
         name="shuffle-without-widening",
@@ -143,7 +144,8 @@ EXERCISES = [
         name="place-the-shuffle",
         task="Write a placement that never gives up. It is given the extract `%lane`, whose vector may be any argument "
         "or instruction that dominates it. Return the earliest instruction of the extract's block above which the "
-        "widening shuffle may go. `list(block)` gives a block's instructions, and `block.phis` its phis.",
+        "widening shuffle may go. The vector is `extract.operands[0]`, and the block is `extract.block`. "
+        "`list(block)` gives a block's instructions, and `block.phis` its phis.",
         given=_reading("%first"),
         judge=_judge_place,
         hints=[
@@ -155,6 +157,10 @@ EXERCISES = [
             _place("narrow in lines"),
             Code("def place(extract): return extract.block.first_insertion_point"),
             Code("def place(extract): return extract"),
+            Code("""
+                def place(extract):
+                    below_phis = list(extract.block)[len(extract.block.phis):]
+                    return extract if extract.operands[0] in below_phis else below_phis[0]"""),
         ],
     ),
 ]
