@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir.values import Local
 from irlab.trace.steps import Recording, Step
 
 _CONTEXT = 3  # steps shown before and after the point of divergence
+_STORE_ADDRESS = re.compile(r'store .*, ptr(?: addrspace\(\d+\))? ([%@](?:"[^"]*"|[-\w.$]+))')
 
 
 @dataclass(repr=False)
@@ -50,7 +52,7 @@ def locate(recording: Recording, value: Local | str) -> tuple[str, int, str]:
     known: dict[str, dict[str, int]] = {}
     for function, line in lines:
         # A store has no name, so it goes by its address: "store %p".
-        store = re.fullmatch(r"store .* ([%@]\S+?)(?:, align \d+)?", line.text)
+        store = _STORE_ADDRESS.match(line.text)
         if (store or line.text.startswith("%")) and owner in ("", f"@{function}"):
             key = f"store {store[1]}" if store else line.text.partition(" = ")[0]
             known.setdefault(key, {}).setdefault(function, line.serial)
@@ -120,31 +122,36 @@ def why_apart(recording: Recording, first: Local | str, second: Local | str) -> 
     (function, a, a_name), (other_function, b, b_name) = locate(recording, first), locate(recording, second)
     if function != other_function or a == b:
         raise IRLabError("why_not takes two different instructions of one function")
-    steps = list(enumerate(recording.steps))
-    paths = [[n for n, step in steps if step.stage and step.function == function and x in step.about] for x in (a, b)]
-    for at, other_at in zip(*paths, strict=False):
-        if at != other_at:
-            groups = recording.steps[at], recording.steps[other_at]
-            reasons = _refusals(recording, max(at, other_at), set(groups[0].about), set(groups[1].about))
-            guard = next((step for step in reversed(reasons) if step.answer is False), None)
-            headline = f"{a_name} and {b_name} part at the stage of {groups[0].stage}."
-            return Explanation(f"{headline} {guard}" if guard else headline, [*reasons, *groups], guard)
-    for _, step in steps:
-        if step.kind == "edit" and step.function == function and {a, b} <= set(step.about):
+    steps = [step for step in recording.steps if step.function == function]
+    paths = [[n for n, step in enumerate(steps) if step.stage and x in step.about] for x in (a, b)]
+    for step in steps if all(paths) else ():
+        if step.kind == "edit" and {a, b} <= set(step.about):
             return Explanation(f"Nothing stopped it: {a_name} and {b_name} were merged.", [step])
-    stops = [step for _, step in steps if step.kind == "stop" and step.function == function]
-    return Explanation(f"{recording.title} never weighed {a_name} against {b_name}.", stops)
+    together = 0
+    for at, other_at in zip(*paths, strict=False):
+        if at == other_at:
+            together = at
+            continue
+        groups = [steps[n] for n in sorted((at, other_at))]
+        headline = f"{a_name} and {b_name} part at the stage of {groups[0].stage}."
+        reasons = _refusals(steps[together : max(at, other_at)], {a, b}, groups) if together else []
+        if guard := next((step for step in reversed(reasons) if step.answer is False), None):
+            return Explanation(f"{headline} {guard}", [*reasons, *groups], guard)
+        # No question was asked: the groups' own descriptions say how they differ.
+        return Explanation(f"{headline} {groups[0]} {groups[1]}", groups, groups[0])
+    stops = [step for step in steps if step.kind == "stop"]
+    headline = f"{recording.title} never weighed {a_name} against {b_name}."
+    return Explanation(f"{headline} {stops[0]}", stops, stops[0]) if stops else Explanation(headline, [])
 
 
-def _refusals(recording: Recording, end: int, left: set[int], right: set[int]) -> list[Step]:
-    """The last question before step `end` that set one group against the other, or else that refused a member."""
-    group = recording.steps[end]
-    earlier = [(n, step) for n, step in enumerate(recording.steps[:end]) if step.function == group.function]
-    earlier = [(n, step) for n, step in reversed(earlier) if n > (group.parent or 0)]
-    if group.stage == "stretches":
-        return []
-    for n, step in earlier:
-        if left & set(step.about) and right & set(step.about) and (step.kind == "scope" or step.answer is False):
-            after = next(m for m in range(n + 1, end + 1) if recording.steps[m].depth <= step.depth)
-            return [step, *[inner for inner in recording.steps[n + 1 : after] if inner.kind == "check"][-8:]]
-    return [step for _, step in earlier if step.answer is False and step.about and step.about[0] in left | right][:1]
+def _refusals(steps: list[Step], pair: set[int], groups: list[Step]) -> list[Step]:
+    """The last question that set the pair against each other, or else their groups, or else that refused a member."""
+    left, right = (set(group.about) for group in groups)
+    questions = [(n, set(step.about)) for n, step in enumerate(steps) if step.kind == "scope" or step.answer is False]
+    direct = [n for n, about in questions if pair <= about]
+    if found := direct or [n for n, about in questions if about & left and about & right]:
+        question, *later = steps[found[-1] :]
+        inside = takewhile(lambda step: step.depth > question.depth, later)
+        return [question, *[step for step in inside if step.kind == "check"][-8:]]
+    members = left | right
+    return [step for step in steps if step.answer is False and members.intersection(step.about[:1])][-1:]
