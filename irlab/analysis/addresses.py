@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeGuard
 from irlab.ir.constants import ConstantExpr, ConstantInt, to_signed
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import DataLayout, is_scalable
-from irlab.ir.types import I32, ArrayType, StructType, VectorType
+from irlab.ir.types import I32, ArrayType, PointerType, StructType, VectorType
 from irlab.ir.values import Value
 
 
@@ -32,6 +32,12 @@ def strides(gep: Instruction | ConstantExpr, layout: DataLayout) -> Iterator[Str
 
 def is_operator(value: Value, *opcodes: str) -> TypeGuard[Instruction | ConstantExpr]:
     return isinstance(value, Instruction | ConstantExpr) and value.opcode in opcodes
+
+
+def address_space(pointer: Value) -> int:
+    type = pointer.type.scalar
+    assert isinstance(type, PointerType)
+    return type.space
 
 
 def underlying_object(pointer: Value) -> Value:

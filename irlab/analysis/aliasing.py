@@ -1,25 +1,35 @@
 """May another instruction touch the bytes that a load or store accesses? Each answer comes with its reason."""
 
+import re
 from collections import Counter
-from collections.abc import Collection
 from typing import NamedTuple
 
-from irlab.analysis.addresses import Stride, is_operator, split_offset, underlying_object
+from irlab.analysis.addresses import Stride, address_space, is_operator, split_offset, underlying_object
 from irlab.analysis.effects import call_access
 from irlab.ir.constants import GlobalRef
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import DataLayout, is_scalable
 from irlab.ir.module import GlobalVariable, Module
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.types import PointerType
 from irlab.ir.values import Argument, Local, Value
 
 _HINTS = ("assume", "sideeffect", "pseudoprobe", "donothing")
+_MOST_SELECTS = 3
 
 
 class Answer(NamedTuple):
     independent: bool  # False is "may depend", not "does"
     reason: str
+
+
+class AddressSpaces(NamedTuple):
+    """What a target promises about its address spaces."""
+
+    separate: tuple[int, ...] = ()  # no two of these share memory
+    constant: tuple[int, ...] = ()  # nothing writes to these while the program runs
+
+
+_NO_PROMISES = AddressSpaces()
 
 
 def touches_memory(instruction: Instruction) -> bool:
@@ -28,28 +38,53 @@ def touches_memory(instruction: Instruction) -> bool:
     return instruction.opcode in ("load", "store") or OPCODES[instruction.opcode].form == "kept"
 
 
-def can_cross(access: Instruction, other: Instruction, separate_spaces: Collection[int] = ()) -> Answer:
+def can_cross(access: Instruction, other: Instruction, spaces: AddressSpaces = _NO_PROMISES) -> Answer:
     """Whether a plain load or store may change places with an instruction that touches memory."""
-    if "invariant.load" in access.metadata:
-        return Answer(True, f"{access.ref} is marked as reading memory that never changes")
+    if reason := _never_changes(access, spaces):
+        return Answer(True, reason)
     if other.call:
-        return _cross_call(access, other, separate_spaces)
+        return _cross_call(access, other, spaces)
     if other.opcode not in ("load", "store"):
-        return Answer(False, f"a {other.opcode} may do anything to memory")
-    if other.ordering and not other.ordering.endswith("unordered"):
+        return Answer(False, f"irlab assumes that `{other.opcode}` may do anything to memory")
+    both_read = access.opcode == other.opcode == "load"
+    if other.ordering and not other.ordering.endswith(("unordered", "monotonic") if both_read else "unordered"):
         return Answer(False, f"it is atomic and `{other.ordering}`, and another thread may rely on the order")
-    if access.opcode == other.opcode == "load":
+    if both_read:
         return Answer(True, "both only read")
-    if "invariant.load" in other.metadata:
-        return Answer(True, f"{other.ref} is marked as reading memory that never changes")
-    return _are_apart(access, other.pointer, _size(other), separate_spaces)
+    if reason := _never_changes(other, _NO_PROMISES):  # LLVM moves no store past a load of constant memory
+        return Answer(True, reason)
+    if _is_outside_scopes(access, other) or _is_outside_scopes(other, access):
+        return Answer(True, "their !alias.scope and !noalias metadata promise that they do not meet")
+    return _are_apart(access, other.pointer, _size(other), spaces)
+
+
+def _never_changes(load: Instruction, spaces: AddressSpaces) -> str:
+    if load.opcode != "load":
+        return ""
+    if "invariant.load" in load.metadata:
+        return f"{load.ref} is marked as reading memory that never changes"
+    is_constant = address_space(load.pointer) in spaces.constant
+    return f"{load.ref} reads the target's constant memory" if is_constant else ""
+
+
+def _is_outside_scopes(inside: Instruction, outside: Instruction) -> bool:
+    """Whether, for some domain, one access disowns every scope that the other is in."""
+
+    def members(node: str) -> list[str]:
+        return re.findall(r'!\d+|!"[^"]*"', inside.module.node(node))
+
+    by_domain: dict[str, set[str]] = {}
+    for scope in members(inside.metadata.get("alias.scope", "")):
+        for domain in members(scope)[1:2]:
+            by_domain.setdefault(domain, set()).add(scope)
+    return any(scopes.issubset(members(outside.metadata.get("noalias", ""))) for scopes in by_domain.values())
 
 
 def _size(access: Instruction) -> int | None:
     return None if is_scalable(access.access_type) else access.module.layout.store_size(access.access_type)
 
 
-def _cross_call(access: Instruction, call: Instruction, separate_spaces: Collection[int]) -> Answer:
+def _cross_call(access: Instruction, call: Instruction, spaces: AddressSpaces) -> Answer:
     harmful = {"w"} if access.opcode == "load" else {"r", "w"}
     verb, does = "write" if access.opcode == "load" else "read or write", call_access(call)
     if does["other"] & harmful:
@@ -58,21 +93,27 @@ def _cross_call(access: Instruction, call: Instruction, separate_spaces: Collect
         return Answer(
             is_private, f"the callee cannot know of {object.ref}" if is_private else f"it may {verb} any memory"
         )
-    for argument in call.arguments if does["argmem"] & harmful else ():
-        if argument.type.is_pointer and not _are_apart(access, argument, None, separate_spaces).independent:
+    for index, argument in enumerate(call.arguments) if does["argmem"] & harmful else ():
+        if access.opcode == "load" and "readonly" in call.argument_attributes(index):
+            continue
+        if argument.type.is_pointer and not _are_apart(access, argument, None, spaces).independent:
             return Answer(False, f"it may {verb} through {argument.ref}")
     return Answer(True, f"its attributes say that it does not {verb} this memory")
 
 
-def _are_apart(access: Instruction, pointer: Value, size: int | None, separate_spaces: Collection[int]) -> Answer:
+def _are_apart(access: Instruction, pointer: Value, size: int | None, spaces: AddressSpaces) -> Answer:
     """`size` is None for any bytes of the pointer's object."""
     module, own = access.module, access.pointer
-    spaces = {p.type.space for p in (own, pointer) if isinstance(p.type, PointerType)}
-    if len(spaces) == 2 and all(space in separate_spaces for space in spaces):
-        return Answer(True, "the two address spaces share no memory on this target")
     a, b = underlying_object(own), underlying_object(pointer)
     if a != b:
-        return _are_distinct(a, b, module)
+        # A generic pointer that was cast from a specific address space still points there.
+        homes = {address_space(p if address_space(p) in spaces.separate else o) for p, o in ((own, a), (pointer, b))}
+        if len(homes) == 2 and homes.issubset(spaces.separate):
+            return Answer(True, "the two address spaces share no memory on this target")
+        answers = [_are_distinct(x, y, module) for x in _choices(a) for y in _choices(b)]
+        if all(answer.independent for answer in answers):
+            return Answer(True, "; ".join(dict.fromkeys(answer.reason for answer in answers)))
+        return Answer(False, f"{a.ref} and {b.ref} may point into one object")
     (base, start, terms), (other_base, other_start, other_terms) = (_linear(p, module.layout) for p in (own, pointer))
     own_size = _size(access)
     if size is None or own_size is None or (base, terms) != (other_base, other_terms):
@@ -81,6 +122,13 @@ def _are_apart(access: Instruction, pointer: Value, size: int | None, separate_s
     gap = (other_start - start) % circle
     apart = own_size <= gap <= circle - size
     return Answer(apart, f"they are {min(gap, circle - gap)} bytes apart" if apart else "their bytes overlap")
+
+
+def _choices(object: Value, depth: int = 0) -> list[Value]:
+    """The objects among which a select picks."""
+    if depth == _MOST_SELECTS or not is_operator(object, "select"):
+        return [object]
+    return [choice for arm in object.operands[1:] for choice in _choices(underlying_object(arm), depth + 1)]
 
 
 def _linear(pointer: Value, layout: DataLayout) -> tuple[Value, int, Counter[Stride]]:
@@ -93,6 +141,8 @@ def _linear(pointer: Value, layout: DataLayout) -> tuple[Value, int, Counter[Str
 
 
 def _are_distinct(a: Value, b: Value, module: Module) -> Answer:
+    if a == b:
+        return Answer(False, f"both are somewhere in {a.ref}")
     for one, other in ((a, b), (b, a)):
         if (variable := _variable(one, module)) and variable.kind == "constant":
             return Answer(True, f"{one.ref} is a constant")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from irlab.analysis.addresses import underlying_object
+from irlab.analysis.addresses import address_space, underlying_object
 from irlab.analysis.effects import falls_through, is_simple_access
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import is_scalable
-from irlab.ir.types import PointerType, VectorType
+from irlab.ir.types import PointerType
 from irlab.passes.vectorizer.chain import name, names
 from irlab.passes.vectorizer.targets import Space, Target
 from irlab.trace.panels import ITEMS_SHOWN, Table
@@ -15,8 +15,7 @@ from irlab.trace.recorder import Recorder
 
 
 def space_of(access: Instruction, target: Target) -> Space:
-    assert isinstance(access.pointer.type, PointerType)
-    return target[access.pointer.type.space]
+    return target[address_space(access.pointer)]
 
 
 def stretches(block: Block, trace: Recorder) -> Iterator[list[Instruction]]:
@@ -40,8 +39,10 @@ def _obstacle(access: Instruction, target: Target) -> str:
         return f"a vector cannot be made of {type}"
     if isinstance(type, PointerType) and type.space in layout.non_integral:
         return f"{type} cannot pass through an integer"
-    if layout.bits(type) % 8 or (isinstance(type, VectorType) and layout.width(type).bit_count() != 1):
+    if layout.bits(type) % 8:
         return f"{type} does not fill whole bytes evenly"
+    if layout.width(type).bit_count() != 1:
+        return f"the width of {type.scalar} is not a power of two"
     space = space_of(access, target)
     most = max(space.bytes, space.wide_load_bytes)
     return f"two of {type} exceed the target's {most} bytes" if 2 * layout.store_size(type) > most else ""

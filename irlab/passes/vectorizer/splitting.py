@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from irlab.analysis.addresses import strip_constant_offsets
+from irlab.analysis.addresses import address_space, strip_constant_offsets
 from irlab.analysis.aliasing import Answer, can_cross, touches_memory
 from irlab.ir.instruction import Instruction
 from irlab.passes.vectorizer.chain import Chain, Link, accesses, element_type, name, names, span
@@ -24,22 +24,25 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
     """Loads move up to the first of their piece, and stores down to the last."""
     is_load = chain[0].access.opcode == "load"
     first, *rest = chain if is_load else chain[::-1]
-    pieces, links = [[first]], {link.access: link for link in chain}
-    between: list[Instruction] = []  # what touches memory, from the piece's first access on
+    pieces = [[first]]
+    between: list[Instruction] = []  # what could be in the way, from the piece's first access on
+    written: dict[int, Instruction] = {}  # the piece's own stores, by byte: their offsets are known exactly
     for previous, link in zip([first, *rest], rest, strict=False):
-        between += (other for other in _walk(previous.access, link.access, is_load) if touches_memory(other))
-        if is_load:  # a plain load never hinders another, and a chain can have thousands
-            between = [other for other in between if other.opcode != "load" or other.flags]
-        if _may_move(link, pieces[-1][0].access, between, links, target, trace):
+        # A plain load never hinders another, and a chain can have thousands.
+        passed = _between(previous.access, link.access, is_load)
+        between += (i for i in passed if touches_memory(i) and not (is_load and i.opcode == "load" and not i.flags))
+        if not is_load:
+            written |= dict.fromkeys(range(previous.offset, previous.end), previous.access)
+        if _may_move(link, pieces[-1][0].access, between, written, target, trace):
             pieces[-1].append(link)
         else:
             pieces.append([link])
-            between = []
+            between, written = [], {}
     return _grouped("aliasing", pieces, trace)
 
 
-def _walk(start: Instruction, end: Instruction, downwards: bool) -> Iterator[Instruction]:
-    at: Instruction | None = start
+def _between(start: Instruction, end: Instruction, downwards: bool) -> Iterator[Instruction]:
+    at = start.next if downwards else start.previous
     while at and at is not end:
         yield at
         at = at.next if downwards else at.previous
@@ -49,19 +52,15 @@ def _may_move(
     link: Link,
     goal: Instruction,
     between: list[Instruction],
-    links: dict[Instruction, Link],
+    written: dict[int, Instruction],
     target: Target,
     trace: Recorder,
 ) -> bool:
     access, reasons = link.access, dict[str, None]()
     statement = f"{name(access)} can move {'up' if access.opcode == 'load' else 'down'} to {name(goal)}"
-    for other in between:
-        if (mate := links.get(other)) is None:
-            answer = can_cross(access, other, target.separate_spaces)
-        elif mate.offset < link.end and link.offset < mate.end:
-            answer = Answer(False, "their bytes overlap")
-        else:
-            continue
+    overlapping = [written[byte] for byte in range(link.offset, link.end) if byte in written]
+    for other in overlapping or between:
+        answer = Answer(False, "their bytes overlap") if overlapping else can_cross(access, other, target.memory)
         if not answer.independent:
             return trace.check(False, statement, [access, goal, other], f"`{other}` is in the way: {answer.reason}")
         reasons[answer.reason] = None
@@ -97,23 +96,29 @@ def by_alignment(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
             beyond = chain[end].access
             statement = f"{name(beyond)} is within the target's {most} bytes from {name(chain[at].access)}"
             trace.check(False, statement, [beyond, chain[at].access])
-        while end > at + 1 and not _is_allowed(chain[at:end], target, trace):
+        while end > at + 1 and not _is_allowed(chain[at:end], element_bits, target, trace):
             end -= 1
         pieces.append(chain[at:end])
         at = end
     return _grouped("size and alignment", pieces, trace)
 
 
-def _is_allowed(piece: Chain, target: Target, trace: Recorder) -> bool:
+def _is_allowed(piece: Chain, element_bits: int, target: Target, trace: Recorder) -> bool:
     access, size = piece[0].access, span(piece)
     space, align = space_of(access, target), access.alignment
-    slot, offset = strip_constant_offsets(access.pointer, access.module.layout)
-    is_slot = isinstance(slot, Instruction) and slot.opcode == "alloca" and not offset
-    if is_slot and align % size and align < _STACK_ALIGNMENT and space.allows(size, _STACK_ALIGNMENT):
-        assert isinstance(slot, Instruction)
+    slot = _stack_slot(access)
+    if slot and align % size and align < _STACK_ALIGNMENT and space.allows(size, _STACK_ALIGNMENT, element_bits):
         align = _STACK_ALIGNMENT
         slot.set_align(max(slot.alignment, align))
         access.set_align(align)
         trace.edit(f"raise the alignment of {slot.ref} to {align}", slot, "the function lays out its own stack")
     statement = f"{target.name} allows {size} bytes at an alignment of {align}"
-    return trace.check(space.allows(size, align), statement, [piece[-1].access, *accesses(piece[:-1])])
+    return trace.check(space.allows(size, align, element_bits), statement, [piece[-1].access, *accesses(piece[:-1])])
+
+
+def _stack_slot(access: Instruction) -> Instruction | None:
+    """The alloca at whose very start the access is, if the access is in the stack's address space."""
+    layout = access.module.layout
+    slot, offset = strip_constant_offsets(access.pointer, layout)
+    on_stack = address_space(access.pointer) == layout.spaces["A"]
+    return slot if isinstance(slot, Instruction) and slot.opcode == "alloca" and on_stack and not offset else None

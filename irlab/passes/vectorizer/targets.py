@@ -3,28 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from irlab.analysis.aliasing import AddressSpaces
 from irlab.ir.attributes import find
 from irlab.ir.function import Function
 
 ANY = frozenset(1 << n for n in range(33))
 NEVER = frozenset[int]()
-FROM_4 = ANY - {1, 2}
+FROM_4, FROM_8, FROM_16 = (frozenset(align for align in ANY if align >= least) for least in (4, 8, 16))
 
 
 @dataclass(frozen=True)
 class Space:
-    """The accesses that one address space allows. One that is aligned to its own size is always allowed."""
+    """The accesses that one address space allows. As a rule, one that is aligned to its own size is allowed."""
 
     bytes: int = 16
     misaligned: frozenset[int] = NEVER  # the other alignments at which a wide access is allowed, and fast
     by_size: Mapping[int, frozenset[int]] = field(default_factory=dict)  # exceptions to that
     wide_load_bytes: int = 0  # a higher limit for loads whose elements have 32 bits or more
+    by_shape: Mapping[tuple[int, int], frozenset[int]] = field(default_factory=dict)  # by size and element bits
+    least_align: int = 1
 
     def most_bytes(self, is_load: bool, element_bits: int) -> int:
         return max(self.bytes, self.wide_load_bytes if is_load and element_bits >= 32 else 0)
 
-    def allows(self, size: int, align: int) -> bool:
-        return align % size == 0 or align in self.by_size.get(size, self.misaligned)
+    def allows(self, size: int, align: int, element_bits: int) -> bool:
+        others = self.by_shape.get((size, element_bits), self.by_size.get(size, self.misaligned))
+        return align >= self.least_align and (align % size == 0 or align in others)
 
 
 @dataclass(frozen=True)
@@ -32,29 +36,38 @@ class Target:
     name: str
     default: Space
     spaces: Mapping[int, Space] = field(default_factory=dict)
-    separate_spaces: tuple[int, ...] = ()  # no two of these share memory
+    memory: AddressSpaces = field(default_factory=AddressSpaces)
 
     def __getitem__(self, space: int) -> Space:
         return self.spaces.get(space, self.default)
 
 
-def _amdgpu(name: str, misaligned: frozenset[int], local: Space) -> Target:
-    wide = Space(16, misaligned, wide_load_bytes=64)
-    buffer = Space(16, NEVER, wide_load_bytes=64)
-    spaces = {1: wide, 4: wide, 6: wide, 7: buffer, 3: local, 2: local, 5: Space(4, misaligned)}
-    return Target(name, Space(16, misaligned), spaces, separate_spaces=(1, 2, 3, 5))
+def _amdgpu(name: str, local: Space, global_aligns: frozenset[int] = FROM_4, aligns: frozenset[int] = FROM_4) -> Target:
+    wide, private = Space(16, global_aligns, wide_load_bytes=64), Space(4, aligns, least_align=min(aligns))
+    # A buffer access must be aligned to the next power of two.
+    covering = {size: frozenset(align for align in ANY if align >= size) for size in range(4, 65)}
+    buffer = Space(16, NEVER, covering, wide_load_bytes=64)
+    spaces = {1: wide, 4: wide, 6: wide, 2: local, 3: local, 5: private, 7: buffer, 8: buffer, 9: buffer}
+    return Target(name, Space(16, aligns), spaces, AddressSpaces(separate=(1, 2, 3, 5), constant=(4, 6)))
 
 
 NO_TARGET = Target("no target", Space())
 X86 = Target("x86-64 with no CPU named", Space(16, ANY, {16: NEVER}))
 X86_SSE = Target("x86-64", Space(16, ANY))
 X86_AVX = Target("x86-64 with AVX", Space(32, ANY))
-NVPTX = Target("NVPTX", Space(), separate_spaces=(1, 3, 4, 5))
+NVPTX = Target("NVPTX", Space(), memory=AddressSpaces(separate=(1, 3, 4, 5), constant=(4,)))
 NVPTX_256 = replace(NVPTX, name="NVPTX sm_100", spaces={1: Space(32)})
-AMDGPU = _amdgpu("AMDGPU with no CPU named", FROM_4, Space(8, NEVER, {8: FROM_4}))
-GFX9 = _amdgpu("AMDGPU gfx9", ANY, Space(16, ANY, {16: ANY - {4}, 12: ANY - {4, 8}, 3: FROM_4, 4: ANY - {2}}))
+AMDGPU = _amdgpu("AMDGPU with no CPU named", Space(16, NEVER, {3: FROM_4, 8: FROM_4}))
+GFX6 = _amdgpu("AMDGPU gfx6", Space(16, NEVER, {3: FROM_4}))
+_GFX7_LOCAL = Space(16, NEVER, {3: FROM_4, 8: FROM_4, 12: FROM_16, 16: FROM_8})
+GFX7 = _amdgpu("AMDGPU gfx7", _GFX7_LOCAL, ANY)
+AMDGPU_ALIGNED = _amdgpu("AMDGPU outside HSA", _GFX7_LOCAL)
+# Local memory takes a badly aligned access whenever its elements would be no faster one by one.
+_GFX9_LOCAL = Space(16, NEVER, {3: FROM_4, 8: ANY, 12: ANY - {4, 8}, 16: ANY - {4}}, by_shape={(4, 16): ANY - {2}})
+GFX9 = _amdgpu("AMDGPU gfx9", _GFX9_LOCAL, ANY, ANY)
 
 _AVX_CPUS = ("x86-64-v3", "x86-64-v4", "haswell", "broadwell", "skylake", "skx", "icelake", "alderlake", "znver")
+_GFX6_CPUS = ("gfx6", "tahiti", "pitcairn", "verde", "oland", "hainan")
 
 
 def target_of(function: Function) -> Target | None:
@@ -66,5 +79,13 @@ def target_of(function: Function) -> Target | None:
     if architecture in ("nvptx", "nvptx64"):
         return NVPTX_256 if cpu.startswith("sm_1") and len(cpu) > 5 and "+ptx88" in features else NVPTX
     if architecture == "amdgcn":
-        return GFX9 if cpu.startswith(("gfx9", "gfx1")) and "amdhsa" in function.module.triple else AMDGPU
+        return _amdgpu_target(cpu, "amdhsa" in function.module.triple)
     return None if architecture else NO_TARGET
+
+
+def _amdgpu_target(cpu: str, is_hsa: bool) -> Target:
+    if not cpu or cpu.startswith(_GFX6_CPUS):
+        return AMDGPU if is_hsa and not cpu else GFX6
+    if not is_hsa:
+        return AMDGPU_ALIGNED
+    return GFX9 if cpu.startswith(("gfx9", "gfx1")) else GFX7
