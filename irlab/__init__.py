@@ -16,15 +16,21 @@ if TYPE_CHECKING:
     from irlab.ir.parser import load, parse
     from irlab.ir.verifier import verify
     from irlab.ir.violation import InvalidIR
+    from irlab.llvm import compare_with_llvm, compile_c
     from irlab.notebook.controls import explore
+    from irlab.notebook.playground import playground
+    from irlab.own.registry import function_pass
+    from irlab.own.rules import rule
     from irlab.pipeline import optimize
     from irlab.queries import known_bits, scev, trip_count
     from irlab.semantics.interpreter.python_values import POISON
     from irlab.semantics.interpreter.run import run
     from irlab.semantics.prover.prove import prove
     from irlab.trace.questions import diverge
+    from irlab.views.addrec_plot import addrec_plot
     from irlab.views.graphs import cfg, dominance_frontiers, dominator_tree, post_dominator_tree
     from irlab.views.lanes import lanes
+    from irlab.views.line_plot import line_plot
     from irlab.views.plots import agreement
     from irlab.views.source import source
     from irlab.views.table import table
@@ -38,22 +44,29 @@ __all__ = [
     "KnownBits",
     "ParseError",
     "Unsupported",
+    "addrec_plot",
     "agreement",
     "build",
     "cfg",
+    "compare_with_llvm",
+    "compile_c",
     "diverge",
     "dominance_frontiers",
     "dominator_tree",
     "exercise",
     "explore",
+    "function_pass",
     "known_bits",
     "lanes",
+    "line_plot",
     "load",
     "optimize",
     "parse",
     "placement",
+    "playground",
     "post_dominator_tree",
     "prove",
+    "rule",
     "run",
     "scev",
     "source",
@@ -65,6 +78,10 @@ __all__ = [
 _HOMES = {
     "analysis.known_bits.bits": "KnownBits",
     "queries": "known_bits scev trip_count",
+    "llvm": "compare_with_llvm compile_c",
+    "notebook.playground": "playground",
+    "own.registry": "function_pass",
+    "own.rules": "rule",
     "errors": "IRLabError ParseError Unsupported",
     "exercises": "exercise",
     "ir.parser": "load parse",
@@ -76,11 +93,13 @@ _HOMES = {
     "semantics.interpreter.run": "run",
     "semantics.prover.prove": "prove",
     "trace.questions": "diverge",
+    "views.addrec_plot": "addrec_plot",
     "views.graphs": "cfg dominance_frontiers dominator_tree post_dominator_tree",
     "views.plots": "agreement",
     "views.source": "source",
     "views.violation": "placement",
     "views.lanes": "lanes",
+    "views.line_plot": "line_plot",
     "views.table": "table",
 }
 

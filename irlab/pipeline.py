@@ -1,9 +1,10 @@
 """Running passes by name, and the trace that comes of it."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from irlab.errors import IRLabError, UnknownName
@@ -13,34 +14,18 @@ from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.values import Local
 from irlab.ir.verifier import require_valid, verify
-from irlab.passes import printers
-from irlab.passes.dce import dce
-from irlab.passes.indvars import indvars
-from irlab.passes.instcombine import instcombine
-from irlab.passes.mem2reg import mem2reg
-from irlab.passes.vectorizer import vectorize
+from irlab.own.registry import OWN, Pass
+from irlab.passes.catalogue import PASSES, PRINTERS
+from irlab.passes.instcombine import RULES
+from irlab.passes.instcombine.rule import Rule
 from irlab.trace import questions
+from irlab.trace.filecheck import as_test
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
 
 if TYPE_CHECKING:
     from irlab.semantics.prover.edits import Check
 
-Pass = Callable[[Function, Recorder], None]
-
-PASSES: dict[str, Callable[..., None]] = {
-    "verify": lambda function, trace: None,  # every pass is followed by the verifier
-    "dce": dce,
-    "mem2reg": mem2reg,
-    "instcombine": instcombine,
-    "indvars": indvars,
-    "load-store-vectorizer": vectorize,
-}
-PRINTERS: dict[str, Callable[[Function], str]] = {
-    "domtree": printers.print_domtree,
-    "scalar-evolution": printers.print_scalar_evolution,
-    "known-bits": printers.print_known_bits,
-}
 _OPTNONE_REMEDY = (
     'to optimize one all the same, name it: `module["f"]`, or `--function f` on the command line. '
     "clang leaves the mark out when given `-Xclang -disable-O0-optnone`"
@@ -73,6 +58,17 @@ class Trace(Recording):
 
         return check_edits(self, unroll, timeout)
 
+    def save_test(self, path: str | PathLike[str]) -> str:
+        """Write the input with CHECK lines for the result, as a regression test in LLVM's style. Returns the text."""
+        if self.error:
+            raise IRLabError(f"there is no result to test: {self.error}")
+        text = as_test(self, plain_passes(self.title))
+        try:
+            Path(path).write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise IRLabError(f"cannot write {path}: {error.strerror}") from None
+        return text
+
     def explain(self) -> str:
         """Every step as text, with the lines that each edit changed."""
         lines = []
@@ -101,7 +97,7 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
     if isinstance(ir, Function) and not ir.blocks:
         raise IRLabError(f"{ir.ref} is only declared: it has no body to optimize")
     trace = Trace(passes, clone_module(ir if isinstance(ir, Module) else ir.module))
-    stages = [(name, _resolve(name, trace)) for name in _split(passes)]
+    stages = [(name, _resolve(name, trace)) for name in split_passes(passes)]
     recorder = Recorder(trace if record else None)
     skipped = []
     for function in trace.module.definitions if isinstance(ir, Module) else [trace.module[ir.name]]:
@@ -153,7 +149,7 @@ def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, t
             recorder.note(f"the verifier accepts {function.ref}")
 
 
-def _split(passes: str) -> list[str]:
+def split_passes(passes: str) -> list[str]:
     """The pass names. opt's nesting, as in `function(loop(indvars))`, changes nothing here."""
     if not isinstance(passes, str):
         raise IRLabError('name the passes in one string, such as "mem2reg,instcombine"')
@@ -171,14 +167,25 @@ def _resolve(text: str, trace: Trace) -> Pass:
             trace.printed += PRINTERS[parameters](function)
 
         return print_analysis
+    if (own := OWN.get(text)) is not None:
+        return partial(PASSES["instcombine"], rules=[own]) if isinstance(own, Rule) else own
     if name not in PASSES:
-        raise UnknownName("pass", name, [*PASSES, *(f"print<{analysis}>" for analysis in PRINTERS)])
+        raise UnknownName("pass", name, [*PASSES, *OWN, *(f"print<{analysis}>" for analysis in PRINTERS)])
     if not parameters:
         return PASSES[name]
     decisions, variants = VARIANTS.get(name, (dict, {}))
+    rules = {key: own for key, own in OWN.items() if isinstance(own, Rule) and name == "instcombine"}
     replaced: dict[str, Any] = {}
     for variant in parameters.split(";"):
-        if variant not in variants:
-            raise UnknownName(f"variant of {name}", variant, variants)
-        replaced |= variants[variant]
-    return partial(PASSES[name], decisions=decisions(**replaced))
+        if variant not in variants and variant not in rules:
+            raise UnknownName(f"variant of {name}", variant, [*variants, *rules])
+        replaced |= variants.get(variant, {})
+    stage = partial(PASSES[name], decisions=decisions(**replaced))
+    added = [rules[variant] for variant in parameters.split(";") if variant in rules]
+    return partial(stage, rules=[*added, *RULES]) if added else stage
+
+
+def plain_passes(passes: str) -> str:
+    """The pipeline as LLVM would know it: no variants, and InstCombine in place of a rule of your own."""
+    names = (name if name.startswith("print<") else name.partition("<")[0] for name in split_passes(passes))
+    return ",".join("instcombine" if isinstance(OWN.get(name), Rule) else name for name in names)

@@ -19,6 +19,7 @@ def register(shell: InteractiveShell) -> None:
         formatter.formatters["text/html"].for_type(kind, to_html)
     # By name, because importing its module would load Z3 in every notebook.
     formatter.formatters["text/html"].for_type_by_name("irlab.semantics.prover.edits", "Check", check_html)
+    formatter.formatters["text/html"].for_type_by_name("irlab.llvm", "Comparison", _comparison_html)
     formatter.mimebundle_formatter.for_type(Recording, _stepper_bundle)
     shell.events.register("post_run_cell", _draw_violation)
 
@@ -27,6 +28,12 @@ def _stepper_bundle(recording: Recording) -> dict[str, object]:
     from irlab.notebook.stepper import Stepper  # ipywidgets is slow to import
 
     return Stepper(recording).bundle()
+
+
+def _comparison_html(comparison: Any) -> str:
+    from irlab.views.comparison import comparison_html
+
+    return comparison_html(comparison)
 
 
 def _draw_violation(result: ExecutionResult | None) -> None:

@@ -1,5 +1,6 @@
-"""The `%%llvm` cell magic."""
+"""The cell magics `%%llvm` and `%%c`."""
 
+import shlex
 from keyword import iskeyword
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -17,13 +18,23 @@ def register(shell: InteractiveShell) -> None:
 
         NAME is optional. Invalid IR gets its name too, and the violation is shown.
         """
-        name = line.strip()
+        return bind("llvm", line.strip(), parse("\n" + cell, "cell"))  # the magic itself is the cell's first line
+
+    def c(line: str, cell: str) -> Module | Verification:
+        """`%%c NAME FLAGS` compiles the cell with clang, calls the module NAME, and shows it. Both are optional."""
+        from irlab.llvm import compile_c  # it brings Z3 along
+
+        words = shlex.split(line)
+        name = words.pop(0) if words and not words[0].startswith("-") else ""
+        return bind("c", name, compile_c("\n" + cell, words))
+
+    def bind(magic: str, name: str, module: Module) -> Module | Verification:
         if name and (not name.isidentifier() or iskeyword(name)):
-            raise IRLabError(f"%%llvm takes one Python name for the module, not '{name}'")
-        module = parse("\n" + cell, "cell")  # the magic itself is the cell's first line
+            raise IRLabError(f"%%{magic} takes one Python name for the module, not '{name}'")
         if name:
             shell.user_ns[name] = module
         verification = verify(module)
         return module if verification else verification
 
     shell.register_magic_function(llvm, "cell")
+    shell.register_magic_function(c, "cell")

@@ -1,0 +1,122 @@
+"""Constant expressions and guards, such as `C2 - C1` and `is_power_of_two(C)`, written out as IR.
+
+The same IR is proved for all constants, and is run for the constants at hand when the rule fires.
+"""
+
+import ast
+from collections.abc import Collection
+
+from irlab.analysis.ranges import limits
+from irlab.errors import IRLabError, UnknownName
+from irlab.ir import predicates
+from irlab.ir.function import Function
+from irlab.ir.parser import parse
+
+_OPERATORS = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.BitAnd: "and",
+    ast.BitOr: "or",
+    ast.BitXor: "xor",
+    ast.LShift: "shl",
+}
+_BINARY = ("lshr", "ashr", "udiv", "sdiv", "urem", "srem")
+_TESTS = (*predicates.INTEGER[2:], "is_power_of_two", "fits_signed", "fits_unsigned")
+
+
+class Formulas:
+    """Collects the instructions. Each method gives the operand that holds its result."""
+
+    def __init__(self, width: int, symbols: Collection[str]) -> None:
+        self.width, self.type, self.symbols = width, f"i{width}", symbols
+        self.lines: list[str] = []
+
+    def _emit(self, text: str) -> str:
+        self.lines.append(f"%.{len(self.lines)} = {text}")
+        return f"%.{len(self.lines) - 1}"
+
+    def _binary(self, opcode: str, a: str, b: str) -> str:
+        return self._emit(f"{opcode} {self.type} {a}, {b}")
+
+    def _literal(self, number: int) -> str:
+        half = 1 << (self.width - 1)
+        return str((number + half) % (2 * half) - half)
+
+    def constant(self, text: str) -> str:
+        return self._number(_tree(text))
+
+    def guard(self, text: str) -> str:
+        return self._truth(_tree(text))
+
+    def as_function(self, type: str, result: str) -> Function:
+        """The instructions so far, as a function of the constants."""
+        arguments = ", ".join(f"{self.type} noundef %{symbol}" for symbol in self.symbols)
+        return parse("\n".join([f"define {type} @f({arguments}) {{", *self.lines, f"ret {type} {result}", "}"]))["f"]
+
+    def _number(self, node: ast.expr) -> str:
+        least, most = limits(self.width, signed=True)
+        named = {"WIDTH": self.width, "SMIN": least, "SMAX": most, "UMAX": -1, "true": 1, "false": 0}
+        match node:
+            case ast.Constant(value=int(number)):
+                return self._literal(number)
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number))):
+                return self._literal(-number)
+            case ast.Name(id=name) if name in self.symbols or name in named:
+                return f"%{name}" if name in self.symbols else self._literal(named[name])
+            case ast.Name(id=name):
+                raise UnknownName("constant of this rule", name, [*self.symbols, *named])
+            case ast.UnaryOp(op=ast.USub() | ast.Invert() as op, operand=operand):
+                return self._binary("sub", "0" if isinstance(op, ast.USub) else "-1", self._number(operand))
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
+                return self._binary(_OPERATORS[type(op)], self._number(left), self._number(right))
+            case ast.Call(func=ast.Name(id=name), args=[left, right]) if name in _BINARY:
+                return self._binary(name, self._number(left), self._number(right))
+            case ast.Call(func=ast.Name(id="log2"), args=[operand]):
+                zeros = self._emit(
+                    f"call {self.type} @llvm.ctlz.{self.type}({self.type} {self._number(operand)}, i1 true)"
+                )
+                return self._binary("sub", self._literal(self.width - 1), zeros)
+        known = f"+ - * & | ^ ~ <<, log2(a), and {', '.join(_BINARY)} as in lshr(a, b)"
+        raise IRLabError(f"`{ast.unparse(node)}` is not a constant expression; those are made with {known}")
+
+    def _truth(self, node: ast.expr) -> str:
+        match node:
+            case ast.BoolOp(op=op, values=[first, *rest]):
+                result = self._truth(first)
+                for part in map(self._truth, rest):  # a select, so that the left side can shield the right from poison
+                    arms = f"i1 {part}, i1 false" if isinstance(op, ast.And) else f"i1 true, i1 {part}"
+                    result = self._emit(f"select i1 {result}, {arms}")
+                return result
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return self._emit(f"xor i1 {self._truth(operand)}, true")
+            case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq() as op], comparators=[right]):
+                return self._binary(
+                    "icmp eq" if isinstance(op, ast.Eq) else "icmp ne", self._number(left), self._number(right)
+                )
+            case ast.Compare():
+                raise IRLabError(f"`{ast.unparse(node)}` does not say signed or unsigned; write slt(a, b) or ult(a, b)")
+            case ast.Call(func=ast.Name(id=name), args=[left, right]) if name in predicates.INTEGER:
+                return self._binary(f"icmp {name}", self._number(left), self._number(right))
+            case ast.Call(func=ast.Name(id="is_power_of_two"), args=[operand]):
+                ones = self._emit(f"call {self.type} @llvm.ctpop.{self.type}({self.type} {self._number(operand)})")
+                return self._binary("icmp eq", ones, self._literal(1))
+            case ast.Call(
+                func=ast.Name(id="fits_signed" | "fits_unsigned" as name),
+                args=[ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult() as op, right=right)],
+            ):
+                intrinsic, pair = f"{name[5]}{_OPERATORS[type(op)]}.with.overflow.{self.type}", f"{{ {self.type}, i1 }}"
+                a, b = self._number(left), self._number(right)
+                call = self._emit(f"call {pair} @llvm.{intrinsic}({self.type} {a}, {self.type} {b})")
+                return self._emit(f"xor i1 {self._emit(f'extractvalue {pair} {call}, 1')}, true")
+        known = f"==, !=, and, or, not, {', '.join(_TESTS)}"
+        raise IRLabError(f"`{ast.unparse(node)}` is not a guard; those are made with {known}")
+
+
+def _tree(text: str) -> ast.expr:
+    try:
+        return ast.parse(text.strip(), mode="eval").body
+    except SyntaxError:
+        raise IRLabError(
+            f"cannot read `{text}`; guards and constant expressions speak of constants such as C1"
+        ) from None

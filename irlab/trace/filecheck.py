@@ -1,0 +1,47 @@
+"""A trace as a regression test in LLVM's style: the input, with CHECK lines that spell out the result."""
+
+import re
+
+from irlab.ir.clone import clone_module
+from irlab.ir.function import Function
+from irlab.ir.printer import body_lines, header_text
+from irlab.trace.steps import Recording
+
+# Strings, locals, attribute groups, and the two openers that mean something to FileCheck.
+_SPECIAL = re.compile(r'%(?:"[^"]*"|[-\w.$]+)|"[^"]*"|#\d+|\[\[|\{\{')
+
+
+def as_test(recording: Recording, passes: str) -> str:
+    before = clone_module(recording.module)
+    for listing in recording.listings.values():
+        before.add(recording.rebuild(listing))
+    text = str(before)
+    for name in recording.listings:
+        header = header_text(before[name]) + "\n"
+        text = text.replace(header, header + "".join(f"; {line}\n" for line in _checks(recording.module[name])), 1)
+    return f"; RUN: opt -S -passes='{passes}' %s | FileCheck %s\n\n{text}"
+
+
+def _checks(function: Function) -> list[str]:
+    """Values become variables, since another version of a pass may name them otherwise."""
+    values = {value.ref for value in function.values() if value.type.text != "void"}
+    variables: dict[str, str] = {}
+
+    def pattern(match: re.Match[str]) -> str:
+        token = match[0]
+        if token in variables:
+            return f"[[{variables[token]}]]"
+        if token in values:
+            stem = re.sub(r"\W", "_", token[1:], flags=re.ASCII).upper()
+            name = stem if stem[0].isalpha() else f"TMP{stem}"
+            variables[token] = name + f"_{len(variables)}" * (name in variables.values())
+            return f"[[{variables[token]}:%.*]]"
+        return "#{{[0-9]+}}" if token[0] == "#" else re.sub(r"([\[{])\1", r"{{[\1][\1]}}", token)
+
+    checks = [f"CHECK-LABEL: define {{{{.*}}}}{function.ref}("]
+    for position, line in enumerate(body_lines(function)):
+        if not line.is_label:
+            checks += [f"CHECK-NEXT:    {_SPECIAL.sub(pattern, part.strip())}" for part in line.text.splitlines()]
+        elif position or function.entry.name:
+            checks.append(f"CHECK:       {line.text}")
+    return [*checks, "CHECK-NEXT:  }"]

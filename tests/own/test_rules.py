@@ -1,0 +1,162 @@
+import subprocess
+
+import pytest
+
+import irlab
+
+SUBTRACT = "%t = add nsw %x, C1\n%r = icmp slt %t, C2\n=>\n%r = icmp slt %x, C2 - C1"
+SHIFT = "%r = mul %x, C\n=>\n%r = shl %x, log2(C)"
+
+
+def function(body, type="i8", result=None):
+    return irlab.parse(f"define {result or type} @f({type} %a, {type} %b) {{\n{body}\nret {result or type} %r\n}}")
+
+
+def test_a_missing_guard_is_refuted_and_the_guard_proves_it():
+    proof = irlab.rule("take", SUBTRACT).prove()
+    assert proof.verdict == "counterexample" and set(proof.counterexample.inputs) == {"%x", "%C1", "%C2"}
+    proof = irlab.rule("take", SUBTRACT, when="fits_signed(C2 - C1)").prove(widths=[4, 8, 16])
+    assert proof and proof.bounds == ["the type is i4, i8, i16"]
+
+
+def test_a_rule_that_is_right_at_one_width_only_is_refuted_at_another():
+    proof = irlab.rule("sign", "%s = lshr %x, 7\n%r = icmp ne %s, 0\n=>\n%r = icmp slt %x, 0").prove(widths=[8, 16])
+    assert proof.verdict == "counterexample" and "at i16 (it holds at i8)" in proof.reason
+
+
+@pytest.mark.parametrize(
+    ("guards", "message"),
+    [(["ult(C, 0)"], "the guard `ult(C, 0)` never holds"), (["C == 2", "C == 4"], "never hold together")],
+)
+def test_a_guard_that_never_holds_is_no_proof(guards, message):
+    proof = irlab.rule("never", SHIFT, when=guards).prove(widths=[8])
+    assert not proof and message in proof.reason
+
+
+@pytest.mark.parametrize(
+    ("type", "eight", "three"), [("i8", "8", "3"), ("i33", "8", "3"), ("<2 x i8>", "splat (i8 8)", "splat (i8 3)")]
+)
+def test_a_rule_runs_as_a_pass_on_any_width_and_operand_order(type, eight, three):
+    irlab.rule("to-shift", SHIFT, when="is_power_of_two(C)")
+    trace = irlab.optimize(function(f"%r = mul {type} {eight}, %a", type), "to-shift")
+    assert f"%r = shl {type} %a, {three}" in str(trace.result) and trace.check()
+
+
+def test_why_not_names_the_guard_or_flag_that_failed():
+    irlab.rule("to-shift", SHIFT, when="is_power_of_two(C)")
+    trace = irlab.optimize(function("%r = mul i8 %a, 6"), "instcombine<to-shift>")
+    assert trace.why_not("%r").guard.text == "`is_power_of_two(C)` holds"
+    irlab.rule("take", SUBTRACT, when="fits_signed(C2 - C1)")
+    trace = irlab.optimize(function("%s = add i8 %a, 1\n%r = icmp slt i8 %s, 9", result="i1"), "take")
+    assert trace.why_not("%r").guard.text == "%s has nsw"
+
+
+@pytest.mark.parametrize(
+    ("text", "body", "result", "expected"),
+    [
+        ("%t = xor %x, %y\n%r = xor %t, %y\n=>\n%r = %x", "%t = xor i8 %b, %a\n%r = xor i8 %b, %t", "i8", "ret i8 %a"),
+        ("%r = icmp ule %x, UMAX\n=>\n%r = true", "%r = icmp ule i8 %a, -1", "i1", "ret i1 true"),
+        (
+            "%c = icmp slt %x, 0\n%r = select %c, -1, 0\n=>\n%r = ashr %x, WIDTH - 1",
+            "%c = icmp slt i8 %a, 0\n%r = select i1 %c, i8 -1, i8 0",
+            "i8",
+            "%r = ashr i8 %a, 7",
+        ),
+        (
+            "%c = icmp eq %x, %y\n%r = select %c, 1, 0\n=>\n%d = icmp eq %y, %x\n%r = zext %d",
+            "%c = icmp eq i8 %a, %b\n%r = select i1 %c, i8 1, i8 0",
+            "i8",
+            "%r = zext i1 %d to i8",
+        ),
+    ],
+)
+def test_forms_of_rule(text, body, result, expected):
+    assert irlab.rule("form", text).prove(widths=[4, 8])
+    trace = irlab.optimize(function(body, result=result), "form")
+    assert expected in str(trace.result) and trace.check()
+
+
+def test_a_reused_instruction_loses_the_flags_that_the_proof_did_not_see():
+    text = "%c = icmp eq %x, SMAX\n%t = add %x, 1\n%r = select %c, SMIN, %t\n=>\n%r = %t"
+    assert irlab.rule("same-arms", text).prove(widths=[8])
+    body = "%c = icmp eq i8 %a, 127\n%t = add nsw i8 %a, 1\n%r = select i1 %c, i8 -128, i8 %t"
+    trace = irlab.optimize(function(body), "same-arms")
+    assert "select" not in str(trace.result) and trace.check()
+
+
+def test_a_literal_must_match():
+    irlab.rule("zero", "%r = add %x, 0\n=>\n%r = %x")
+    assert "add i8 %a, 1" in str(irlab.optimize(function("%r = add i8 %a, 1"), "zero").result)
+
+
+def test_one_use_is_a_guard_on_cost():
+    irlab.rule("lonely", "%t = add %x, C\n%r = sub %t, C\n=>\n%r = %x", when="one_use(%t)")
+    trace = irlab.optimize(function("%t = add i8 %a, 1\n%s = sub i8 %t, 1\n%r = mul i8 %s, %t"), "lonely")
+    assert trace.why_not("%s").guard.text == "%t has one use"
+
+
+def test_rules_that_undo_each_other_are_named():
+    irlab.rule("double-by-add", "%r = shl %x, 1\n=>\n%r = add %x, %x")
+    irlab.rule("double-by-shift", "%r = add %x, %x\n=>\n%r = shl %x, 1")
+    trace = irlab.optimize(function("%r = shl i8 %a, 1"), "instcombine<double-by-add;double-by-shift>")
+    assert "double-by-add" in trace.error and "double-by-shift" in trace.error and trace.steps[-1].kind == "stop"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "when", "message"),
+    [
+        ("bad", "%r = add %x, 1", (), "=>"),
+        ("bad", "%r = addd %x, 1\n=>\n%r = %x", (), "did you mean 'add'"),
+        ("bad", "%r = add i8 %x, 1\n=>\n%r = %x", (), "leave the type out"),
+        ("bad", "%r = add %x, 0\n=>\n%r = %y", (), "uses %y"),
+        ("bad", "%r = add %x, C\n=>\n%r = add %x, C2", (), "'C2'"),
+        ("bad", SHIFT, "C > 0", "signed or unsigned"),
+        ("bad", SHIFT, "%x == 0", "speak of constants"),
+        ("dce", SHIFT, (), "irlab's own"),
+    ],
+)
+def test_a_mistake_in_a_rule_is_named(name, text, when, message):
+    with pytest.raises(irlab.IRLabError, match=message):
+        irlab.rule(name, text, when=when)
+
+
+def test_a_python_pass_gets_steps_why_not_and_proofs():
+    @irlab.function_pass("halve")
+    def halve(function, trace):
+        for instruction in function.instructions():
+            divides = instruction.opcode in ("udiv", "sdiv")
+            if divides and trace.check(instruction.operands[1].ref == "2", "it divides by 2", instruction):
+                shift = irlab.build.binary("lshr", instruction.operands[0], 1).insert_before(instruction)
+                instruction.replace_all_uses_with(shift)
+                instruction.erase()
+                trace.edit("shift instead")
+
+    trace = irlab.optimize(function("%u = udiv i8 %a, 2\n%t = udiv i8 %u, 3\n%r = sdiv i8 %b, 2"), "halve,verify")
+    assert trace.why_not("%t").guard.text == "it divides by 2"
+    assert [verdict.status for verdict in (trace.check(), trace.verdicts)[1].values()] == ["holds", "wrong"]
+
+
+def test_a_pass_that_records_nothing_still_shows_its_changes():
+    irlab.function_pass("reckless")(lambda function, trace: function["r"].set_flags(["nsw"]))
+    assert irlab.optimize(function("%r = add i8 %a, %b"), "reckless").check().first_bad is not None
+
+
+def test_filecheck_accepts_the_saved_test_and_rejects_a_missed_fold(tmp_path, llvm_tool, opt):
+    irlab.rule("to-shift", SHIFT, when="is_power_of_two(C)")
+    module = irlab.parse("""
+        define i8 @folds(i8 %a) { %r = mul i8 %a, 8
+          ret i8 %r }
+        define i8 @stays(i8, i1 %"c[[") { %r = mul i8 %0, 6
+          br i1 %"c[[", label %yes, label %no
+        yes: ret i8 %r
+        no: ret i8 %0 }""")
+    trace, path = irlab.optimize(module, "to-shift"), tmp_path / "test.ll"
+    text = trace.save_test(path)
+    assert text.startswith("; RUN: opt -S -passes='instcombine' %s") and str(irlab.load(path)) == str(module)
+
+    def accepts(output):
+        return (
+            subprocess.run([llvm_tool("FileCheck"), path], input=output, text=True, capture_output=True).returncode == 0
+        )
+
+    assert accepts(opt(str(trace.result), "-S").stdout) and not accepts(opt(text, "-S").stdout)
