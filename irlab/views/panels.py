@@ -6,6 +6,7 @@ from html import escape
 from irlab.trace.panels import Derivation, Items, Marks, Panel, Strips, Table
 from irlab.views.bits import derivation_html
 from irlab.views.listing import highlight
+from irlab.views.strips import strips_html
 
 
 def panel_html(panel: Panel) -> str:
@@ -42,12 +43,7 @@ def _marks(panel: Marks) -> str:
 
 
 panel_body.register(Derivation, derivation_html)
-
-
-@panel_body.register
-def _strips(panel: Strips) -> str:
-    rows = (", ".join(f"{name} at {offset:+}" for name, offset, _ in chain) for chain in panel.chains)
-    return _items(Items(panel.title, tuple(rows), panel.more))
+panel_body.register(Strips, strips_html)
 
 
 def _more(count: int) -> str:

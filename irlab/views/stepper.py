@@ -38,7 +38,7 @@ def script() -> str:
 
 def css() -> str:
     """Every rule that a mounted stepper needs."""
-    return stylesheet() + styles("steps.css") + styles("stepper.css") + styles("bits.css")
+    return stylesheet() + styles("steps.css") + styles("stepper.css") + styles("bits.css") + styles("strips.css")
 
 
 def payload_json(recording: Recording) -> str:

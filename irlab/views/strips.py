@@ -1,0 +1,60 @@
+"""Chains of accesses as strips of bytes, with the offsets from the leader written below."""
+
+from collections.abc import Sequence
+from html import escape
+from itertools import pairwise
+
+from irlab.trace.panels import Strips
+
+Access = tuple[str, int, int]  # its name, offset and size
+
+_SMALLEST_ACCESS = 48  # pixels, which is room for a short name
+_LONGEST_COLUMN = 4 * _SMALLEST_ACCESS
+
+
+def strips_html(panel: Strips) -> str:
+    if not panel.chains:
+        return '<div class="irlab-panel-note">none</div>'
+    byte = max(_SMALLEST_ACCESS // min(max(size, 1) for chain in panel.chains for _, _, size in chain), 2)
+    strips = "".join(_strip(chain, byte) for chain in panel.chains)
+    more = f'<div class="irlab-panel-note">and {panel.more} more</div>' * bool(panel.more)
+    return f'<div class="irlab-strips" style="--byte:{byte}px">{strips}</div>{more}'
+
+
+def _strip(chain: Sequence[Access], byte: int) -> str:
+    """A grid with a column between each two offsets at which an access starts or ends."""
+    edges = sorted({edge for _, offset, size in chain for edge in (offset, offset + size)})
+    column = {edge: number for number, edge in enumerate(edges, 1)}
+    rows = _rows(chain)
+    widths, cells = [], []
+    for start, end in pairwise(edges):
+        if any(offset <= start < offset + size for _, offset, size in chain):
+            widths.append(f"minmax({min((end - start) * byte, _LONGEST_COLUMN)}px,max-content)")
+        else:  # a gap can be gigabytes long, so it is not to scale
+            widths.append("max-content")
+            cells.append(_cell("is-gap", 1, column[start], column[end], f"gap of {end - start}"))
+    for number, row in enumerate(rows, 1):
+        cells += [_cell("is-access", number, column[at], column[at + size], name) for name, at, size in row]
+    for edge, at in column.items():
+        cells.append(_cell("is-offset", len(rows) + 1, at, at + 1, f"{edge:+}" if edge else "0"))
+    words = escape(", ".join(f"{name} at {offset:+}" for name, offset, _ in chain))
+    style = f"grid-template-columns:{' '.join(widths)} max-content"
+    return f'<div class="irlab-strip" role="img" aria-label="{words}" style="{style}">{"".join(cells)}</div>'
+
+
+def _rows(chain: Sequence[Access]) -> list[list[Access]]:
+    """Accesses that share a byte go on different rows."""
+    rows: list[list[Access]] = []
+    for access in sorted(chain, key=lambda access: access[1]):
+        for row in rows:
+            _, offset, size = row[-1]
+            if offset + size <= access[1]:
+                row.append(access)
+                break
+        else:
+            rows.append([access])
+    return rows
+
+
+def _cell(kind: str, row: int, start: int, end: int, text: str) -> str:
+    return f'<span class="{kind}" style="grid-area:{row}/{start}/auto/{end}">{escape(text)}</span>'
