@@ -11,6 +11,7 @@ class Link(NamedTuple):
     access: Instruction
     offset: int  # in bytes, from the chain's leader
     size: int
+    order: int  # of the access in its chain, from the top of the block
 
     @property
     def end(self) -> int:

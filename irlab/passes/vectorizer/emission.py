@@ -18,8 +18,7 @@ def emit(chain: Chain, trace: Recorder) -> None:
     count = 8 * span(chain) // element.width
     type = VectorType(count, element) if count > 1 else element
     sentence = f"merge {names(old)} into one {old[0].opcode} of {type}"
-    old[0].parent.number_instructions()
-    in_order = sorted(chain, key=lambda link: link.access.position)
+    in_order = sorted(chain, key=lambda link: link.order)
     wide = _load(chain, type, in_order[0]) if old[0].opcode == "load" else _store(chain, type, in_order[-1].access)
     shared = set.intersection(*(set(access.metadata.items()) for access in old))
     wide.metadata = {
@@ -34,9 +33,17 @@ def _first_lane(link: Link, chain: Chain, type: Type) -> int:
     return 8 * (link.offset - chain[0].offset) // type.width
 
 
+def _has_late_address(top: Instruction, access: Instruction) -> bool:
+    """Whether the access's address is made at `top` or below. `comes_before` would renumber the block each time."""
+    at: Instruction | None = top
+    while at and at is not access and at is not access.pointer:
+        at = at.next
+    return at is not access
+
+
 def _load(chain: Chain, type: Type, top: Link) -> Instruction:
     place, address = top.access, chain[0].access.pointer
-    if isinstance(address, Instruction) and address.block is place.block and not address.comes_before(place):
+    if _has_late_address(place, chain[0].access):
         # The lowest address is computed too late, perhaps from one of these very loads. So step back from this one.
         index = IntType(place.module.layout.index_width(address.type))
         address = build.offset(place.pointer, chain[0].offset - top.offset, index).insert_before(place)

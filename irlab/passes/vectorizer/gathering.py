@@ -20,7 +20,7 @@ def gather(members: list[Instruction], offsets: Offsets) -> list[Chain]:
                 detail = f"only the {limit} most recently used are tried"
                 trace.check(False, f"each of the {len(chains)} chains has been tried", access, detail)
             chain = chains[leader] = chains.pop(leader, [])
-            chain.append(Link(access, offset, offsets.layout.store_size(access.access_type)))
+            chain.append(Link(access, offset, offsets.layout.store_size(access.access_type), len(chain)))
         if trace.recording:
             trace.show(strips(_TITLE, list(islice(reversed(chains.values()), _CHAINS_SHOWN)), len(chains)))
         place = "leads a new chain" if leader is access else f"joins the chain of {name(leader)}, at {offset:+}"
