@@ -169,9 +169,12 @@ def _exact_quotient(se: ScalarEvolution, left: Expr, right: Expr) -> Expr | None
     if gcd(factor, divisor) == divisor and se.prove_no_wrap(left, signed=False):
         return mul(se, se.constant(factor // divisor, left.width), rest)
     counts = [term.number if term.kind == "constant" else split_factor(se, term)[0] for term in left.operands]
-    if left.kind == "add" and not any(count % divisor for count in counts) and se.prove_no_wrap(left, signed=False):
-        return add(se, *(udiv(se, term, right) for term in left.operands))
-    return None
+    if left.kind != "add" or any(count % divisor for count in counts) or not se.prove_no_wrap(left, signed=False):
+        return None
+    # A multiple of 3 that wraps is no longer one; a multiple of a power of two is.
+    products = (term for term in left.operands if term.kind == "mul")
+    are_multiples = divisor.bit_count() == 1 or all(se.prove_no_wrap(term, signed=False) for term in products)
+    return add(se, *(udiv(se, term, right) for term in left.operands)) if are_multiples else None
 
 
 def extreme(se: ScalarEvolution, kind: str, *operands: Expr) -> Expr:

@@ -25,6 +25,7 @@ from irlab.trace.panels import ITEMS_SHOWN, Table
 from irlab.trace.recorder import Recorder
 
 MAX_DEPTH = 24  # of an expression; a value that would be deeper is left unknown
+_MAX_BREADTH = 48  # likewise the terms of a sum, or a long chain of additions would take quadratic time
 _MAX_NESTING = 6  # of questions about one loop that need an answer about another
 
 
@@ -44,11 +45,15 @@ class ScalarEvolution:
                 self.assumes.setdefault(call.parent, []).append(call)
         self.query = "at the start"
         self.phi_recurrences: dict[tuple[Loop, Expr], Expr] = {}  # by loop and step
+        self.trailing_phis: set[Value] = set()  # addrecs whose next value is not made from their own
+        self.counting: dict[Loop | None, list[Expr]] = {}  # loops being counted, and addrecs that wait for that
         self.zeros: dict[Expr, int] = {}
-        self.tried: dict[tuple[Expr, str, bool], None] = {}
+        self.tried: dict[tuple[Expr, str, bool, bool], None] = {}
         self._expressions: dict[tuple[object, ...], Expr] = {}
         self._values: dict[Value, Expr] = {}
         self._bounds: dict[Expr, Bounds] = {}
+        self._being_bounded: set[Expr] = set()
+        self._newly_bounded: list[Expr] = []
         self._counts: dict[Loop, TripCount] = {}
         self._knowledge: dict[object, Knowledge] = {}
         self._above: dict[tuple[Expr, Block], bool] = {}
@@ -122,7 +127,7 @@ class ScalarEvolution:
             isinstance(value, Instruction) and self.tree.is_reachable(value.parent)
         ):
             found = translation.translate(self, value)
-        if found is None or found.depth > MAX_DEPTH:
+        if found is None or found.depth > MAX_DEPTH or found.breadth > _MAX_BREADTH:
             return
         self._values[value] = found
         if isinstance(value, Instruction):
@@ -130,10 +135,10 @@ class ScalarEvolution:
                 self._recent[value] = found
                 self.show_recurrences()
             self.trace.note(f"{value.ref} is {found if self.trace.recording else ''}", value)
-            if found.loop and not self._supposing:
-                for signed in (False, True):
-                    self.prove_no_wrap(found, signed, try_hard=False)
-                flags.prove_no_circle(self, found)
+            if found.loop in self.counting:
+                self.counting[found.loop].append(found)
+            elif found.loop and not self._supposing:
+                flags.prove_cheap_flags(self, found)
 
     @contextmanager
     def _nested(self) -> Iterator[None]:
@@ -147,8 +152,7 @@ class ScalarEvolution:
     def supposing_unknown(self, phi: Instruction) -> Iterator[tuple[Expr, Callable[[], None]]]:
         """Gives the phi as an unknown, and a way to forget all that was then worked out from so little."""
         caches: list[dict[Any, Any]] = [self._values, self._counts, self._knowledge, self.tried]
-        sizes, known = [len(cache) for cache in caches], self._bounds
-        self._bounds = {}
+        sizes = [len(cache) for cache in caches]
 
         def retract() -> None:
             for entries, size in zip(caches, sizes, strict=True):
@@ -157,10 +161,28 @@ class ScalarEvolution:
 
         self._supposing += 1
         try:
-            yield self.unknown(phi), retract
+            with self._provisional_bounds(phi.parent):
+                yield self.unknown(phi), retract
         finally:
             self._supposing -= 1
-            self._bounds = known
+
+    @contextmanager
+    def _provisional_bounds(self, header: Block) -> Iterator[None]:
+        """Bounds found while a loop is half understood are true but loose, so those that involve it are not kept."""
+        waiting, first = self._being_bounded, len(self._newly_bounded)
+        self._being_bounded = set()
+        yield
+        self._being_bounded = waiting
+        for expr in self._newly_bounded[first:]:
+            if not self.is_defined_above(expr, header):
+                self.forget_bounds(expr)
+
+    def forget(self, value: Value) -> None:
+        """Call this before erasing a value that had users: their expressions may name it."""
+        if (stale := self._values.get(value)) and stale.value is value:
+            self._values = {other: expr for other, expr in self._values.items() if stale not in expr.parts()}
+            self._recent = {other: expr for other, expr in self._recent.items() if other in self._values}
+            self._counts, self._knowledge = {}, {}
 
     def show_recurrences(self) -> None:
         if self.trace.recording:
@@ -185,8 +207,12 @@ class ScalarEvolution:
 
     def bounds(self, expr: Expr) -> Bounds:
         if expr not in self._bounds:
-            self._bounds[expr] = Bounds.full(expr.width)
+            if expr in self._being_bounded:
+                return Bounds.full(expr.width)
+            self._being_bounded.add(expr)
             self._bounds[expr] = bounds.compute(self, expr, self.bounds)
+            self._being_bounded.remove(expr)
+            self._newly_bounded.append(expr)
         return self._bounds[expr]
 
     def forget_bounds(self, expr: Expr) -> None:
@@ -196,11 +222,12 @@ class ScalarEvolution:
         if loop not in self._counts:
             if self._nesting >= _MAX_NESTING:
                 return TripCount()
-            self._counts[loop], known = TripCount(), self._bounds
-            self._bounds = {}  # bounds found meanwhile lack the count, so they are not kept
+            self._counts[loop], self.counting[loop] = TripCount(), []
             with self._nested(), self.trace.scope(f"count the trips of {loop}", loop.header):
-                self._counts[loop] = trip_counts.compute(self, loop)
-            self._bounds = known
+                with self._provisional_bounds(loop.header):
+                    self._counts[loop] = trip_counts.compute(self, loop)
+                for waiting in self.counting.pop(loop):
+                    flags.prove_cheap_flags(self, waiting)
         return self._counts[loop]
 
     def is_known(self, predicate: str, left: Expr, right: Expr) -> bool:

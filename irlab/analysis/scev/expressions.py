@@ -55,6 +55,7 @@ class Expr:
     def __post_init__(self) -> None:
         self.depth: int = 1 + max((operand.depth for operand in self.operands), default=0)
         self.size: int = 1 + sum(operand.size for operand in self.operands)  # as a tree
+        self.breadth: int = max([len(self.operands), *(operand.breadth for operand in self.operands)])
 
     @property
     def constant(self) -> int | None:

@@ -81,8 +81,8 @@ def prove_no_wrap(se: ScalarEvolution, expr: Expr, signed: bool, try_hard: bool 
         values = exact(expr.kind, [se.bounds(operand).of(signed) for operand in expr.operands])
         if fits(values, expr.width, signed):
             set_flag(se, expr, flag, "range", f"its exact value is {_spell(values)}")
-    elif expr.is_affine and (expr, flag, try_hard) not in se.tried:
-        se.tried[expr, flag, try_hard] = None
+    elif expr.is_affine and (attempt := (expr, flag, try_hard, expr.loop in se.counting)) not in se.tried:
+        se.tried[attempt] = None
         for source, proved, reason in attempts(se, expr, signed, try_hard):
             if se.trace.check(proved, f"{source} shows that {expr} has {flag}", expr.loop.header, reason):
                 set_flag(se, expr, flag, source, reason)
@@ -90,8 +90,11 @@ def prove_no_wrap(se: ScalarEvolution, expr: Expr, signed: bool, try_hard: bool 
     return flag in expr.flags
 
 
-def prove_no_circle(se: ScalarEvolution, expr: Expr) -> None:
+def prove_cheap_flags(se: ScalarEvolution, expr: Expr) -> None:
+    """What every value's addrec gets without being asked."""
     assert expr.loop
+    for signed in (False, True):
+        prove_no_wrap(se, expr, signed, try_hard=False)
     most = se.trip_count(expr.loop).most
     if expr.is_affine and most is not None and most * max(map(abs, se.bounds(expr.step).signed)) < 1 << expr.width:
         set_flag(se, expr, "nw", "trip count", f"{most} steps or fewer do not make a full circle")

@@ -75,12 +75,16 @@ def victim_on_every_trip(source: Instruction, loop: Loop, tree: DominatorTree) -
     if victim := victim_after(source, loop.header.first or source):
         return victim
     ends = (block.terminator for block in (*loop.latches, *loop.exiting))
-    return _dominating(source, loop, ends, tree) if runs_through(loop) and not loop.children else None
+    return _dominating(source, loop, ends, tree) if runs_through(loop) else None
 
 
 def runs_through(loop: Loop) -> bool:
-    """Whether the loop can only be left by its exits."""
-    return all(falls_through(instruction) for block in loop.blocks for instruction in block)
+    """Whether each trip reaches the back edge or an exit: no cycle inside, and no call, can keep it from that."""
+    order = {block: number for number, block in enumerate(loop.blocks) if block is not loop.header}
+    has_cycle = any(
+        order.get(target, len(loop.blocks)) <= order[block] for block in order for target in block.successors
+    )
+    return not has_cycle and all(falls_through(instruction) for block in loop.blocks for instruction in block)
 
 
 def _dominating(

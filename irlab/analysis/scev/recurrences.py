@@ -43,6 +43,7 @@ def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | 
             result = se.addrec([start, *(step.operands if step.loop is loop else [step])], loop)
         elif following.is_affine and following.loop is loop and se.add(start, following.step) is following.start:
             retract()  # the phi follows another addrec, one trip behind
+            se.trailing_phis.add(phi)
             result = se.addrec([start, following.step], loop)
         else:
             return None
@@ -54,7 +55,8 @@ def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | 
 
 def _believe_update(se: ScalarEvolution, phi: Instruction, update: Instruction, result: Expr, loop: Loop) -> None:
     """Take over the flags of `%next = add nsw %phi, step`."""
-    if phi not in update.operands or update.opcode not in ("add", "sub", "getelementptr") or not update.flags:
+    bases = update.operands if update.opcode == "add" else update.operands[:1]
+    if phi not in bases or update.opcode not in ("add", "sub", "getelementptr") or not update.flags:
         return
     flags = set(update.flags)
     if update.opcode == "getelementptr":

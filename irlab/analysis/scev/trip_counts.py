@@ -120,6 +120,8 @@ def _while_compare(se: ScalarEvolution, loop: Loop, predicate: str, left: Expr, 
 
 def _leaving(se: ScalarEvolution, counter: Expr, inside: Range) -> Expr | None:
     """All is constant: the steps to the end of the range, unless the last one jumps the gap."""
+    if counter.start.number not in inside:
+        return se.constant(0, counter.width)
     step, place = counter.step.constant or 1, (counter.start.number - inside.low) % (1 << counter.width)
     count = (inside.size - 1 - place if step > 0 else place) // abs(step) + 1
     return None if counter.start.number + count * step in inside else se.constant(count, counter.width)
@@ -130,7 +132,7 @@ def _until_zero(se: ScalarEvolution, loop: Loop, distance: Expr, alone: bool) ->
     if not (distance.is_affine and distance.loop is loop and (step := distance.step.constant)):
         return TripCount()
     width, minus_start = distance.width, se.mul(se.constant(-1, distance.width), distance.start)
-    if abs(step) == 1 or (alone and "nw" in distance.flags and not loop.children):  # then it cannot miss zero
+    if abs(step) == 1 or (alone and "nw" in distance.flags):  # then it cannot miss zero
         return TripCount(se.udiv(minus_start if step > 0 else distance.start, se.constant(abs(step), width)))
     twos = (step & -step).bit_length() - 1
     if se.at_entry(loop).trailing_zeros(distance.start) < twos:

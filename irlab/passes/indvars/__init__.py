@@ -19,7 +19,7 @@ from irlab.analysis.scev.expressions import Expr
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
-from irlab.passes.indvars.exits import fold_exits
+from irlab.passes.indvars.exits import fold_exits, simplify_exit_tests
 from irlab.passes.indvars.loop_form import simplify_loop
 from irlab.passes.indvars.users import ARITHMETIC, FlagSource, compare_before_truncating, simplify_compare, strengthen
 from irlab.passes.worklist import Worklist, describe
@@ -57,6 +57,7 @@ def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22
                 with trace.scope(f"simplify the users of {phi.ref}", phi):
                     _simplify_users(phi, loop, se, decisions)
         fold_exits(loop, se)
+        simplify_exit_tests(loop, se)
 
 
 def _innermost_first(loops: list[Loop]) -> Iterator[Loop]:

@@ -61,10 +61,11 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
     trace, predicate = se.trace, compare.predicate
     left, right = (se.as_integer(se.of(operand)) for operand in compare.operands)
     with se.asked(f"whether {compare.ref} always has one answer", compare):
-        answer = _constant_answer(compare, left, right, loop, se)
+        answer = constant_answer(compare, left, right, loop, se)
     if answer is not None:
         compare.replace_all_uses_with(constant := ConstantInt(compare.type, answer))
         sentence = f"replace {compare.ref} with {constant.ref}"
+        se.forget(compare)
         compare.erase()
         trace.edit(sentence, compare)
         return
@@ -84,16 +85,16 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
         trace.edit(f"let {compare.ref} compare the start, {start.ref}", compare, "it is now the same on every trip")
     elif not predicates.is_equality(predicate) and compare.flags | {predicate[0]} != {"samesign", "u"}:
         with se.asked(f"for the signs of the operands of {compare.ref}", compare):
-            alike = trace.check(
-                min(se.bounds(left).signed[0], se.bounds(right).signed[0]) >= 0, "neither is ever negative", compare
-            )
+            lows, highs = zip(se.bounds(left).signed, se.bounds(right).signed, strict=True)
+            statement = "both are always negative" if max(highs) < 0 else "neither is ever negative"
+            alike = trace.check(max(highs) < 0 or min(lows) >= 0, statement, compare)
         if alike:
             compare.set_predicate("u" + predicate[1:])
             compare.set_flags(["samesign"])
             trace.edit(f"rewrite it as `{compare}`", compare)
 
 
-def _constant_answer(compare: Instruction, left: Expr, right: Expr, loop: Loop, se: ScalarEvolution) -> bool | None:
+def constant_answer(compare: Instruction, left: Expr, right: Expr, loop: Loop, se: ScalarEvolution) -> bool | None:
     # The answer matters only where it is used, and more may be known there.
     user = compare.users[0]
     place = user if compare.use_count == 1 and user.opcode != "phi" and user in loop else compare
@@ -114,7 +115,9 @@ def _first_value(value: Value, loop: Loop, se: ScalarEvolution) -> Value | None:
     match value:
         case Instruction(opcode="add", operands=[phi, ConstantInt(value=amount)]):
             pass
-    if not (isinstance(phi, Instruction) and phi in loop.header.phis and len(loop.entries) == 1):
+    # A phi that trails another may start as poison and recover, so its first value cannot stand for the later ones.
+    is_usable = phi in loop.header.phis and phi not in se.trailing_phis
+    if not (isinstance(phi, Instruction) and is_usable and len(loop.entries) == 1):
         return start.value
     first, branch = phi.value_from(loop.entries[0]), loop.entries[0].terminator
     if amount and first is branch:
@@ -125,7 +128,9 @@ def _first_value(value: Value, loop: Loop, se: ScalarEvolution) -> Value | None:
 def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolution) -> list[Instruction]:
     """`icmp (trunc X), N` becomes `icmp X, (ext N)` if the trunc loses nothing. Returns the new compares."""
     wide, compares = trunc.operands[0], trunc.users
-    is_compared = all(user.opcode == "icmp" and user.operands[1] not in loop and user in loop for user in compares)
+    is_compared = all(
+        user.opcode == "icmp" and user in loop and any(side not in loop for side in user.operands) for user in compares
+    )
     is_possible = is_compared and se.can_describe(wide.type) and len(loop.entries) == 1
     if not se.trace.check(is_possible, f"{trunc.ref} is only compared with fixed values", trunc):
         return []
@@ -138,14 +143,18 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
     replacements = []
     for old in compares:
         signed = False not in undone or predicates.is_signed(old.predicate)
-        bound = old.operands[1]
+        is_left = old.operands[0] is trunc
+        bound = old.operands[is_left]
         if isinstance(bound, ConstantInt):
             bound = ConstantInt(wide.type, bound.signed if signed else bound.value)
         else:
             place = old if bound is loop.entries[0].terminator else loop.entries[0].terminator
             bound = build.cast("sext" if signed else "zext", bound, wide.type).insert_before(place)
-        replacements.append(build.icmp(old.predicate, wide, bound).insert_before(old))
+        replacements.append(
+            build.icmp(old.predicate, *((wide, bound) if is_left else (bound, wide))).insert_before(old)
+        )
         old.replace_all_uses_with(replacements[-1])
+        se.forget(old)
         old.erase()
     sentence = f"compare {wide.ref} itself, and erase {trunc.ref}"
     trunc.erase()
