@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import irlab
@@ -17,7 +18,7 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # After `lab [DIR]` everything is JupyterLab's, and in `--port 8899` the number is no directory.
     own = len(words)
-    if words[:1] == ["lab"] and not {"-h", "--help"} & set(words):
+    if words[:1] == ["lab"] and not {"-h", "--help", "--version"} & set(words):
         own = 2 if words[1:] and not words[1].startswith("-") else 1
     arguments, extra = parser.parse_known_args(words[:own])
     if extra and arguments.command is not _run:
@@ -37,11 +38,13 @@ def main(argv: list[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="irlab", description="Lessons on how LLVM's optimizer thinks.")
-    parser.add_argument("--version", action="version", version=f"irlab {irlab.__version__}")
+    version = f"irlab {irlab.__version__}"
+    parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     lab = commands.add_parser("lab", help="open the lessons in JupyterLab", epilog="Other flags go to JupyterLab.")
     lab.add_argument("directory", nargs="?", type=Path, help="copy the lessons here, and open the copies")
+    lab.add_argument("--version", action="version", version=version)
     lab.set_defaults(command=_lab, bad_input=1)
 
     opt = commands.add_parser("opt", help="run passes on LLVM IR", allow_abbrev=False)
@@ -55,6 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     opt.add_argument("-mattr", "--mattr", help="target features, such as +avx2, for functions that name none")
     opt.add_argument("--function", help="work on this function alone, even if it is marked optnone")
     opt.add_argument("--explain", action="store_true", help="print every step to standard error")
+    opt.add_argument("--html", metavar="FILE", help="write the stepper as one page, even if a pass fails")
     opt.set_defaults(command=_opt, bad_input=1)
 
     run = commands.add_parser("run", help="interpret a function", usage="irlab run FILE [--function F] [ARG ...]")
@@ -70,7 +74,29 @@ def _parser() -> argparse.ArgumentParser:
     prove.add_argument("--unroll", type=int, default=8, help="how often each loop may go round")
     prove.add_argument("--timeout", type=float, default=30, help="seconds for the solver")
     prove.set_defaults(command=_prove, bad_input=2)
+
+    site = commands.add_parser("site", help="build the course as a static site")
+    site.add_argument("directory", type=Path, help="where the pages go")
+    site.set_defaults(command=_site, bad_input=1)
+
+    check = commands.add_parser("check", help="run learners' notebooks and report their exercises")
+    check.epilog = "The notebooks' code runs with your rights."
+    check.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
+    check.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    check.add_argument("--timeout", type=_seconds, default=120, help="seconds for each cell (default: 120)")
+    check.set_defaults(command=_check, bad_input=2)
     return parser
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) > 0:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not '{text}'")
+
+
+def _progress(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
 
 
 def _read(file: str) -> Module:
@@ -102,7 +128,9 @@ def _opt(arguments: argparse.Namespace) -> int:
     module = _read(arguments.file)
     module.retarget(arguments.mtriple, arguments.mcpu, arguments.mattr)
     ir = module[arguments.function] if arguments.function else module
-    trace = run_passes(ir, arguments.passes, record=arguments.explain)
+    trace = run_passes(ir, arguments.passes, record=arguments.explain or arguments.html is not None)
+    if arguments.html is not None:
+        trace.save(arguments.html)
     if arguments.explain:
         print(trace.explain(), file=sys.stderr)
     sys.stderr.write(trace.printed + "".join(f"irlab: warning: {text}\n" for text in trace.warnings))
@@ -131,3 +159,22 @@ def _prove(arguments: argparse.Namespace) -> int:
     proof = irlab.prove(module["src"], module["tgt"], unroll=arguments.unroll, timeout=arguments.timeout)
     print(proof)
     return {"holds": 0, "counterexample": 1}.get(proof.verdict, 3)
+
+
+def _site(arguments: argparse.Namespace) -> int:
+    from irlab.lab import original_lessons
+    from irlab.teaching.site import build_site
+
+    print(build_site(original_lessons(), arguments.directory, _progress))
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from irlab.lab import original_lessons
+    from irlab.teaching.check import as_json, as_table, check_notebooks
+
+    reports = list(check_notebooks(arguments.notebooks, original_lessons(), arguments.timeout, _progress))
+    _write("-", as_json(reports) if arguments.json else as_table(reports))
+    if any(report.error for report in reports):
+        return 2
+    return 0 if all(mark.solved for report in reports for mark in report.exercises) else 1

@@ -1,7 +1,8 @@
 """Opening the lessons in JupyterLab."""
 
+import hashlib
+import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from irlab.errors import IRLabError
 
 START_PAGE = "00-start.ipynb"
 DEFAULT_DIRECTORY = Path("irlab-lessons")
+RECORD = ".irlab-copied.json"  # in the learner's folder: the digest of each file as it was copied
 PACKAGED_LESSONS = Path(__file__).resolve().parent / "lessons"  # only a wheel has this folder
 CHECKOUT_LESSONS = Path(__file__).resolve().parents[1] / "notebooks"
 
@@ -32,29 +34,67 @@ def _become(command: list[str]) -> NoReturn:
     os.execv(command[0], command)
 
 
-def prepare_lessons(directory: Path | None) -> Path:
-    """The folder to serve. A checkout's lessons are edited in place; an installed package's never are."""
+def original_lessons() -> Path:
     source = PACKAGED_LESSONS if PACKAGED_LESSONS.is_dir() else CHECKOUT_LESSONS
     if not (source / START_PAGE).is_file():
         raise IRLabError(f"the lessons are missing from {source}; reinstall irlab")
+    return source
+
+
+def prepare_lessons(directory: Path | None) -> Path:
+    """The folder to serve. A checkout's lessons are edited in place; an installed package's never are."""
+    source = original_lessons()
     if directory is None and source == CHECKOUT_LESSONS:
         return source
     target = (directory or DEFAULT_DIRECTORY).expanduser().resolve()
     try:
-        _copy_missing(source, target)
+        if target != source:
+            _update_copies(source, target)
     except OSError as error:
         raise IRLabError(f"cannot copy the lessons to {target}: {error.strerror}") from None
     return target
 
 
-def _copy_missing(source: Path, target: Path) -> None:
-    """A file that exists may hold the learner's answers, so it is left alone."""
+def _update_copies(source: Path, target: Path) -> None:
+    """Replace a file only if it is, byte for byte, what was copied before. Any other may hold answers."""
+    copied = _read_record(target / RECORD)
     for original in sorted(source.rglob("*")):
         relative = original.relative_to(source)
-        is_hidden = any(part.startswith(".") for part in relative.parts)
-        if original.is_file() and not is_hidden and not os.path.lexists(target / relative):
-            (target / relative).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(original, target / relative)
+        if not original.is_file() or any(part.startswith(".") for part in relative.parts):
+            continue
+        name, copy, newest = relative.as_posix(), target / relative, _digest(original)
+        if not os.path.lexists(copy):
+            _replace(copy, original.read_bytes())
+        elif (present := _digest(copy)) != newest:
+            if copy.is_symlink() or not present or present != copied.get(name):
+                advice = "" if copied.get(name) == newest else " To get this version's, rename yours and start again."
+                print(f"irlab: kept your changed {name}.{advice}", file=sys.stderr)
+                continue
+            _replace(copy, original.read_bytes())
+            print(f"irlab: updated {name}, which you had not changed.", file=sys.stderr)
+        copied[name] = newest
+    if copied != _read_record(target / RECORD):
+        _replace(target / RECORD, json.dumps(copied, indent=1).encode())
+
+
+def _read_record(path: Path) -> dict[str, str]:
+    """Without a record every file counts as changed, which is the safe side."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """All at once, since half a lesson would pass for the learner's own work from then on."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_bytes(content)
+    draft.replace(path)
 
 
 def jupyter_command(lessons: Path, jupyter_arguments: list[str]) -> list[str]:

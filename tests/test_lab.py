@@ -34,7 +34,7 @@ def test_a_wheel_copies_its_lessons_to_the_working_directory(checkout, monkeypat
     served = lab.prepare_lessons(None)
     assert served == tmp_path / "irlab-lessons"
     files = {path.relative_to(served).as_posix() for path in served.rglob("*") if path.is_file()}
-    assert files == {lab.START_PAGE, "01-first.ipynb", "data/f.ll"}
+    assert files == {lab.RECORD, lab.START_PAGE, "01-first.ipynb", "data/f.ll"}
 
 
 def test_copying_again_keeps_answers_and_restores_deleted_lessons(checkout, tmp_path):
@@ -44,6 +44,28 @@ def test_copying_again_keeps_answers_and_restores_deleted_lessons(checkout, tmp_
     lab.prepare_lessons(mine)
     assert (mine / "01-first.ipynb").read_text() == "my answers"
     assert (mine / lab.START_PAGE).read_text() == "original"
+
+
+def test_an_upgrade_renews_only_unchanged_copies_and_says_so(checkout, tmp_path, capsys):
+    mine = lab.prepare_lessons(tmp_path / "mine")
+    (mine / "01-first.ipynb").write_text("my answers")
+    for version in ("second", "third"):
+        for name in (lab.START_PAGE, "01-first.ipynb"):
+            (checkout / name).write_text(version)
+        lab.prepare_lessons(mine)
+        assert (mine / lab.START_PAGE).read_text() == version
+        assert (mine / "01-first.ipynb").read_text() == "my answers"
+        told = capsys.readouterr().err
+        assert f"updated {lab.START_PAGE}" in told and "kept your changed 01-first.ipynb. To get" in told
+
+
+@pytest.mark.parametrize("record", ["", "[1]", "null", "{}"])
+def test_a_damaged_record_overwrites_nothing(checkout, tmp_path, record):
+    mine = lab.prepare_lessons(tmp_path / "mine")
+    (mine / "01-first.ipynb").write_text("my answers")
+    (mine / lab.RECORD).write_text(record)
+    lab.prepare_lessons(mine)
+    assert (mine / "01-first.ipynb").read_text() == "my answers"
 
 
 def test_a_file_in_place_of_the_directory_is_reported(checkout, tmp_path):

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -72,7 +72,9 @@ def _wait_for_url(server: subprocess.Popen[bytes], home: Path) -> str:
     deadline = time.monotonic() + _PATIENCE
     while server.poll() is None and time.monotonic() < deadline:
         if "is running at" in (home / "log").read_text():
-            return str(json.loads(next(home.glob("runtime/jpserver-*.json")).read_text())["url"])
+            for record in home.glob("runtime/jpserver-*.json"):
+                with suppress(json.JSONDecodeError):  # the server may still be writing it
+                    return str(json.loads(record.read_text())["url"])
         time.sleep(0.1)
     raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text()}")
 

@@ -8,14 +8,18 @@ from irlab.errors import UnknownName
 from irlab.exercises.model import Exercise
 
 
+def by_lesson() -> list[list[Exercise]]:
+    names = (module.name for module in pkgutil.iter_modules(__path__) if module.name.startswith("lesson_"))
+    return [importlib.import_module(f"{__name__}.{name}").EXERCISES for name in names]
+
+
 @cache
 def catalogue() -> dict[str, Exercise]:
     found: dict[str, Exercise] = {}
-    for module in pkgutil.iter_modules(__path__):
-        if module.name.startswith("lesson_"):
-            for each in importlib.import_module(f"{__name__}.{module.name}").EXERCISES:
-                assert each.name not in found, f"two exercises are named {each.name}"
-                found[each.name] = each
+    for exercises in by_lesson():
+        for each in exercises:
+            assert each.name not in found, f"two exercises are named {each.name}"
+            found[each.name] = each
     return found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Literal, NamedTuple
 
 from irlab.ir.function import Function
@@ -105,6 +106,12 @@ class Recording:
 
     def function_at(self, index: int) -> Function:
         return self.rebuild(self.listing_at(index))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the stepper as one HTML page, which needs no kernel and no network."""
+        from irlab.views.export import save  # the one import that runs upwards; pyproject.toml names it
+
+        save(self, path)
 
     def rebuild(self, listing: Listing) -> Function:
         """A listing as a function of its own, with the serials and numbers that the steps use."""

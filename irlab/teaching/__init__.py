@@ -1,0 +1,1 @@
+"""For a class: the course as a static site, and the checking of learners' notebooks."""
