@@ -1,7 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+from irlab import __version__
+from irlab.history.variants import VARIANTS
+from irlab.pipeline import PASSES, PRINTERS
 
 FOLDABLE = "define i1 @f(i8 %v) {\n  %t = add nsw i8 %v, 7\n  %r = icmp slt i8 %t, 40\n  ret i1 %r\n}\n"
 
@@ -39,3 +44,21 @@ def test_print_domtree():
 def test_bad_input_is_named(passes, text, message):
     done = irlab("opt", f"-passes={passes}", "-", text=text)
     assert done.returncode == 1 and message in done.stderr
+
+
+@pytest.mark.parametrize("command", [[], ["lab"], ["opt"], ["run"], ["prove"], ["site"], ["check"]])
+def test_help(command):
+    done = irlab(*command, "--help")
+    assert done.returncode == 0 and done.stdout.startswith(" ".join(["usage: irlab", *command]))
+
+
+@pytest.mark.parametrize("command", [[], ["lab"]])
+def test_version(command):
+    assert irlab(*command, "--version").stdout == f"irlab {__version__}\n"
+
+
+def test_the_docs_name_every_pass_and_variant():
+    page = (Path(__file__).parents[1] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    variants = [f"{name}<{variant}>" for name, (_, choices) in VARIANTS.items() for variant in choices]
+    names = [*PASSES, *variants, *(f"print<{analysis}>" for analysis in PRINTERS)]
+    assert [name for name in names if f"| `{name}` |" not in page] == []
