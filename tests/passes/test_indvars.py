@@ -1,0 +1,125 @@
+import itertools
+import re
+from pathlib import Path
+
+import pytest
+
+import irlab
+
+CASES = Path(__file__).parent.parent / "data" / "cases" / "indvars"
+KEPT, INVARIANT, REMOVED = "icmp ult i32 %pos, %size", "icmp ult i32 %from, %size", "br i1 true, label %latch"
+EXPECTED = {
+    "any_start": (KEPT, "%pos.next = add nuw nsw i32"),
+    "any_start_add_first": (INVARIANT, "%pos.next = add nsw i32"),
+    "any_start_no_range": (KEPT,),
+    "any_start_nsw": (KEPT,),
+    "any_start_nuw": (KEPT,),
+    "any_start_nuw_nsw": (INVARIANT,),
+    "any_start_step2": (KEPT, "%pos.next = add nuw i32"),
+    "any_start_step2_nsw": (KEPT,),
+    "any_start_twice": (INVARIANT,),
+    "any_start_twice_cached": (INVARIANT,),
+    "any_start_uselistorder": (INVARIANT,),
+    "sibling_start": (KEPT,),
+    # LLVM 22 only makes these three invariant.
+    "sibling_start_add_first": (REMOVED,),
+    "sibling_start_nsw": (REMOVED,),
+    "sibling_start_twice": (REMOVED,),
+    "zero_start": (REMOVED,),
+}
+
+
+def after(passes, name):
+    return str(irlab.optimize(irlab.load(CASES / f"{name}.ll"), passes).result)
+
+
+@pytest.mark.parametrize("path", sorted(CASES.glob("*.ll")), ids=lambda path: path.stem)
+def test_cases_behave_as_their_headers_say(path):
+    result = after(re.search(r"-passes='?([^' ]+)", path.read_text())[1], path.stem)
+    for line in EXPECTED[path.stem]:
+        assert line in result
+
+
+def test_a_second_run_uses_the_flags_that_the_first_left():
+    assert INVARIANT in after("indvars,indvars", "any_start_step2_nsw")
+
+
+def test_the_patch_catches_both_checks_in_one_run():
+    assert INVARIANT in after("indvars<strengthen-first>", "any_start")
+    assert REMOVED in after("indvars<strengthen-first>", "sibling_start")
+
+
+@pytest.mark.parametrize("passes", ["indvars,indvars", "indvars<strengthen-first>", "indvars<infer-flags>"])
+@pytest.mark.parametrize("name", ["any_start_step2", "any_start_no_range"])
+def test_a_check_that_can_change_its_answer_is_kept(passes, name):
+    assert KEPT in after(passes, name)
+
+
+def invariant_by_use_order(passes):
+    text = (CASES / "any_start.ll").read_text()
+    for order in list(itertools.permutations("0123"))[1:]:  # the first is the order that it has anyway
+        module = irlab.parse(text.replace("%pos\n}", f"%pos\n  uselistorder i32 %pos, {{ {', '.join(order)} }}\n}}"))
+        yield INVARIANT in str(irlab.optimize(module, passes).result)
+    yield INVARIANT in after(passes, "any_start")
+
+
+def test_the_plain_pass_depends_on_the_use_list_and_infer_flags_does_not():
+    assert set(invariant_by_use_order("indvars")) == {False, True}
+    assert set(invariant_by_use_order("indvars<infer-flags>")) == {True}
+
+
+def test_a_phi_that_trails_another_may_start_as_poison_and_recover():
+    module = irlab.parse("""
+        declare void @see(i1)
+        define void @f(i8 %a, i8 %n) {
+        entry:
+          %before = add nuw i8 %a, -1
+          br label %head
+        head:
+          %trailing = phi i8 [ %before, %entry ], [ %i, %latch ]
+          %i = phi i8 [ %a, %entry ], [ %next, %latch ]
+          %same = add nsw i8 %i, -1
+          %test = icmp sgt i8 %trailing, %n
+          call void @see(i1 %test)
+          %go = icmp sgt i8 %same, %n
+          br i1 %go, label %body, label %out
+        body:
+          %more = icmp slt i8 %same, 20
+          br i1 %more, label %latch, label %out
+        latch:
+          %next = add nsw i8 %i, 1
+          br label %head
+        out:
+          ret void
+        }""")
+    seen = []
+    irlab.run(irlab.optimize(module, "indvars").result["f"], 19, 0, externals={"see": seen.append})
+    assert seen[1:] == [True, True]
+
+
+def test_an_erased_compare_leaves_no_trace_in_later_expressions():
+    module = irlab.parse("""
+        define i8 @f(i8 %n, i8 %k) {
+        entry:
+          br label %head
+        head:
+          %j = phi i8 [ 0, %entry ], [ %j.next, %head ]
+          %i = phi i8 [ 0, %entry ], [ %i.next, %head ]
+          %m = phi i8 [ 0, %entry ], [ %m.next, %head ]
+          %small = icmp ult i8 %i, 100
+          %one = zext i1 %small to i8
+          %j.next = add i8 %j, %one
+          %m.next = add i8 %m, 1
+          %sum = add nsw i8 %one, %k
+          %both = add nsw i8 %sum, %m
+          %q = udiv i8 %n, %both
+          %i.next = add i8 %i, 1
+          %go = icmp ult i8 %i.next, 9
+          br i1 %go, label %head, label %out
+        out:
+          %r = add i8 %q, %j
+          ret i8 %r
+        }""")
+    result = irlab.optimize(module, "indvars").result
+    assert "%small" not in str(result)
+    assert irlab.run(result["f"], 100, 1).value == irlab.run(module["f"], 100, 1).value
