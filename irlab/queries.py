@@ -1,7 +1,8 @@
 """Asking an analysis a question of your own. Each answer is also a stepper on how it was found."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.demanded import Encoding, one_bit_for_all_lanes, prefix_and_rest
@@ -26,6 +27,8 @@ ENCODINGS: dict[str, Encoding] = {
     "all-lanes": one_bit_for_all_lanes,
     "prefix": prefix_and_rest,
 }
+_FLAGS = ("nuw", "nsw", "nw")
+Trips = int | Mapping[str, int] | None  # back edges taken: by every loop, or by each header's name
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -73,40 +76,57 @@ class ScevAnswer(Recording):
 
     def range(self, signed: bool = False) -> tuple[int, int]:
         """The least and the greatest value."""
-        return self.analysis.bounds(self.expression).of(signed)
+        with _asking(self.analysis, f"for the range of {self.expression}"):
+            return self.analysis.bounds(self.expression).of(signed)
 
-    def evaluate(self, trips: int | Mapping[str, int] = 0, **values: int) -> int:
+    def evaluate(self, trips: Trips = None, /, **values: int) -> int:
         """The signed value after `trips` back edges (of each loop, by its header's name), given the unknowns."""
-        return _evaluate(self.expression, trips, values)
+        return to_signed(_evaluate(self.expression, trips, values), self.expression.width)
 
     def extend(self, signed: bool = False) -> "ScevAnswer":
         """Ask the same analysis for the expression in twice the width, which may leave a flag on this one."""
-        question = f"to {'sign' if signed else 'zero'}-extend {self.expression}"
-        self.analysis.trace.recording = wide = replace(self, title=f"Asked {question}", steps=[])
-        with self.analysis.asked(question):
-            wide.expression = self.analysis.resize(self.expression, 2 * self.expression.width, signed)
+        expr, se = self.expression, self.analysis
+        if expr.type.is_pointer:
+            raise IRLabError(f"{expr} is a pointer; only an integer can be extended")
+        question = f"to {'sign' if signed else 'zero'}-extend {expr}"
+        wide = ScevAnswer(f"Asked {question}", self.module, expression=expr, analysis=se)
+        with _asking(se, question, wide):
+            wide.expression = se.resize(expr, 2 * expr.width, signed)
+            se.trace.note(f"the answer is {wide.expression}")
         return wide
 
     def why(self, flag: str) -> Explanation:
-        """Why the expression has "nuw", "nsw" or "nw", or why it does not."""
-        if flag not in ("nuw", "nsw", "nw"):
-            raise UnknownName("flag", flag, ["nuw", "nsw", "nw"])
-        expr, function = self.expression, self.analysis.tree.function
+        """Why the expression has "nuw", "nsw" or "nw", or why it does not. A proof found here leaves no flag."""
+        if flag not in _FLAGS:
+            raise UnknownName("flag", str(flag), _FLAGS)
+        expr, se = self.expression, self.analysis
         if flag in expr.flags:
             return Explanation(f"{expr} has {flag}: {expr.flags[flag]}.", [])
-        if not expr.is_affine or flag == "nw":
-            return Explanation(f"{expr} lacks {flag}: neither an IR flag nor a range has shown it.", [])
-        self.analysis.trace.recording = None
-        steps = [
-            Step("check", f"{source} shows {flag}", function.name, None, 0, answer=proved, detail=reason)
-            for source, proved, reason in attempts(self.analysis, expr, flag == "nsw", try_hard=True)
-        ]
+        if flag == "nw" or not expr.is_affine:
+            return Explanation(f"{expr} lacks {flag}: {_why_untried(expr, flag)}.", [])
+        with _asking(se, f"why {expr} lacks {flag}"):
+            steps = [
+                Step("check", f"{source} shows {flag}", se.tree.function.name, None, 0, answer=proved, detail=reason)
+                for source, proved, reason in attempts(se, expr, flag == "nsw", try_hard=True)
+            ]
         if any(step.answer for step in steps):
             return Explanation(f"{expr} lacks {flag} only because no query has needed it yet.", steps)
-        return Explanation(f"{expr} lacks {flag}: no IR flag can be believed of it, and no proof works.", steps)
+        return Explanation(f"{expr} lacks {flag}: no IR flag gives it, and each proof fails.", steps)
 
     def __repr__(self) -> str:
         return f"{self.title}: {self.expression}"
+
+
+def _why_untried(expr: Expr, flag: str) -> str:
+    if expr.loop:
+        if not expr.is_affine:
+            return "irlab proves flags only of an addrec whose step is fixed"
+        return "it has neither nuw nor nsw, and no trip count rules out a full circle"
+    if flag == "nw":
+        return "only an addrec can have it"
+    if expr.kind in ("add", "mul"):
+        return "so far neither an IR flag nor a range has shown it"
+    return "only a sum, a product or an addrec can have it"
 
 
 def scev(value: Local) -> ScevAnswer:
@@ -116,9 +136,7 @@ def scev(value: Local) -> ScevAnswer:
     if not se.can_describe(value.type):
         raise IRLabError(f"{value.ref} is {value.type}; scalar evolution describes single integers and pointers")
     answer = ScevAnswer(f"SCEV of {value.ref}", function.module, expression=se.unknown(value), analysis=se)
-    se.trace.recording = answer
-    se.trace.focus(function)
-    with se.asked(f"for the expression of {value.ref}", value):
+    with _asking(se, f"for the expression of {value.ref}", answer, value):
         answer.expression = se.of(value)
         se.trace.note(f"the answer is {answer.expression}", value)
     return answer
@@ -129,39 +147,61 @@ class TripCountAnswer(Recording):
     exact: Expr | None = None
     most: int | None = None
 
-    def evaluate(self, **values: int) -> int | None:
-        """The exact count, given the unknowns."""
-        return _evaluate(self.exact, 0, values) % (1 << self.exact.width) if self.exact else None
+    def evaluate(self, trips: Trips = None, /, **values: int) -> int | None:
+        """The exact count, given the unknowns and the back edges that other loops have taken."""
+        return _evaluate(self.exact, trips, values) if self.exact else None
+
+    @property
+    def _count(self) -> str:
+        # A constant expression prints as signed, but a count is unsigned.
+        formula = self.exact.number if self.exact and self.exact.kind == "constant" else self.exact or "no formula"
+        return f"{formula}; " + ("no limit is known" if self.most is None else f"at most {self.most}")
 
     def __repr__(self) -> str:
-        limit = "no limit is known" if self.most is None else f"at most {self.most}"
-        return f"{self.title}: {self.exact or 'no formula'}; {limit}"
+        return f"{self.title}: {self._count}"
 
 
 def trip_count(block: Local) -> TripCountAnswer:
     """How often the innermost loop around a block takes its back edge."""
+    if not isinstance(block, Block):
+        raise IRLabError('expected a block of a loop, such as module["f"]["head"]')
     function = _home(block)
-    answer = TripCountAnswer("", function.module)
-    se = ScalarEvolution(DominatorTree(function), Recorder(answer))
-    if not (loop := se.loops.of(block) if isinstance(block, Block) else None):
+    se = ScalarEvolution(DominatorTree(function), Recorder())
+    if not (loop := se.loops.of(block)):
         raise IRLabError(f"{block.ref} is not a block of a loop")
-    answer.title = f"Back edges that {loop} takes"
-    se.trace.focus(function)
-    with se.asked(f"for the trip count of {loop}", loop.header):
+    answer = TripCountAnswer(f"Back edges that {loop} takes", function.module)
+    with _asking(se, f"for the trip count of {loop}", answer, loop.header):
         answer.exact, answer.most = se.trip_count(loop)
+        se.trace.note("the answer", loop.header, answer._count)
     return answer
 
 
-def _evaluate(expression: Expr, trips: int | Mapping[str, int], values: Mapping[str, int]) -> int:
-    unknowns = {part.value: part.value.ref[1:] for part in expression.parts() if part.value}
+@contextmanager
+def _asking(
+    se: ScalarEvolution, question: str, answer: Recording | None = None, about: Local | None = None
+) -> Iterator[None]:
+    """Each question has a recorder of its own, so that a later one adds no steps to an earlier answer."""
+    se.trace = Recorder(answer)
+    se.trace.focus(se.tree.function)
+    se.show_recurrences()
+    with se.asked(question, about):
+        yield
+
+
+def _evaluate(expression: Expr, trips: Trips, values: Mapping[str, int]) -> int:
+    unknowns = {part.value: part.value.ref.lstrip("%@") for part in expression.parts() if part.value}
     loops = {part.loop: part.loop.header.ref[1:] for part in expression.parts() if part.loop}
-    counts = dict.fromkeys(loops.values(), trips) if isinstance(trips, int) else trips
-    if missing := [*(set(unknowns.values()) - set(values)), *(set(loops.values()) - set(counts))]:
-        raise IRLabError(f"{expression} needs a value for '{min(missing)}'")
+    counts = trips if isinstance(trips, Mapping) else dict.fromkeys(loops.values(), trips)
+    for name in loops.values():
+        if not isinstance(count := counts.get(name), int) or count < 0:
+            raise IRLabError(f"{expression} needs the back edges that loop '{name}' has taken: 0 or more")
+    needed = [*unknowns.values(), *(part.kind for part in expression.parts() if part.kind == "vscale")]
+    for name in needed:
+        if not isinstance(values.get(name), int):
+            raise IRLabError(f"{expression} needs an integer for '{name}'")
     numbers = {value: values[name] for value, name in unknowns.items()}
-    return to_signed(
-        expression.evaluate(numbers, {loop: counts[name] for loop, name in loops.items()}), expression.width
-    )
+    taken = {loop: counts[name] or 0 for loop, name in loops.items()}
+    return expression.evaluate(numbers, taken, values.get("vscale", 1))
 
 
 def _home(value: Local) -> Function:

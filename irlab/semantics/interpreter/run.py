@@ -9,7 +9,7 @@ from irlab.ir.attributes import find, numbers
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.verifier import require_valid
-from irlab.semantics.interpreter.machine import Machine, Program
+from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.narrator import Narrator, place
 from irlab.semantics.interpreter.outcomes import Cells, Halted, LimitReached, Origin, Undefined
 from irlab.semantics.interpreter.python_values import PythonEnvironment, spell, to_python
@@ -97,6 +97,7 @@ def evaluate(
     externals: Mapping[str, Callable[..., object]] | None = None,
     max_steps: int = MAX_STEPS,
     narrate: bool = False,
+    watcher: Watcher | None = None,
 ) -> Run:
     """Run a function that is known to be valid."""
     if len(arguments) != len(function.arguments):
@@ -108,8 +109,7 @@ def evaluate(
     cells = [environment.to_cells(argument.type, value, argument.ref, machine) for argument, value in pairs]
     result = Run("", program.module, machine=machine, function=function)
     trace = Recorder(result if narrate else None)
-    if narrate:
-        machine.watcher = Narrator(machine, trace)
+    machine.watcher = Narrator(machine, trace) if narrate else watcher or machine.watcher
     carry_out(result, cells)
     result.warnings += environment.write_back(machine.memory)
     result.warnings += [f"Another run may differ. This one chose: {choice}." for choice in machine.liberties]
