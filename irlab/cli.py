@@ -9,7 +9,7 @@ from pathlib import Path
 import irlab
 from irlab.errors import IRLabError, Unsupported
 from irlab.ir.module import Module
-from irlab.ir.parser import load, parse_bytes
+from irlab.ir.parser import load, parse_file
 from irlab.pipeline import run_passes
 
 
@@ -100,7 +100,7 @@ def _progress(text: str) -> None:
 
 
 def _read(file: str) -> Module:
-    module = parse_bytes(sys.stdin.buffer.read(), "<stdin>") if file == "-" else load(file)
+    module = parse_file(sys.stdin.buffer, "<stdin>") if file == "-" else load(file)
     if not module.globals and not str(module):
         raise IRLabError(f"{'standard input' if file == '-' else file} holds no IR; expected a `define`")
     return module

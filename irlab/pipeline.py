@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from irlab.errors import IRLabError, UnknownName
 from irlab.history.variants import VARIANTS
 from irlab.ir.clone import clone_module
+from irlab.ir.collector import collector_paused
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.values import Local
@@ -92,6 +93,7 @@ def optimize(ir: Module | Function, passes: str) -> Trace:
     return run_passes(ir, passes, record=True)
 
 
+@collector_paused()
 def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
     require_valid(ir)
     if isinstance(ir, Function) and not ir.blocks:

@@ -5,13 +5,16 @@ tokens, types, constants, operands, kept, instructions, functions, modules.
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO
 
 from irlab.errors import IRLabError
+from irlab.ir.collector import collector_paused
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.parser.modules import ModuleReader
 from irlab.ir.printer import Line
 
+MAX_CHARACTERS = 32 << 20
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
 
@@ -19,10 +22,14 @@ def parse(text: str, source: str = "<text>") -> Module:
     """Read LLVM IR. `source` is the name that a syntax error gives for the text."""
     if not isinstance(text, str):
         raise IRLabError(f"parse takes IR as a string, not {type(text).__name__}; irlab.load reads a file")
-    return ModuleReader(text, source, Module()).read()
+    if len(text) > MAX_CHARACTERS:
+        raise IRLabError(f"{source} is too large: irlab reads up to {MAX_CHARACTERS >> 20} MiB of text")
+    with collector_paused():
+        return ModuleReader(text, source, Module()).read()
 
 
-def parse_bytes(data: bytes, source: str) -> Module:
+def parse_file(file: BinaryIO, source: str) -> Module:
+    data = file.read(4 * MAX_CHARACTERS + 4)  # enough to tell that it is too large
     if data.startswith(_BITCODE_MAGIC):
         raise IRLabError(f"{source} is LLVM bitcode; `llvm-dis` turns it into the text that irlab reads")
     return parse(data.decode("utf-8-sig", "surrogateescape"), source)
@@ -31,10 +38,10 @@ def parse_bytes(data: bytes, source: str) -> Module:
 def load(path: str | PathLike[str]) -> Module:
     """Read a `.ll` file."""
     try:
-        data = Path(path).read_bytes()
+        with Path(path).open("rb") as file:
+            return parse_file(file, str(path))
     except OSError as error:
         raise IRLabError(f"cannot read {path}: {error.strerror}") from None
-    return parse_bytes(data, str(path))
 
 
 def parse_listing(header: str, lines: Sequence[Line], module: Module) -> Function:
