@@ -43,20 +43,26 @@ def straight(size: int) -> str:
 
 def diamonds(size: int) -> str:
     count = size // 3
-    each = "s{0}:{2}\nbr i1 %go{0}, label %t{0}, label %e{0}\nt{0}:\nstore i32 {0}, ptr %x\nbr label %s{1}\ne{0}:\nbr label %s{1}\n"
+    each = (
+        "s{0}:{2}\nbr i1 %go{0}, label %t{0}, label %e{0}\n"
+        "t{0}:\nstore i32 {0}, ptr %x\nbr label %s{1}\ne{0}:\nbr label %s{1}\n"
+    )
     return _function("".join(each.format(n, n + 1, _work(n)) for n in range(count)) + f"s{count}:")
 
 
 def early_exits(size: int) -> str:
-    each = "s{0}:\n%v{0} = load i32, ptr %x\n%go{0} = icmp ult i32 %v{0}, %n\nstore i32 {0}, ptr %x\nbr i1 %go{0}, label %s{1}, label %end\n"
+    each = (
+        "s{0}:\n%v{0} = load i32, ptr %x\n%go{0} = icmp ult i32 %v{0}, %n\n"
+        "store i32 {0}, ptr %x\nbr i1 %go{0}, label %s{1}, label %end\n"
+    )
     return _function("".join(each.format(n, n + 1) for n in range(size)) + f"s{size}:")
 
 
 def loops(size: int) -> str:
     count = size // 2
     each = (
-        "s{0}:\nbr label %l{0}\nl{0}:\n%i{0} = phi i32 [ 0, %s{0} ], [ %next{0}, %l{0} ]{2}\n%next{0} = add i32 %i{0}, 1\n"
-        "%more{0} = icmp slt i32 %next{0}, %n\nbr i1 %more{0}, label %l{0}, label %s{1}\n"
+        "s{0}:\nbr label %l{0}\nl{0}:\n%i{0} = phi i32 [ 0, %s{0} ], [ %next{0}, %l{0} ]{2}\n"
+        "%next{0} = add i32 %i{0}, 1\n%more{0} = icmp slt i32 %next{0}, %n\nbr i1 %more{0}, label %l{0}, label %s{1}\n"
     )
     return _function("".join(each.format(n, n + 1, _work(n)) for n in range(count)) + f"s{count}:")
 
