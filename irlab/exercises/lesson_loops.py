@@ -106,7 +106,8 @@ EXERCISES = [
     ),
     Exercise(
         name="replace-the-loop",
-        task="Write a body for `@src` that has no loop: no `phi` and no `br`.",
+        task="Write a body for `@src` that has no loop: no `phi` and no `br`. It replaces the whole body, so begin "
+        "by computing `%bound`.",
         given=TRIANGLE,
         judge=write_ir(TRIANGLE, without("phi", "br")),
         hints=["`%total` is `{0,+,0,+,1}`, and the loop takes `%bound` back edges.", "That is n × (n - 1) / 2."],

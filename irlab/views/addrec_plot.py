@@ -107,7 +107,8 @@ class AddrecPlot:
         return "\n  ".join([self.title, seen, self._verdict(True), self._verdict(False), self.ending])
 
     def _repr_html_(self) -> str:
-        return figure_html(self._draw, (9, 3.4), repr(self), f"{self.title}. {self.ending}")
+        caption = f"{self.title}. {self.ending}".replace("`", "")  # a caption is plain text
+        return figure_html(self._draw, (9, 3.4), repr(self), caption)
 
     def _draw(self, figure: Figure) -> None:
         left, right = figure.subplots(1, 2)
@@ -142,7 +143,8 @@ def addrec_plot(
         raise IRLabError('a plot needs an i8 instruction of a loop, such as module["f"]["i"]')
     addrec, function = scev(value).expression, value.parent.function
     if not (addrec.is_affine and addrec.loop and value in addrec.loop):
-        raise IRLabError(f"{value.ref} is {addrec}; a plot needs an addrec with a fixed step, inside its loop")
+        found = "not an addrec" if addrec.value is value else addrec
+        raise IRLabError(f"{value.ref} is {found}; a plot needs an addrec with a fixed step, inside its loop")
     require_definition(function)
     sampler = _Sampler(value, addrec)
     run = evaluate(Program(function.module), function, arguments, externals, _MAX_STEPS, watcher=sampler)
