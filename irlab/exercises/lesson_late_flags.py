@@ -91,11 +91,18 @@ EXERCISES = [
         name="check-only-the-start",
         task="Write the rule. It is given `%r` of this loop, with any constant step and any flags on the add. It "
         "returns a compare of the start with `%size`, or None where that is not safe. It must fire on a step of 1, "
-        "and on larger steps where a flag allows it. The phi's `.operands` are the start and the add.",
+        "and on larger steps where a flag allows it. The phi's `.operands` are the start and the add. "
+        "The add has `.nuw` and `.nsw`, a constant has `.signed`, and `irlab.build.icmp` makes a compare.",
         given=_loop("add", 1),
         judge=write_rule(
             fires=[_loop("add", 1), _loop("add nsw", 2), _loop("add nuw nsw", 9)],
-            others=[_loop("add", 2), _loop("add nuw", 3), _loop("add nsw", -1)],
+            others=[
+                _loop("add", 2),
+                _loop("add nuw", 3),
+                _loop("add", -1),
+                _loop("add nsw", -1),
+                _loop("add nuw nsw", -1),
+            ],
             goal=_still_varies,
         ),
         hints=[
@@ -103,6 +110,13 @@ EXERCISES = [
             "There are two ways to get there: to wrap past 127, and to count down.",
         ],
         right=_rule("step == 1 or (step > 0 and add.nsw)"),
-        wrong=[_rule("step == 1 or add.nsw"), _rule("step == 1 or add.nuw"), _rule("step > 0"), _rule("step == 1")],
+        wrong=[
+            _rule("step == 1 or add.nsw"),
+            _rule("step == 1 or add.nuw"),
+            _rule("step > 0"),
+            _rule("step == 1"),
+            _rule("step > 0 if add.nsw else abs(step) == 1"),
+            _rule("step == 1 or (add.nsw and (step > 0 or add.nuw))"),
+        ],
     ),
 ]
