@@ -4,6 +4,7 @@ The same IR is proved for all constants, and is run for the constants at hand wh
 """
 
 import ast
+import re
 from collections.abc import Collection
 
 from irlab.analysis.ranges import limits
@@ -117,6 +118,9 @@ def _tree(text: str) -> ast.expr:
     try:
         return ast.parse(text.strip(), mode="eval").body
     except SyntaxError:
-        raise IRLabError(
-            f"cannot read `{text}`; guards and constant expressions speak of constants such as C1"
-        ) from None
+        remedy = "guards and constant expressions speak of constants such as C1"
+        if re.search(r"&&|\|\||!(?!=)", text):
+            remedy = "write `and`, `or` and `not`, as in Python"
+        elif "one_use" in text:
+            remedy = 'give one_use as a guard of its own, as in when=["one_use(%t)", "C != 0"]'
+        raise IRLabError(f"cannot read `{text}`; {remedy}") from None

@@ -34,7 +34,7 @@ class Shape(NamedTuple):
 
 class Pattern:
     def __init__(self, text: str) -> None:
-        halves = re.sub(r";.*", "", text).split("=>")
+        halves = re.sub(r";.*", "", str(text)).split("=>")
         if len(halves) != 2:
             raise IRLabError("a rule is the instructions to look for, then `=>`, then their replacement")
         self.source, self.target = ([_shape(line) for line in half.splitlines() if line.strip()] for half in halves)
@@ -50,6 +50,11 @@ class Pattern:
     @property
     def root(self) -> Shape:
         return self.source[-1]
+
+    @property
+    def least_width(self) -> int:
+        """An i1 cannot be extended to an i1."""
+        return 1 + any(shape.opcode in ("zext", "sext") for shape in (*self.source, *self.target))
 
     def _check_names(self) -> None:
         known = set(self.variables)
@@ -100,7 +105,18 @@ def _shape(line: str) -> Shape:
         raise UnknownName("predicate", predicate, predicates.INTEGER)
     if words and re.fullmatch(r"i\d+", words[0]):
         raise IRLabError(f"leave the type out of `{line.strip()}`: a rule is for every width")
-    operands = tuple(operand.strip() for operand in re.split(r",(?![^(]*\))", " ".join(words)))
+    operands = _split_operands(" ".join(words))
     if len(operands) != _ARITY[opcode] or not all(NAME.fullmatch(o) or (o and "%" not in o) for o in operands):
         raise IRLabError(f"{opcode} takes {_ARITY[opcode]} operands, each a %name or a constant: `{line.strip()}`")
     return Shape(name, opcode, frozenset(flags), predicate, operands)
+
+
+def _split_operands(text: str) -> tuple[str, ...]:
+    """At the commas outside all brackets, since `udiv(C1, lshr(C2, 1))` is one operand."""
+    operands: list[str] = []
+    for part in text.split(","):
+        if operands and operands[-1].count("(") > operands[-1].count(")"):
+            operands[-1] += f",{part}"
+        else:
+            operands.append(part)
+    return tuple(operand.strip() for operand in operands)

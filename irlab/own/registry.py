@@ -1,5 +1,6 @@
 """The names under which a pipeline finds them. Defining a name again replaces it, so a cell can be rerun."""
 
+import inspect
 import re
 from collections.abc import Callable
 
@@ -29,6 +30,10 @@ def function_pass(name: str) -> Callable[[Pass], Pass]:
         raise IRLabError('give the pass a name: @irlab.function_pass("my-pass")')
 
     def decorate(run: Pass) -> Pass:
+        try:
+            inspect.signature(run).bind("function", "trace")
+        except TypeError:
+            raise IRLabError("a pass takes two arguments: def my_pass(function, trace)") from None
         register(name, run)
         return run
 

@@ -57,8 +57,9 @@ def _function_text(pattern: Pattern, width: int, name: str, shapes: list[Shape],
 
 
 def prove_rule(pattern: Pattern, guards: list[str], widths: Sequence[int], timeout: float) -> Proof:
-    if not widths or min(widths) < 2:
-        raise IRLabError("`widths` must list widths of 2 bits or more")
+    least = pattern.least_width
+    if not (isinstance(widths, Sequence) and widths and all(isinstance(w, int) and w >= least for w in widths)):
+        raise IRLabError(f"`widths` must be a list such as [8, 16], with none below {least}, not {widths!r}")
     proved, vacuous = list[int](), list[int]()
     for width in widths:
         proof = prove(*as_functions(pattern, guards, width), timeout=timeout)

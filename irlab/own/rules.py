@@ -27,7 +27,10 @@ _ONE_USE = re.compile(r"one_use\((%[\w.]+)\)")
 
 def rule(name: str, text: str, when: str | Sequence[str] = ()) -> "PatternRule":
     """Define a rule. A pipeline runs it alone as `name`, or with irlab's rules as `instcombine<name>`."""
-    made = PatternRule(name, Pattern(text), [when] if isinstance(when, str) else list(when))
+    guards = [when] if isinstance(when, str) else when
+    if not (isinstance(guards, Sequence) and all(isinstance(guard, str) for guard in guards)):
+        raise IRLabError(f'`when` is a guard as text, such as "C != 0", or a list of them, not {when!r}')
+    made = PatternRule(name, Pattern(text), list(guards))
     register(name, made.as_rule())
     return made
 
@@ -94,11 +97,13 @@ class PatternRule:
 
     def _has_one_type(self, found: Bindings) -> bool:
         type = self._type(found)
+        if not type.is_int or type.width < self.pattern.least_width:
+            return False
         for text, value in found.items():
             if text[0] == "%" and value.type != (type.with_scalar(I1) if text in self.pattern.bits else type):
                 return False
         literals = (text for text in found if text[0] != "%" and text not in self.pattern.symbols)
-        return type.is_int and all(self._resized(self._constant(t, found), found[t].type) == found[t] for t in literals)
+        return all(self._resized(self._constant(t, found), found[t].type) == found[t] for t in literals)
 
     @staticmethod
     def _resized(constant: Value | None, type: Type) -> Value | None:

@@ -112,12 +112,39 @@ def test_rules_that_undo_each_other_are_named():
         ("bad", "%r = add %x, C\n=>\n%r = add %x, C2", (), "'C2'"),
         ("bad", SHIFT, "C > 0", "signed or unsigned"),
         ("bad", SHIFT, "%x == 0", "speak of constants"),
+        ("bad", SHIFT, "C != 0 && C != 1", "write `and`"),
+        ("bad", SHIFT, "C != 0 and one_use(%r)", "guard of its own"),
+        ("bad", SHIFT, lambda c: c > 0, "a guard as text"),
         ("dce", SHIFT, (), "irlab's own"),
     ],
 )
 def test_a_mistake_in_a_rule_is_named(name, text, when, message):
     with pytest.raises(irlab.IRLabError, match=message):
         irlab.rule(name, text, when=when)
+
+
+def test_calls_in_a_constant_expression_nest():
+    rule = irlab.rule("nested", "%r = and %x, C\n=>\n%r = and %x, udiv(C, lshr(2, 1))")
+    assert rule.prove(widths=[8])
+
+
+def test_a_rule_fires_at_i1_so_it_can_be_proved_there():
+    rule = irlab.rule("double", "%r = add %x, %x\n=>\n%r = shl %x, 1")
+    assert rule.prove(widths=[2, 8]) and rule.prove(widths=[1]).verdict == "counterexample"
+
+
+def test_a_rule_that_extends_leaves_i1_alone():
+    rule = irlab.rule("extend", "%r = select %c, 1, 0\n=>\n%r = zext %c")
+    trace = irlab.optimize(function("%r = select i1 %a, i1 true, i1 false", "i1"), "extend")
+    assert not trace.error and "select" in str(trace.result)
+    for widths in ([1], 8, [], ["i8"]):
+        with pytest.raises(irlab.IRLabError, match="none below 2"):
+            rule.prove(widths=widths)
+
+
+def test_a_pass_without_its_trace_argument_is_refused():
+    with pytest.raises(irlab.IRLabError, match="two arguments"):
+        irlab.function_pass("short")(lambda function: None)
 
 
 def test_a_python_pass_gets_steps_why_not_and_proofs():
