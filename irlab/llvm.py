@@ -53,7 +53,20 @@ def compile_c(source: str, flags: Sequence[str] = (), timeout: float = 60) -> Mo
     """C as IR that keeps its names and is ready for mem2reg. `flags` go to clang after irlab's own."""
     flags = shlex.split(flags) if isinstance(flags, str) else flags
     command = [find_tool("clang"), *_READABLE_IR, "-x", "c", *flags, "-o", "-", "-"]
-    return parse(_call(command, source, timeout), "clang's output")
+    module = parse(_call(command, source, timeout), "clang's output")
+    if not module.definitions:
+        raise IRLabError("clang wrote no function body; it leaves out a `static` or `inline` one that nothing calls")
+    for function in module.definitions:
+        _name_loads(function)
+    return module
+
+
+def _name_loads(function: Function) -> None:
+    """clang only numbers them, and a number changes with each pass, so it is no use for asking `why_not`."""
+    for load in function.instructions():
+        if load.opcode == "load" and not load.name:
+            address = getattr(load.operands[0], "name", "")
+            load.rename(f"{address.removesuffix('.addr') or 'load'}.val")
 
 
 @dataclass(repr=False)

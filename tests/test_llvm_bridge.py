@@ -44,6 +44,21 @@ def test_from_c_to_the_reason_why_two_loads_stay_apart(llvm_tool):
         irlab.compile_c("int f(void) { return 1 }")
 
 
+def test_a_load_from_c_has_one_name_before_and_after_the_passes(llvm_tool):
+    llvm_tool("clang")
+    trace = irlab.optimize(irlab.compile_c(PAIR), "mem2reg,load-store-vectorizer")
+    loads = [i.ref for i in trace.result["pair"].instructions() if i.opcode == "load"]
+    assert trace.why_not(*loads).headline.startswith("%arrayidx.val and %arrayidx2.val part")
+    unnamed_address = irlab.compile_c("int g[2]; int f(long p) { return g[1] + *(int *)p; }")
+    assert irlab.verify(irlab.parse(str(unnamed_address)))
+
+
+def test_a_function_that_clang_leaves_out_is_explained(llvm_tool):
+    llvm_tool("clang")
+    with pytest.raises(irlab.IRLabError, match="`static`"):
+        irlab.compile_c("static int f(int x) { return x; }")
+
+
 def test_llvm_beside_irlab_with_a_verdict_on_its_output(llvm_tool):
     llvm_tool("opt")
     module = irlab.parse("define i8 @f(i8 %a) { %r = mul i8 %a, 8\n ret i8 %r }")

@@ -24,7 +24,10 @@ def register(shell: InteractiveShell) -> None:
         """`%%c NAME FLAGS` compiles the cell with clang, calls the module NAME, and shows it. Both are optional."""
         from irlab.llvm import compile_c  # it brings Z3 along
 
-        words = shlex.split(line)
+        try:
+            words = shlex.split(line)
+        except ValueError as error:
+            raise IRLabError(f"cannot read the flags after %%c: {str(error).lower()}") from None
         name = words.pop(0) if words and not words[0].startswith("-") else ""
         return bind("c", name, compile_c("\n" + cell, words))
 
