@@ -25,6 +25,12 @@ def test_the_playground_runs_what_is_typed_and_shows_errors_in_place(run_cells):
     output.get_by_label("function", exact=True).select_option("@two")
     shows("Run mem2reg on @two.")
 
+    run("define i8 @asked(i8 %x) {\n  %kept = add i8 %x, 1\n  ret i8 %kept\n}")
+    shows("Run mem2reg on @asked.")
+    output.get_by_label("why not", exact=True).fill("%kep")
+    page.keyboard.press("Enter")
+    shows("did you mean '%kept'?")
+
     output.get_by_label("example", exact=True).select_option("Moving a lane")
     shows("Run instcombine on @move.")
     output.get_by_label("variant", exact=True).select_option("instcombine<shuffle-at-block-start>")
