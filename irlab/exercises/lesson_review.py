@@ -72,7 +72,8 @@ EXERCISES = [
         name="guard-two-shifts",
         task=(
             "A patch joins two shifts: `%t = lshr %x, C1` and `%r = lshr %t, C2` become `%r = lshr %x, C1 + C2`. "
-            "Write its guard, as a string. It must be correct, and refuse no pair that is safe."
+            "Write its guard, as a string. It must be correct, and where `C1` and `C2` are each below the width, "
+            "it must refuse no pair that is safe."
         ),
         judge=guard_for_two_shifts(),
         hints=[
