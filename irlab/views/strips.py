@@ -8,7 +8,7 @@ from irlab.trace.panels import Strips
 
 Access = tuple[str, int, int]  # its name, offset and size
 
-_SMALLEST_ACCESS = 48  # pixels, which is room for a short name
+_SMALLEST_ACCESS = 36  # pixels: room for a short name, and eight of them fit in the stepper's panel
 _LONGEST_COLUMN = 4 * _SMALLEST_ACCESS
 
 
