@@ -59,6 +59,19 @@ def _pieces(count: int, start: int) -> list[int]:
     return [result.layout.store_size(i.type) for i in result["f"].instructions() if i.opcode == "load"]
 
 
+def _why_not_these_pieces(sizes: object) -> str:
+    if not isinstance(sizes, list | tuple) or any(size not in (4, 8, 16) for size in sizes):
+        return "Give a list of sizes in bytes, each of them 4, 8 or 16."
+    if sum(sizes) != 32:
+        return f"Those add up to {sum(sizes)} bytes, and the chain has 32."
+    address = 4
+    for size in sizes:
+        if address % size:
+            return f"Count the first address as 4. Then your piece of {size} bytes is at {address}: it is misaligned."
+        address += size
+    return "NVPTX allows each of those, but at one address the pass can take a longer piece."
+
+
 def _two_loads(function: Function) -> str:
     count = sum(i.opcode == "load" for i in function.instructions())
     return f"It has {count} loads." if count > 2 else ""
@@ -115,17 +128,15 @@ EXERCISES = [
         name="predict-the-pieces",
         task="On NVPTX, a chain has eight neighbouring `i32` loads. The first is 4 bytes past a multiple of 16, and "
         "each has the best `align` that is true of it. List the bytes of each piece, lowest address first.",
-        judge=predict(
-            lambda: _pieces(8, 4), lambda answer: "The sizes add up to 32, and each divides its own address."
-        ),
+        judge=predict(lambda: _pieces(8, 4), _why_not_these_pieces),
         hints=["The addresses are 4, 8, 12 and so on. Start at 4: how wide can a load be there?"],
         right=[4, 8, 16, 4],
-        wrong=[[16, 16], [4, 8, 8, 8, 4]],
+        wrong=[[16, 16], [4, 8, 8, 8, 4], [4, 8, 16], [12, 16, 4]],
     ),
     Exercise(
         name="merge-by-hand",
-        task="Write a body for this function that has at most two loads. A load of a vector is written "
-        "`load <2 x i32>, ptr %p, align 8`.",
+        task="Write a body for this function that does the same with at most two loads. A load of a vector is "
+        "written `load <2 x i32>, ptr %p, align 8`.",
         given=ROUND_A_STORE,
         judge=write_ir(ROUND_A_STORE, _two_loads),
         hints=["`%y` and `%z` read one address. Must they be equal?", "Merge `%x` with `%y`, and keep `%z`."],
