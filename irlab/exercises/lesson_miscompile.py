@@ -38,6 +38,7 @@ _SUSPECTS = {
     "c": ("add nuw i8 %k, 3", "add nuw i8 %k, 2"),
     "d": ("add i8 %k, 3", "add i8 %k, 2"),
 }
+_INDICES = " ".join(f"%{name}.i = {i} %{name}.j = {j}" for name, (i, j) in _SUSPECTS.items())
 
 
 @cache
@@ -117,15 +118,16 @@ def _guard(flag: str, condition: str) -> Code:
 EXERCISES = [
     Exercise(
         name="predict-the-victims",
-        task="Each of these loads `tab[zext i]` and then `tab[zext j]`, on x86-64. "
-        + " ".join(f"({name}) `%i = {i}` and `%j = {j}`." for name, (i, j) in _SUSPECTS.items())
-        + ' Which does `<llvm22-offsets>` miscompile? Give a set of letters, such as `{"a", "d"}`.',
+        task="Here are four pairs of indices, `a` to `d`. For each, a function of its own loads the `i32`s "
+        "`tab[zext i]` and then `tab[zext j]`, on x86-64. Which does `<llvm22-offsets>` miscompile? "
+        'Give a set of letters, such as `{"a", "d"}`.',
+        given=f"define void @indices(i8 %k) {{ {_INDICES} ret void }}",
         judge=predict_names(
             _miscompiled,
             "One of those is not miscompiled: the pass leaves it alone, or neither of its indices can wrap.",
             "At least one more is miscompiled.",
         ),
-        hints=["The guard must say yes, which takes `nuw` on `%j`.", "And there must be a `k` for which `%i` wraps."],
+        hints=["The faulty guard must say yes, which takes `nuw` on `j`.", "And `i` must wrap for some `k`."],
         right={"b"},
         wrong=[{"b", "d"}, {"a", "b"}, {"b", "c"}],
     ),
