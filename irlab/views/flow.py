@@ -12,6 +12,7 @@ ROW_CHARACTERS = 64
 LABEL_CHARACTERS = 24
 # A longer block shows its two ends and the neighbours of what is marked.
 ROWS_SHOWN = 30
+LOOP_FRAMES = 16  # a loop that lies deeper gets no frame of its own
 
 Callouts = Mapping[Instruction, Row]  # words to put after an instruction, and its mark
 
@@ -63,6 +64,8 @@ def branches(block: Block) -> dict[Block, str]:
 
 
 def _region(loop: Loop, loops: Loops) -> Region:
+    if loop.depth == LOOP_FRAMES:
+        return Region([block.serial for block in loop.blocks], [])
     members = [block.serial for block in loop.blocks if loops.of(block) is loop]
     return Region(members, [_region(child, loops) for child in loop.children])
 

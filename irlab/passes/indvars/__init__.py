@@ -9,7 +9,7 @@ evolution is there for the later ones, but not for the earlier. LLVM's pass goes
 variables, rewrite exit values and replace exit tests; those parts are left out.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from irlab.analysis.effects import reason_to_keep
@@ -60,10 +60,12 @@ def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22
         simplify_exit_tests(loop, se)
 
 
-def _innermost_first(loops: list[Loop]) -> Iterator[Loop]:
-    for loop in loops:
-        yield from _innermost_first(loop.children)
-        yield loop
+def _innermost_first(loops: list[Loop]) -> list[Loop]:
+    pending, order = list(loops), []
+    while pending:
+        order.append(pending.pop())
+        pending += order[-1].children
+    return order[::-1]
 
 
 def _simplify_users(phi: Instruction, loop: Loop, se: ScalarEvolution, decisions: Decisions) -> None:
