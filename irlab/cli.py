@@ -100,10 +100,7 @@ def _progress(text: str) -> None:
 
 
 def _read(file: str) -> Module:
-    module = parse_file(sys.stdin.buffer, "<stdin>") if file == "-" else load(file)
-    if not module.globals and not str(module):
-        raise IRLabError(f"{'standard input' if file == '-' else file} holds no IR; expected a `define`")
-    return module
+    return parse_file(sys.stdin.buffer, "<stdin>") if file == "-" else load(file)
 
 
 def _write(file: str, text: str) -> None:
@@ -145,19 +142,23 @@ def _run(arguments: argparse.Namespace) -> int:
     from irlab.semantics.interpreter.python_values import read_argument
 
     module = _read(arguments.file)
+    if not module.definitions:
+        raise IRLabError("there is no function with a body to run; expected a `define`")
     only = module.definitions[0].name if len(module.definitions) == 1 else "main"
     if not arguments.function and only not in module:
         raise IRLabError(f"there is no @main; choose with --function: {', '.join(f.name for f in module.definitions)}")
     values = map(read_argument, arguments.extra)
     run = irlab.run(module[arguments.function or only], *values, vscale=arguments.vscale, max_steps=arguments.max_steps)
-    print(run)
+    _write("-", f"{run}\n")
     return {"returned": 0, "undefined": 1}.get(run.outcome, 3)
 
 
 def _prove(arguments: argparse.Namespace) -> int:
     module = _read(arguments.file)
+    if missing := [f"@{name}" for name in ("src", "tgt") if name not in module]:
+        raise IRLabError(f"there is no {' and no '.join(missing)}; name the original @src and its rewrite @tgt")
     proof = irlab.prove(module["src"], module["tgt"], unroll=arguments.unroll, timeout=arguments.timeout)
-    print(proof)
+    _write("-", f"{proof}\n")
     return {"holds": 0, "counterexample": 1}.get(proof.verdict, 3)
 
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from irlab.errors import IRLabError
-from irlab.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from irlab.ir.types import MAX_INTEGER_BITS, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 
 # What the LangRef says holds unless the layout string overrides it.
 _DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64"
@@ -53,6 +53,8 @@ class DataLayout:
             if kind == "p":
                 if len(values) < 2 or not values[0]:
                     raise IRLabError(f"'{part}' in the data layout needs a size and an alignment")
+                if max(values[0], *values[3:], 0) > MAX_INTEGER_BITS:
+                    raise IRLabError(f"'{part}' in the data layout: a pointer has at most {MAX_INTEGER_BITS} bits")
                 self._pointers[key] = _Pointer(values[0], values[3] if len(values) > 3 else values[0])
                 values = values[1:]
             self._alignments[kind, key] = max(values[0] // 8, 1), max(values[:2][-1] // 8, 1)
@@ -101,6 +103,8 @@ class DataLayout:
         """The distance between two neighbours in an array, padding included."""
         if isinstance(type, VectorType) and type.scalable:
             return vscale * align_up(self.store_size(type), self.alignment(type))
+        if isinstance(type, ArrayType):
+            return type.count * self.size(type.element, vscale)
         return align_up(self.store_size(type, vscale), self.alignment(type))
 
     def field_offset(self, type: StructType, index: int, vscale: int = 1) -> int:

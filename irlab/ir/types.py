@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+MAX_INTEGER_BITS = 4096  # LLVM allows 8 million, but Python will not print a number of over 14,000
+MAX_LANES = 1 << 16
+
 
 class Type:
     """A type with no parts, such as `void` or `label`, and the base of all others."""

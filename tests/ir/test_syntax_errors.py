@@ -35,7 +35,7 @@ def test_the_error_points_at_the_mistake(marked, hint):
     heading, excerpt, caret = str(caught.value).splitlines()
     assert heading.startswith(f"f.ll:2:{column}: ")
     assert hint in caught.value.reason
-    assert (excerpt, caret) == (f"  {line}", "^".rjust(column))
+    assert (excerpt, caret) == ("  " + line.replace("\x1b", "?"), "^".rjust(column))
 
 
 @pytest.mark.parametrize("marked", [marked for marked, _ in MISTAKES])

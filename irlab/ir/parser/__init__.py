@@ -14,7 +14,7 @@ from irlab.ir.module import Module
 from irlab.ir.parser.modules import ModuleReader
 from irlab.ir.printer import Line
 
-MAX_CHARACTERS = 32 << 20
+MAX_SIZE = 32 << 20
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
 
@@ -22,21 +22,29 @@ def parse(text: str, source: str = "<text>") -> Module:
     """Read LLVM IR. `source` is the name that a syntax error gives for the text."""
     if not isinstance(text, str):
         raise IRLabError(f"parse takes IR as a string, not {type(text).__name__}; irlab.load reads a file")
-    if len(text) > MAX_CHARACTERS:
-        raise IRLabError(f"{source} is too large: irlab reads up to {MAX_CHARACTERS >> 20} MiB of text")
+    _require_readable_size(text, source)
     with collector_paused():
         return ModuleReader(text, source, Module()).read()
 
 
+def _require_readable_size(text: str | bytes, source: str) -> None:
+    if len(text) > MAX_SIZE:
+        remedy = "`llvm-extract -S --func=NAME` cuts one function out"
+        raise IRLabError(f"{source} is too large: irlab reads up to {MAX_SIZE >> 20} MiB; {remedy}")
+
+
 def parse_file(file: BinaryIO, source: str) -> Module:
-    data = file.read(4 * MAX_CHARACTERS + 4)  # enough to tell that it is too large
+    data = file.read(MAX_SIZE + 1)  # enough to tell that it is too large
     if data.startswith(_BITCODE_MAGIC):
         raise IRLabError(f"{source} is LLVM bitcode; `llvm-dis` turns it into the text that irlab reads")
+    _require_readable_size(data, source)
     return parse(data.decode("utf-8-sig", "surrogateescape"), source)
 
 
 def load(path: str | PathLike[str]) -> Module:
     """Read a `.ll` file."""
+    if not isinstance(path, str | PathLike) or "\n" in str(path):
+        raise IRLabError("load takes the path of a file; irlab.parse reads IR from a string")
     try:
         with Path(path).open("rb") as file:
             return parse_file(file, str(path))

@@ -1,7 +1,6 @@
 """Reading constants."""
 
 import re
-from decimal import Decimal
 
 from irlab.ir import constants
 from irlab.ir.constants import Constant, ConstantExpr, ConstantInt, GlobalRef, Poison, Undef
@@ -97,7 +96,7 @@ class ConstantReader(TypeReader):
     def _simple_constant(self, token: str, type: Type) -> Constant | None:
         if isinstance(type, IntType):
             if _INTEGER.fullmatch(token):
-                return ConstantInt(type, int(Decimal(token)))  # int() alone refuses very long numbers
+                return ConstantInt(type, int(token))
             if token in ("true", "false") and type.bits == 1:
                 return ConstantInt(type, token == "true")
             if _HEX_INTEGER.fullmatch(token):

@@ -10,12 +10,12 @@ from irlab.ir.parser.kept import KeptReader
 from irlab.ir.types import I1, VOID, FunctionType, PointerType, Type, VectorType, member_type
 from irlab.ir.values import Value
 
-_TAIL_KINDS = frozenset({"tail", "musttail", "notail"})
+TAIL_KINDS = frozenset({"tail", "musttail", "notail"})
 
 
 class InstructionReader(KeptReader):
     def instruction(self) -> Instruction:
-        tail = self.take() if self.tokens[self.at] in _TAIL_KINDS else ""
+        tail = self.take() if self.tokens[self.at] in TAIL_KINDS else ""
         opcode = self.tokens[self.at]
         if opcode not in OPCODES:
             close = difflib.get_close_matches(opcode, OPCODES, n=1)

@@ -1,25 +1,28 @@
 """Reading a module's top level, and checking at the end that every name in it is defined."""
 
-import re
-
 from irlab.errors import IRLabError
 from irlab.ir.function import Block, Function
 from irlab.ir.layout import DataLayout
 from irlab.ir.module import GlobalVariable, Module
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.parser.functions import FunctionReader
+from irlab.ir.parser.instructions import TAIL_KINDS
+from irlab.ir.parser.mistaken import foreign_text
 from irlab.ir.parser.tokens import MAX_NESTING
 from irlab.ir.types import PTR, ArrayType, StructType, Type
 from irlab.ir.values import Local
 
-_MLIR = re.compile(r"^\s*(?:module\b.*\{|(?:func|llvm)\.func\b|\"builtin\.module\")", re.MULTILINE)
-_C = re.compile(r"^\s*(?:#\s*include\b|(?:[\w*]+[ *]+)+\w+\s*\([^%@)]*\)\s*[{;])", re.MULTILINE)
+# Names let a few lines describe a type that doubles with each of them.
+MAX_FIELDS = 1 << 20
+MAX_ALIAS_CHARACTERS = 1000
+_INSIDE = "instructions belong inside a function: `define i32 @f(i32 %x) { ... }`"
 
 
 class ModuleReader(FunctionReader):
     def read(self) -> Module:
         self._scopes: dict[str, dict[str, Local]] = {}
-        self._type_places: dict[Type, int] = {}
+        if not self.peek():
+            self.fail("this holds no IR; expected a `define`")
         while self.peek():
             self._entity()
         self._check_types()
@@ -72,15 +75,11 @@ class ModuleReader(FunctionReader):
             self.expected("a definition, such as `define`, `declare` or `@name =`", self._remedy())
 
     def _remedy(self) -> str:
-        """Name the kind of text, when it is one that people take for LLVM IR."""
         token = self.peek()
-        if token in OPCODES or token.endswith(":") or (token[0] == "%" and self.peek(1) == "="):
-            return "instructions belong inside a function: `define i32 @f(i32 %x) { ... }`"
-        if _MLIR.search(self.text[:5000]):
-            return "this looks like MLIR; `mlir-translate --mlir-to-llvmir` makes LLVM IR of its llvm dialect"
-        if _C.search(self.text[:5000]):
-            return "this looks like C; `clang -S -emit-llvm` makes LLVM IR of it"
-        return ""
+        is_instruction = token in OPCODES or token in TAIL_KINDS or (token[0] == "%" and self.peek(2) in OPCODES)
+        if is_instruction or token.endswith(":"):
+            return _INSIDE
+        return foreign_text(self.text) or _INSIDE * (token[0] == "%" and self.peek(1) == "=")
 
     def _add(self, definition: GlobalVariable | Function, at: int) -> None:
         if definition.address.name in self.module.globals:
@@ -107,12 +106,14 @@ class ModuleReader(FunctionReader):
         if self.undefined_types.pop(name, None) is None or not isinstance(struct, StructType):
             self.fail(f"the type {self.peek()} is defined twice")
         self.at += 3
-        self.module.types[name], self._type_places[struct] = struct, start
+        self.module.types[name], self.aggregates[name] = struct, (struct, start)
         if self.peek() == "{" or (self.peek() == "<" and self.peek(1) == "{"):
             body = self.struct_body()
             struct.fields, struct.packed, struct.opaque = body.fields, body.packed, False
         elif not self.accept("opaque"):
             self.module.types[name] = self.known_types[name] = self.type()  # just another name for a type
+            if len(self.known_types[name].text) > MAX_ALIAS_CHARACTERS:
+                self.fail(f"written out, this type has over {MAX_ALIAS_CHARACTERS} characters; make it a struct", start)
 
     def _variable(self) -> GlobalVariable:
         address = self.global_ref(PTR)
@@ -141,19 +142,24 @@ class ModuleReader(FunctionReader):
     def _check_types(self) -> None:
         for name, at in self.undefined_types.items():
             self.fail(f"the type {name} is never defined; a value needs its type before it: `i32 {name}`", at)
-        depths: dict[Type, int] = {}
+        shapes: dict[str, tuple[int, int]] = {}  # each aggregate's depth, and its fields at all depths
 
-        def depth(type: Type, room: int, at: int) -> int:
-            if type not in depths and room >= 0:
-                parts = type.fields if isinstance(type, StructType) else ()
-                parts = (type.element,) if isinstance(type, ArrayType) else parts
-                depths[type] = 1 + max((depth(part, room - 1, at) for part in parts), default=-1)
-            if depths.get(type, 0) > room:
+        def measure(type: Type, room: int, at: int) -> tuple[int, int]:
+            if not isinstance(type, StructType | ArrayType):
+                return 0, 0
+            if type.text not in shapes and room:
+                members = type.fields if isinstance(type, StructType) else (type.element,)
+                parts = [(0, 0), *(measure(member, room - 1, at) for member in members)]
+                shapes[type.text] = 1 + max(parts)[0], len(members) + sum(fields for _, fields in parts)
+            depth, fields = shapes.get(type.text, (1, 0))
+            if depth > room:
                 self.fail(f"this type contains itself, or nests more than {MAX_NESTING} deep", at)
-            return depths[type]
+            if fields > MAX_FIELDS:
+                self.fail(f"this type has more than {MAX_FIELDS} fields, counting those of its parts", at)
+            return depth, fields
 
-        for type, at in self._type_places.items():
-            depth(type, MAX_NESTING, at)
+        for type, at in self.aggregates.values():
+            measure(type, MAX_NESTING, at)
 
     def _check_globals(self) -> None:
         for reference, at in self.global_mentions.items():
@@ -169,7 +175,6 @@ class ModuleReader(FunctionReader):
             block.function.address_taken[address.label] = block
 
     def _check_metadata(self) -> None:
-        missing = [t for t in set(self.tokens) - set(self.module.metadata) if t[:1] == "!" and t[1:].isdigit()]
-        if missing:
-            at = min(map(self.tokens.index, missing[:100]))
+        if missing := {t for t in self.distinct.difference(self.module.metadata) if t[:1] == "!" and t[1:].isdigit()}:
+            at = self.first_of(missing)
             self.fail(f"the metadata {self.tokens[at]} is used but never defined", at)

@@ -2,30 +2,37 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NoReturn
 
 from irlab.errors import ParseError
+from irlab.ir.names import escape
+from irlab.ir.parser.mistaken import stray_token
 
 MAX_NESTING = 100
+MAX_DIGITS = 2000  # enough for the widest integer; Python itself stops at 4,300
 
 _STRING = r'"[^"]*+"'
 _NAME = r"[-a-zA-Z$._0-9]"
+# A debug node is one token, for speed, unless it has a comment or odd spacing that must not be kept.
+_IN_NODE = rf"[ !#-'*-:<-~]++|{_STRING}"
 _TOKEN = re.compile(
-    rf"""(?:[\s\ufeff]++|;[^\r\n]*+|/\*(?s:.*?)\*/)*+
+    rf"""(?:[\s\ufeff\u200b]++|;[^\r\n]*+|/\*(?s:.*?)\*/)*+
     ( [,()=\[\]{{}}<>*]
     | [%@](?:{_NAME}++|{_STRING})
-    | !(?!DIArgList)[A-Za-z]\w*+\((?:[^()"]++|{_STRING}|\((?:[^()"]++|{_STRING})*+\))*+\)  # a debug node
+    | !(?!DIArgList)[A-Za-z]\w*+\((?:{_IN_NODE}|\((?:{_IN_NODE})*+\))*+\)
     | !(?:[-\w$.\\]++|{_STRING})
     | c?{_STRING}:?
     | [-+]?[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]++)?(?!{_NAME}*:)
     | \${_STRING}
     | [1-9][0-9]*+(?=x\s)  # the count in `<4x i8>`
     | [#^]?{_NAME}++:?
+    | /\*(?s:.*)  # a comment that never ends
     | \S
     | \Z )""",
     re.VERBOSE,
 )
+_RAW_BYTE = re.compile(r"[\x00-\x1f\udc80-\udcff]")  # a control character, or a byte that is not UTF-8
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _TIGHT_BEFORE, _TIGHT_AFTER = frozenset(",()]}>*"), frozenset("([{<!")
 
@@ -40,6 +47,11 @@ def join(tokens: list[str]) -> str:
     return "".join(parts)
 
 
+def _escaped(token: str) -> str:
+    """A string as LLVM would write it, so that it is one line and can stand in an SVG file."""
+    return _RAW_BYTE.sub(lambda match: escape(match[0].encode("utf-8", "surrogateescape")), token)
+
+
 class Tokens:
     """The token at the cursor is `self.tokens[self.at]`; past the end it is the empty string."""
 
@@ -48,6 +60,14 @@ class Tokens:
         self.tokens: list[str] = [*_TOKEN.findall(text), "", "", ""]
         self.at = 0
         self.nesting = 0
+        self.distinct = set(self.tokens)
+        if long := {token for token in self.distinct if len(token) > MAX_DIGITS and token.lstrip("-").isdigit()}:
+            self.fail(f"a number may have at most {MAX_DIGITS} digits", self.first_of(long))
+        if raw := {token: _escaped(token) for token in filterfalse(str.isprintable, self.distinct) if '"' in token}:
+            self.tokens = [raw.get(token, token) for token in self.tokens]
+
+    def first_of(self, wanted: set[str]) -> int:
+        return next(at for at, token in enumerate(self.tokens) if token in wanted)
 
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.at + ahead]
@@ -113,6 +133,7 @@ class Tokens:
 
     def expected(self, what: str, remedy: str = "") -> NoReturn:
         token = self.peek()
+        remedy = remedy or stray_token(token)
         found = repr(token[:40]) if token else "the end of the text"
         self.fail(f"expected {what}, found {found}" + (f"; {remedy}" if remedy else ""))
 

@@ -9,9 +9,6 @@ from irlab.ir.names import quote, unquote
 from irlab.ir.parser.tokens import Tokens
 from irlab.ir.types import ArrayType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 
-MAX_INTEGER_BITS = 1 << 23  # LLVM's own limit
-MAX_LANES = 1 << 16
-
 _ATTRIBUTES = """
     private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr
     external dso_local dso_preemptable default hidden protected dllimport dllexport thread_local unnamed_addr
@@ -48,6 +45,7 @@ class TypeReader(Tokens):
         plain = [types.VOID, types.LABEL, types.METADATA, types.TOKEN, types.PTR, Type("x86_amx")]
         self.known_types: dict[str, Type] = {type.text: type for type in plain} | types.FLOATS | module.types
         self.undefined_types: dict[str, int] = {}  # where each was first mentioned
+        self.aggregates: dict[str, tuple[Type, int]] = {}  # with a place each; measured once every name is known
 
     def type(self) -> Type:
         type = self.known_types.get(self.tokens[self.at])
@@ -93,19 +91,21 @@ class TypeReader(Tokens):
         type: Type
         self.descend()
         if _INTEGER.fullmatch(token):
-            if not 0 < int(token[1:]) <= MAX_INTEGER_BITS:
-                self.fail(f"an integer type has from 1 to {MAX_INTEGER_BITS} bits")
+            if not 0 < int(token[1:]) <= types.MAX_INTEGER_BITS:
+                self.fail(f"irlab reads integer types of 1 to {types.MAX_INTEGER_BITS} bits")
             type = self.known_types[self.take()] = IntType(int(token[1:]))
         elif token[:1] == "%" and len(token) > 1:
             type = self.named_type(token)
             self.at += 1
         elif token == "{" or (token == "<" and self.peek(1) == "{"):
             type = self.struct_body()
+            self.aggregates.setdefault(type.text, (type, start))
         elif self.accept("["):
             count = self.number("the array's length")
             self.expect("x", "after the array's length")
             type = ArrayType(count, self.type())
             self.expect("]", "to close the array type")
+            self.aggregates.setdefault(type.text, (type, start))
         elif self.accept("<"):
             type = self._vector_type()
         elif token == "target" and self.peek(1) == "(":
@@ -130,8 +130,8 @@ class TypeReader(Tokens):
         if scalable:
             self.expect("x", "after 'vscale'")
         count = self.number("the number of lanes")
-        if not 0 < count <= MAX_LANES:
-            self.fail(f"a vector has from 1 to {MAX_LANES} lanes", self.at - 1)
+        if not 0 < count <= types.MAX_LANES:
+            self.fail(f"irlab reads vectors of 1 to {types.MAX_LANES} lanes", self.at - 1)
         self.expect("x", "after the number of lanes")
         start, element = self.at, self.type()
         if not isinstance(element, IntType | types.FloatType | PointerType):
@@ -140,6 +140,8 @@ class TypeReader(Tokens):
         return VectorType(count, element, scalable)
 
     def _function_type(self, result: Type) -> Type:
+        if isinstance(result, FunctionType):
+            self.fail("a function cannot return a function", self.at - 1)
         self.descend()
         parameters, variadic = [], False
         for _ in self.each(")"):
