@@ -21,9 +21,11 @@ from irlab.ir.module import Module
 from irlab.ir.types import ArrayType, StructType
 from irlab.ir.values import Value
 from irlab.semantics.instructions import constant_lanes
-from irlab.semantics.lanes import members, to_bytes
+from irlab.semantics.lanes import members, object_size, to_bytes
 from irlab.semantics.terms import const
 from irlab.semantics.world import Byte, World
+
+MAX_INITIALIZER_BYTES = 1 << 22
 
 
 class GlobalObject(NamedTuple):
@@ -43,7 +45,10 @@ def describe_global(module: Module, name: str) -> GlobalObject:
     if not type.is_sized or (definition.initializer is None and not layout.size(type)):
         raise Unsupported(f"@{name}, whose size is not given")
     align = int(find(definition.suffix, "align") or layout.alignment(type))
-    return GlobalObject(layout.size(type), align, definition.kind == "constant", definition.initializer)
+    size, initializer = object_size(type, layout), definition.initializer
+    if size > MAX_INITIALIZER_BYTES and initializer and not isinstance(initializer, Zero | Undef):
+        raise Unsupported(f"@{name}, whose initializer has more than {MAX_INITIALIZER_BYTES >> 20} MiB")
+    return GlobalObject(size, align, definition.kind == "constant", initializer)
 
 
 def globals_in(value: Value) -> Iterator[str]:

@@ -8,7 +8,8 @@ from irlab.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, Str
 from irlab.semantics.terms import Term, all_of, any_of, concat, ite
 from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World
 
-MAX_VALUE_BYTES = 1 << 14
+MAX_VALUE_SIZE = 4096  # in bytes, and in elements
+MAX_OBJECT_BYTES = 1 << 48
 
 
 def members(type: ArrayType | StructType, layout: DataLayout, vscale: int) -> Iterator[tuple[Type, int]]:
@@ -26,11 +27,22 @@ def lane_types(type: Type, layout: DataLayout, vscale: int) -> list[Type]:
         return []
     if not isinstance(type, VectorType | ArrayType | StructType) or not type.is_sized:
         raise Unsupported(f"a value of type {type}")
-    if layout.store_size(type, vscale) > MAX_VALUE_BYTES:
-        raise Unsupported(f"a value of more than {MAX_VALUE_BYTES} bytes: {type}")
+    if layout.store_size(type, vscale) > MAX_VALUE_SIZE:
+        raise Unsupported(f"a value of more than {MAX_VALUE_SIZE} bytes: {type}")
+    count = len(type.fields) if isinstance(type, StructType) else type.count
+    count *= vscale if isinstance(type, VectorType) and type.scalable else 1
+    if count > MAX_VALUE_SIZE:
+        raise Unsupported(f"a value of more than {MAX_VALUE_SIZE} elements: {type}")
     if isinstance(type, VectorType):
-        return [type.element] * (type.count * (vscale if type.scalable else 1))
+        return [type.element] * count
     return [lane for member, _ in members(type, layout, vscale) for lane in lane_types(member, layout, vscale)]
+
+
+def object_size(type: Type, layout: DataLayout, vscale: int = 1) -> int:
+    """The bytes of an alloca or a global. Addresses have 64 bits, and must not wrap."""
+    if (size := layout.size(type, vscale)) > MAX_OBJECT_BYTES:
+        raise Unsupported(f"an object of more than {MAX_OBJECT_BYTES >> 40} TiB: {type}")
+    return size
 
 
 def lane_width(scalar: Type, layout: DataLayout) -> int:

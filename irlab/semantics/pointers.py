@@ -8,7 +8,7 @@ from irlab.ir.attributes import find
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import ArrayType, StructType, Type, VectorType
 from irlab.semantics.integers import overflows
-from irlab.semantics.lanes import from_bytes, members, to_bytes
+from irlab.semantics.lanes import from_bytes, lane_types, members, object_size, to_bytes
 from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from irlab.semantics.world import Byte, Lane, Pointer, World
 
@@ -101,6 +101,7 @@ def access(instruction: Instruction, operands: list[list[Lane]], world: World) -
     type, writes = instruction.access_type, instruction.opcode == "store"
     if "atomic" in instruction.flags:
         world.atomic_access()
+    lane_types(type, world.layout, world.vscale)  # refuses a value that is too large, before any work is done on it
     size = const(world.layout.store_size(type, world.vscale), 64)
     pointer = checked(operands[-1][0], size, instruction.alignment, writes, world)
     if "volatile" in instruction.flags:
@@ -122,7 +123,7 @@ def _load(type: Type, pointer: Pointer, world: World) -> list[Lane]:
 
 def allocate(alloca: Instruction, operands: list[list[Lane]], world: World) -> Lane:
     assert alloca.element_type
-    size = const(world.layout.size(alloca.element_type, world.vscale), 64)
+    size = const(object_size(alloca.element_type, world.layout, world.vscale), 64)
     if operands:
         world.require_defined(operands[0][0], "the number of elements")
         size = operands[0][0].bits.resize(64) * size

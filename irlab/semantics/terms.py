@@ -5,9 +5,9 @@ Operations on constants are worked out at once, and equal terms are one object.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import reduce
-from weakref import WeakValueDictionary
+import weakref
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial, reduce
 
 from irlab.ir import predicates
 from irlab.semantics.python_ops import TEMPLATES, operation
@@ -119,16 +119,26 @@ class Term:
         return self.is_set(self.width - 1)
 
 
-_interned: WeakValueDictionary[tuple[object, ...], Term] = WeakValueDictionary()
+# Not a WeakValueDictionary: that runs Python code as each term dies, and a Ctrl-C that lands there is lost.
+_interned: dict[tuple[object, ...], weakref.ref[Term]] = {}
+on_new_term: Callable[[], None] | None = None  # the prover's chance to give up
+
+
+def count() -> int:
+    """How many terms exist."""
+    return len(_interned)
 
 
 def make(op: str, width: int, *args: Term, datum: int | str = 0) -> Term:
     if args and op in TEMPLATES and all(arg.op == "const" for arg in args):
         return const(int(operation(op, width, args[0].width, datum)(*(arg.datum for arg in args))), width)
     key = op, width, args, datum
-    term = _interned.get(key)
+    term = known() if (known := _interned.get(key)) else None
     if term is None:
-        term = _interned[key] = Term(op, width, args, datum)
+        if on_new_term:
+            on_new_term()
+        term = Term(op, width, args, datum)
+        _interned[key] = weakref.ref(term, partial(_interned.pop, key))
     return term
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from irlab.ir.types import Type, VectorType
+
+_LANES_NAMED = 64
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,12 +25,14 @@ class Demanded:
     def __repr__(self) -> str:
         if not self.count:
             return "all lanes"
+        if self.mask.bit_count() > _LANES_NAMED:
+            return f"{self.mask.bit_count()} lanes" + " and the rest" * self.rest
         named = [*map(str, self.lanes), *([f"{self.count}…"] if self.rest else [])]
         return f"lane{'s' * (len(named) > 1 or self.rest)} {', '.join(named)}" if named else "no lanes"
 
     @property
     def lanes(self) -> list[int]:
-        return [lane for lane in range(self.count) if self.mask >> lane & 1]
+        return [one.start() for one in re.finditer("1", f"{self.mask:b}"[::-1])]
 
     def includes(self, lane: int) -> bool:
         return bool(self.mask >> lane & 1) if lane < self.count else self.rest

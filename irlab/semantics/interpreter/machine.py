@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from typing import Any, NamedTuple
 
 from irlab.errors import Unsupported
+from irlab.ir.constants import Constant
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.module import Module
 from irlab.ir.types import Type
 from irlab.semantics.globals import describe_global, initial_bytes
 from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
-from irlab.semantics.interpreter.memory import ZERO, Memory, StoredByte
+from irlab.semantics.interpreter.memory import ZERO, Memory, Object, StoredByte
 from irlab.semantics.interpreter.outcomes import Cells, LimitReached, Origin, Undefined
 from irlab.semantics.terms import Term, const
 from irlab.semantics.world import OBJECT_BITS, Lane, World
@@ -29,6 +31,7 @@ class Program:
         self.module, self.vscale = module, vscale
         self.blocks: dict[bool, dict[Block, tuple[Code, int]]] = {False: {}, True: {}}
         self._entries: dict[Function, Code] = {}
+        self.frame_sizes = Counter[Function]()  # about how many numbers a call holds, in the blocks met so far
 
     def entry(self, function: Function) -> Code:
         if function not in self._entries:
@@ -39,6 +42,7 @@ class Program:
         """The block's code, and the number of steps that it counts for."""
         if block not in self.blocks[watched]:
             code = Compiler(block.function, self.vscale, watched).compile_block(block)
+            self.frame_sizes[block.function] += code.__code__.co_nlocals
             self.blocks[watched][block] = code, sum(1 for _ in block)
         return self.blocks[watched][block]
 
@@ -87,6 +91,7 @@ class Machine:
         self.liberties: dict[str, None] = {}
         self.made_nan = False
         self._allocas: list[list[int]] = []  # those of each active call
+        self._unfilled: list[tuple[Constant, Object]] = []  # globals that have a place, but no contents yet
 
     def start(self, function: Function, arguments: list[Cells]) -> Cells:
         limit = sys.getrecursionlimit()
@@ -104,6 +109,7 @@ class Machine:
         frame: dict[int, Any] = {a.serial: cells for a, cells in zip(function.arguments, arguments, strict=False)}
         program, watcher, compiled = self.program, self.watcher, self.program.blocks[False]
         self._allocas.append([])
+        self.memory.spend(held := program.frame_sizes[function])
         watcher.entered(function, arguments)
         program.entry(function)(self, frame)
         block: Block | None = function.entry
@@ -117,6 +123,7 @@ class Machine:
             block = code(self, frame)
         for number in self._allocas.pop():
             self.memory.set_alive(number, False)
+        self.memory.spend(-held)
         result: Cells = frame[RESULT]
         return result
 
@@ -141,17 +148,27 @@ class Machine:
         return self._allocas[-1][-1]
 
     def global_object(self, name: str) -> int:
+        number = self.globals.get(name) or self.place_global(name)
+        while self._unfilled:  # an initializer may name further globals, in a chain of any length
+            self._fill(*self._unfilled.pop())
+        return number
+
+    def place_global(self, name: str) -> int:
         if name not in self.globals:
             size, align, read_only, initializer = describe_global(self.program.module, name)
             self.globals[name] = self.memory.add(self.program.module.globals[name].address.ref, size, align)
-            object, contents = self.memory[self.globals[name]], dict[int, StoredByte]()
+            object = self.memory[self.globals[name]]
             object.read_only = read_only
             if initializer:
-                object.initial = lambda offset: contents.get(offset, ZERO)
-                for offset, (bits, poison, owner) in initial_bytes(initializer, _Linker(self)):
-                    mark = poison.value == 1 and Origin(None, f"{object.name} starts out as poison")
-                    contents[offset] = bits.value or 0, mark, owner.value or 0
+                self._unfilled.append((initializer, object))
         return self.globals[name]
+
+    def _fill(self, initializer: Constant, object: Object) -> None:
+        contents: dict[int, StoredByte] = {}
+        object.initial = lambda offset: contents.get(offset, ZERO)
+        for offset, (bits, poison, owner) in initial_bytes(initializer, _Linker(self)):
+            mark = poison.value == 1 and Origin(None, f"{object.name} starts out as poison")
+            contents[offset] = bits.value or 0, mark, owner.value or 0
 
     def call(self, call: Instruction, address: int, arguments: list[Cells]) -> Cells:
         callee = call.callee or self._function_at(address, call)
@@ -175,6 +192,7 @@ class Machine:
 
     def _event(self, instruction: Instruction, name: str, types: list[Type], arguments: list[Cells]) -> Cells:
         memory = self.memory.visible_writes() if self.keeps_memory else {}
+        self.memory.spend(8 + len(memory) + sum(map(len, arguments)))
         self.events.append(Event(instruction, name, types, arguments, memory))
         return self.environment.answer(self, self.events[-1])
 
@@ -187,7 +205,7 @@ class _Linker(World):
         self._machine = machine
 
     def global_object(self, name: str) -> Term:
-        return const(self._machine.global_object(name), OBJECT_BITS)
+        return const(self._machine.place_global(name), OBJECT_BITS)
 
     def base(self, object: Term) -> Term:
         return const(self._machine.memory[object.value or 0].base, 64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from irlab.semantics.interpreter.outcomes import LimitReached, Mark
 
-MAX_BYTES = 1 << 22  # written by one run; an untouched byte costs nothing
+MAX_BYTES = 1 << 22  # written, or held by calls and events; an untouched byte costs nothing
 FIRST_LOCAL = 1 << 16  # allocas are numbered from here, apart from the objects that the outside can see
 _PAGE = 4096
 
@@ -48,7 +48,7 @@ class Memory:
         """A new object, aligned just as asked and no better, so that a stricter access is caught."""
         while self._next_number[local] in self.objects:
             self._next_number[local] += 1
-        self._spend(8)
+        self.spend(8)
         base = self._free_address(size, align)
         self.objects[self._next_number[local]] = Object(name, base, size)
         return self._next_number[local]
@@ -62,9 +62,13 @@ class Memory:
             if not clash:
                 return base
 
-    def _spend(self, count: int) -> None:
+    def spend(self, count: int) -> None:
         self._bytes += count
-        if self._bytes > MAX_BYTES:
+        self._require_room(self._bytes)
+
+    @staticmethod
+    def _require_room(count: int) -> None:
+        if count > MAX_BYTES:
             raise LimitReached(f"it uses more than {MAX_BYTES >> 20} MiB of memory")
 
     def locate(self, address: int) -> int:
@@ -87,13 +91,15 @@ class Memory:
         written = self[number].written
         before = len(written)
         written.update(enumerate(data, offset))
-        self._spend(len(written) - before)
+        self.spend(len(written) - before)
 
     def fill(self, number: int, offset: int, byte: StoredByte, count: int) -> None:
-        self.write(number, offset, [byte] * min(count, MAX_BYTES + 1))
+        self._require_room(count)
+        self.write(number, offset, [byte] * count)
 
     def copy(self, number: int, offset: int, source: int, start: int, count: int) -> None:
-        self.write(number, offset, self._copied(source, start, min(count, MAX_BYTES + 1), number >= FIRST_LOCAL))
+        self._require_room(count)
+        self.write(number, offset, self._copied(source, start, count, number >= FIRST_LOCAL))
 
     def _copied(self, number: int, start: int, count: int, stays_local: bool) -> list[StoredByte]:
         """Copying unwritten bytes is no use of them, until the outside can see them."""

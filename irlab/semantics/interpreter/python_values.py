@@ -62,11 +62,12 @@ class Address:
 
 
 def _members(type: Type, machine: Machine) -> list[Type] | None:
-    if isinstance(type, VectorType):
-        return lane_types(type, machine.program.module.layout, machine.program.vscale)
+    if not isinstance(type, VectorType | ArrayType | StructType):
+        return None
+    lanes = lane_types(type, machine.program.module.layout, machine.program.vscale)  # refuses one that is too large
     if isinstance(type, ArrayType):
         return [type.element] * type.count
-    return list(type.fields) if isinstance(type, StructType) else None
+    return list(type.fields) if isinstance(type, StructType) else lanes
 
 
 def to_python(type: Type, cells: Cells | Iterator[Cell], machine: Machine) -> Any:
@@ -91,8 +92,6 @@ def spell(value: object) -> str:
     """A Python value as IR would have it."""
     if isinstance(value, list):
         return f"<{', '.join(map(spell, value))}>"
-    if isinstance(value, int) and value.bit_length() > 4096:  # Python refuses to write it in decimal
-        return hex(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -107,7 +106,7 @@ def read_argument(text: str) -> Any:
 
     try:
         return restore(json.loads(re.sub(r"poison|@[-\w$.]+|0x[0-9a-fA-F]+", word, text)))
-    except ValueError:
+    except (ValueError, RecursionError):
         raise IRLabError(f"'{text}' is not a number, true, false, poison, null, @global or [list]") from None
 
 

@@ -1,6 +1,8 @@
 """Walking a function for all inputs at once. Paths part at a branch and are merged again at each join."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,11 +14,13 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
 from irlab.semantics import instructions, promises
 from irlab.semantics.lanes import lane_widths
+from irlab.semantics.prover.budget import Undecided
 from irlab.semantics.prover.inputs import Inputs, is_local
-from irlab.semantics.prover.solver import Undecided
 from irlab.semantics.prover.symbolic_world import Side, State, SymbolicWorld
 from irlab.semantics.terms import FALSE, TRUE, any_of, const, ite
 from irlab.semantics.world import NO_OBJECT, Lane, Pointer, choose
+
+MAX_DEPTH = 50  # of calls and loops inside one another
 
 Values = dict[Value, list[Lane]]
 
@@ -50,7 +54,7 @@ class Execution(SymbolicWorld):
         super().__init__(function, inputs, probe, side)
         self.unroll, self.deadline = unroll, deadline
         self.cut_off = FALSE  # whether some loop takes its back edge more than `unroll` times
-        self._active: list[Function] = []
+        self._active: list[Function | Loop] = []
         self.result = self._call(function, inputs.arguments)
         returned = self.pointer_lanes([function.result], [self.result])
         self.escape_if(any_of(is_local(Pointer.of(lane.bits).object) for lane in returned))
@@ -73,15 +77,22 @@ class Execution(SymbolicWorld):
             raise Unsupported("an indirect call")
         return self._call(function, arguments) if function.blocks else self.call_outside(call, function, arguments)
 
+    @contextmanager
+    def inside(self, place: Function | Loop) -> Iterator[None]:
+        if len(self._active) == MAX_DEPTH:
+            raise Unsupported(f"calls and loops that nest more than {MAX_DEPTH} deep")
+        self._active.append(place)
+        yield
+        self._active.pop()
+
     def _call(self, function: Function, arguments: list[list[Lane]]) -> list[Lane]:
-        if function in self._active or len(self._active) == 50:
+        if function in self._active:
             raise Unsupported(f"the recursion of {function.ref}")
-        self._active.append(function)
         pairs = zip(function.arguments, arguments, strict=False)
         values: Values = {a: promises.keep(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
         earlier = set(self.allocas)
-        returns = _Walk(function, self, Arrival(self.state, values)).returns
-        self._active.pop()
+        with self.inside(function):
+            returns = _Walk(function, self, Arrival(self.state, values)).returns
         if not returns:
             self.state = replace(self.state, reached=FALSE)
             return [Lane(const(0, width)) for width in lane_widths(function.result, self)]
@@ -111,7 +122,8 @@ class _Walk:
             elif inner and inner.parent is loop and inner.header is block:
                 for _ in range(self._world.unroll + 1):
                     if block in self._waiting:
-                        self._region(inner)
+                        with self._world.inside(inner):
+                            self._region(inner)
                 self._world.cut_off |= any_of(state.reached for state, _ in self._waiting.pop(block, []))
 
     def _block(self, block: Block) -> None:

@@ -40,9 +40,10 @@ class Table:
 
 def same_key(a: Term, b: Term) -> Term:
     """Equality part by part, so that two offsets from one base are told apart without the solver."""
-    if a.op == b.op == "concat" and a.args[0].width == b.args[0].width:
-        return same_key(a.args[0], b.args[0]) & same_key(a.args[1], b.args[1])
-    return a.eq(b)
+    same = TRUE
+    while a.op == b.op == "concat" and a.args[0].width == b.args[0].width:  # a key may have thousands of parts
+        same, a, b = same & same_key(a.args[0], b.args[0]), a.args[1], b.args[1]
+    return same & a.eq(b)
 
 
 class Inputs(World):

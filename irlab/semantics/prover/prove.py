@@ -11,12 +11,14 @@ from irlab.ir.layout import is_scalable
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.run import Run, require_definition, vscale_range
 from irlab.semantics.prover import assumptions, sampling
+from irlab.semantics.prover.budget import MAX_SAMPLING_SECONDS, Undecided, within_budget
 from irlab.semantics.prover.comparison import difference
 from irlab.semantics.prover.model import Model
 from irlab.semantics.prover.proof import Proof, counterexample
 from irlab.semantics.prover.refinement import Refinement, reachable
 from irlab.semantics.prover.scenario import Scenario, replay
-from irlab.semantics.prover.solver import Search, Undecided
+from irlab.semantics.prover.solver import Search
+from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, Term, all_of, subterms
 
 _QUICK_EFFORT = 3_000_000  # in Z3's units of work; about a second
@@ -68,7 +70,7 @@ class _Attempt:
     def __init__(self, source: Function, target: Function, vscale: int | None, unroll: int, deadline: float) -> None:
         self.source, self.target, self.vscale, self.unroll, self.deadline = source, target, vscale, unroll, deadline
         self._programs = [Program(function.module, vscale or 1) for function in (source, target)]
-        self._effort, self._has_loops = 0, True
+        self._effort, self._has_loops, self._samples_tried = 0, True, 0
 
     def decide(self) -> Proof:
         """The solver gets a short try first. If that settles nothing, samples may do so sooner than it would."""
@@ -76,29 +78,41 @@ class _Attempt:
         if proof is None and not (self._sampled is not None and self._sampled.counterexample):
             proof = self._ask_solver(0)
         if proof is None:
-            proof = Proof("unknown", "the solver ran out of time; a longer `timeout` or narrower types may help")
+            proof = Proof(
+                "unknown", "the solver ran out of time or memory; a longer `timeout` or narrower types may help"
+            )
         if proof.counterexample or (proof and not self._has_loops):
             return proof
-        return proof if self._sampled is None or not (proof or self._sampled.counterexample) else self._sampled
+        if self._sampled is not None and (proof or self._sampled.counterexample):
+            return self._sampled
+        if proof and self._samples_tried < sampling.SAMPLES:
+            proof.bounds.append(f"only {self._samples_tried} of the concrete inputs were tried, as they run so long")
+        return proof
 
     def _ask_solver(self, effort: int) -> Proof | None:
         self._effort = effort
-        question = self.source, self.target, self.vscale or 1, self.unroll, self.deadline
         try:
-            refinement = Refinement(*question)
+            refinement = self._refinement("target")
             self._has_loops = (refinement.source.cut_off | refinement.target.cut_off) is not FALSE
             proof = self._solve(refinement)
             if proof.verdict == "unknown" and refinement.target.undefs:
-                return self._solve(Refinement(*question, "pessimistic target")) or proof
+                return self._solve(self._refinement("pessimistic target")) or proof
         except Undecided:
             return None
         return proof
+
+    def _refinement(self, side: Side) -> Refinement:
+        with within_budget(self.deadline):
+            return Refinement(self.source, self.target, self.vscale or 1, self.unroll, self.deadline, side)
 
     @cached_property
     def _sampled(self) -> Proof | None:
         """What concrete runs have against the target, if anything."""
         start, objection = time.monotonic(), None
         for scenario in sampling.scenarios(self.source, self.target, self.vscale or 1):
+            if time.monotonic() > start + MAX_SAMPLING_SECONDS:
+                break
+            self._samples_tried += 1
             source, target = self._runs(scenario)
             if self._fails(source, target):
                 objection = self._refute(sampling.shrink(scenario, self.source, lambda s: self._fails(*self._runs(s))))

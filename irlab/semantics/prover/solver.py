@@ -7,6 +7,7 @@ from typing import Any
 import z3
 
 from irlab.errors import Unsupported
+from irlab.semantics.prover.budget import MAX_SOLVER_MEGABYTES, Undecided
 from irlab.semantics.python_ops import QUIET_NAN
 from irlab.semantics.terms import Term, subterms
 
@@ -21,10 +22,6 @@ _TO_FLOAT = {32: "(_ to_fp 8 24)", 64: "(_ to_fp 11 53)"}
 
 # In Z3's own units of work, which unlike seconds give the same answer on every machine.
 _EFFORT_PER_SHRINK, _SHRINKS_GIVEN_UP = 1_000_000, 3
-
-
-class Undecided(Exception):
-    """Z3 ran out of time, or of the effort that it was allowed."""
 
 
 def _literal(value: int, width: int) -> str:
@@ -91,6 +88,7 @@ class Search:
             raise Undecided
         self._solver.set("timeout", int(min(remaining, 1e6) * 1000) + 1)
         self._solver.set("rlimit", effort)
+        self._solver.set("max_memory", MAX_SOLVER_MEGABYTES)
         spent_before = self._effort_spent() if effort else 0
         answer = self._solver.check(*conditions)
         if answer == z3.unknown:

@@ -1,0 +1,72 @@
+"""Ctrl-C stops each long call, and the kernel works afterwards."""
+
+import pytest
+
+from irlab.teaching.kernel import started_kernel
+
+PATIENCE = 300  # seconds; only a lost interrupt takes this long
+
+SETUP = r'''
+import gc, os, signal, sys, threading, time, traceback
+import irlab
+
+def interrupt_in(function):
+    """Signal this kernel once its main thread has got to the function."""
+    def watch():
+        main = threading.main_thread().ident
+        while all(frame.f_code.co_name != function for frame, _ in traceback.walk_stack(sys._current_frames()[main])):
+            time.sleep(0.001)
+        time.sleep(0.02)
+        os.kill(os.getpid(), signal.SIGINT)
+    threading.Thread(target=watch, daemon=True).start()
+
+def define(body, type="i64"):
+    return f"define {type} @f({type} %x, {type} %y) {{\n{body}\nret {type} %r\n}}"
+
+def function(body):
+    return irlab.parse(define(body))["f"]
+
+long = define("".join(f"%v{n} = add i64 %x, {n}\n" for n in range(3000)) + "%r = add i64 %x, 0")
+module = irlab.parse(long)
+endless = function("br label %l\nl:\nbr label %l\ne:\n%r = add i64 %x, 0")
+blocks = function("".join(f"br label %b{n}\nb{n}:\n" for n in range(300)) + "%r = add i64 %x, 0")
+remainder = function("%r = urem i64 %x, %y")
+by_hand = function("%q = udiv i64 %x, %y\n%m = mul i64 %q, %y\n%r = sub i64 %x, %m")
+small = function("%a = add i64 %x, 0\n%r = add i64 %a, 1")
+limit = sys.getrecursionlimit()
+'''
+AFTERWARDS = """
+assert gc.isenabled() and sys.getrecursionlimit() == limit and str(module) == str(irlab.parse(long))
+trace = irlab.optimize(small, "instcombine")
+print(bool(trace.check()), irlab.run(trace.result["f"], 1, 2).value, "<svg" in irlab.cfg(small).svg())
+"""
+# Each call, and the function in which the interrupt should find it.
+CALLS = {
+    "parse": ("irlab.parse(long)", "_block"),
+    "optimize": ("irlab.optimize(module, 'instcombine')", "_run_stage"),
+    "run": ("irlab.run(endless, 1, 2, max_steps=10**15)", "_run"),
+    "prove, on its formula": ("irlab.prove(module['f'], module['f'], timeout=1e5)", "_region"),
+    "prove, in Z3": ("irlab.prove(remainder, by_hand, timeout=1e5)", "Z3_solver_check_assumptions"),
+    "check": ("irlab.optimize(module, 'dce').check()", "check_edits"),
+    "layout": ("irlab.cfg(blocks).svg()", "draw"),
+    "opt": ("irlab.compare_with_llvm(small, 'dce')", "communicate"),
+    "clang": ("irlab.compile_c('int f(void) { return 0; }')", "communicate"),
+}
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    with started_kernel(tmp_path_factory.mktemp("kernel"), SETUP) as kernel:
+        yield kernel
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_it_stops_and_the_kernel_goes_on(kernel, llvm_tool, name):
+    if name in ("opt", "clang"):
+        llvm_tool(name)
+    call, function = CALLS[name]
+    # Repeating the call keeps a fast machine from finishing first.
+    stopped = kernel.run(f"interrupt_in({function!r})\nwhile True: {call}", PATIENCE)
+    assert stopped.error == "KeyboardInterrupt: "
+    after = kernel.run(AFTERWARDS, PATIENCE)
+    assert (after.error, after.outputs) == ("", [{"printed": "True 2 True\n"}])
