@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -155,6 +156,8 @@ def split_passes(passes: str) -> list[str]:
     """The pass names. opt's nesting, as in `function(loop(indvars))`, changes nothing here."""
     if not isinstance(passes, str):
         raise IRLabError('name the passes in one string, such as "mem2reg,instcombine"')
+    if re.search(r"<[^>]*,", passes):
+        raise IRLabError('within <...> the separator is a semicolon, as in "instcombine<a;b>"')
     flat = re.sub(r"\b(?:module|function|loop|loop-mssa)\(|\)|\s", "", passes)
     return [name for name in flat.split(",") if name not in ("", "invalidate<all>")]
 
@@ -190,4 +193,5 @@ def _resolve(text: str, trace: Trace) -> Pass:
 def plain_passes(passes: str) -> str:
     """The pipeline as LLVM would know it: no variants, and InstCombine in place of a rule of your own."""
     names = (name if name.startswith("print<") else name.partition("<")[0] for name in split_passes(passes))
-    return ",".join("instcombine" if isinstance(OWN.get(name), Rule) else name for name in names)
+    runs = groupby(names, key=lambda name: isinstance(OWN.get(name), Rule))
+    return ",".join("instcombine" if are_rules else ",".join(run) for are_rules, run in runs)

@@ -73,11 +73,13 @@ def _is_outside_scopes(inside: Instruction, outside: Instruction) -> bool:
     def members(node: str) -> list[str]:
         return re.findall(r'!\d+|!"[^"]*"', inside.module.node(node))
 
+    if "noalias" not in outside.metadata:
+        return False
     by_domain: dict[str, set[str]] = {}
     for scope in members(inside.metadata.get("alias.scope", "")):
         for domain in members(scope)[1:2]:
             by_domain.setdefault(domain, set()).add(scope)
-    return any(scopes.issubset(members(outside.metadata.get("noalias", ""))) for scopes in by_domain.values())
+    return any(scopes.issubset(members(outside.metadata["noalias"])) for scopes in by_domain.values())
 
 
 def _size(access: Instruction) -> int | None:

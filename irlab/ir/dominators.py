@@ -23,7 +23,8 @@ def flow_graph(function: Function) -> nx.DiGraph[Block]:
 
     graph: nx.DiGraph[Block] = nx.DiGraph()
     graph.add_nodes_from(function.blocks)
-    graph.add_edges_from((block, target) for block in function.blocks for target in block.successors)
+    # networkx meets a join's predecessors by climbing the tree from each. Deepest first, it climbs once in all.
+    graph.add_edges_from((block, target) for block in reversed(function.blocks) for target in block.successors)
     return graph
 
 
@@ -109,8 +110,12 @@ class DominatorTree:
     @cached_property
     def frontiers(self) -> dict[Block, list[Block]]:
         """For each block, the joins where its dominance ends, in the order of the text."""
-        import networkx as nx
-
-        order = {block: number for number, block in enumerate(self.function.blocks)}
-        found = nx.dominance_frontiers(self.graph, self.function.entry)
-        return {block: sorted(found[block], key=order.__getitem__) for block in order if block in found}
+        # Unlike networkx's, this climb ends where an earlier one passed, so a join of many exits takes linear time.
+        found: dict[Block, list[Block]] = {block: [] for block in self.function.blocks if self.is_reachable(block)}
+        for join in found:
+            for source in filter(self.is_reachable, join.predecessors):
+                for block in self.dominators(source):
+                    if block is self.parent.get(join) or found[block][-1:] == [join]:
+                        break
+                    found[block].append(join)
+        return found

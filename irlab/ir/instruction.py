@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from irlab.errors import IRLabError
+from irlab.errors import IRLabError, UnknownName
+from irlab.ir import predicates
 from irlab.ir.attributes import Attributes, CallSite
 from irlab.ir.constants import ConstantInt, GlobalRef, Poison, lane
 from irlab.ir.intrinsics import base_name
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import LABEL, Type, VectorType
-from irlab.ir.values import Local, Metadata, Value
+from irlab.ir.values import Local, Metadata, Value, require_value
 
 if TYPE_CHECKING:
     from irlab.ir.function import Block, Function
@@ -174,6 +175,7 @@ class Instruction(Local):
             self.block.function.touch(self)
 
     def set_operand(self, index: int, value: Value) -> None:
+        require_value(value)
         index = range(len(self.operands))[index]
         old = self.operands[index]
         if isinstance(old, Local):
@@ -210,6 +212,9 @@ class Instruction(Local):
         self._touch()
 
     def set_predicate(self, predicate: str) -> None:
+        known = {"icmp": predicates.INTEGER, "fcmp": predicates.FLOAT}.get(self.opcode, ())
+        if predicate not in known:
+            raise UnknownName(f"predicate of {self.opcode}", predicate, known)
         self.predicate = predicate
         self._touch()
 

@@ -35,6 +35,11 @@ class Value:
         return f"{self.type} {self.ref}"
 
 
+def require_value(value: object) -> None:
+    if not isinstance(value, Value):
+        raise IRLabError(f"{value!r} is not a value of the IR; irlab.build.constant makes one from a number")
+
+
 class Local(Value):
     """A value that lives in one function: an argument, a block or an instruction.
 
@@ -98,6 +103,7 @@ class Local(Value):
         self._uses = dict.fromkeys(reversed(uses))
 
     def replace_all_uses_with(self, new: Value) -> None:
+        require_value(new)
         if new.type != self.type:
             raise IRLabError(f"{new.ref} is {new.type} and cannot replace {self.ref}, which is {self.type}")
         if new is self:

@@ -8,6 +8,7 @@ import ipywidgets
 from IPython.core.formatters import format_display_data
 
 from irlab.errors import IRLabError
+from irlab.trace.steps import Recording
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -15,8 +16,11 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 class Explorer:
     """Unlike `ipywidgets.interact`, it has a text form for nbval and a picture for where there is no kernel."""
 
+    _opens_at_end = True  # a stepper's first step looks the same under every setting
+
     def __init__(self, show: Callable[..., object], choices: dict[str, Any]) -> None:
         self._show = show
+        self._stepper: Any = None
         self.controls = {name: _control(name, choice) for name, choice in choices.items()}
         self._output = ipywidgets.Output()
         row = ipywidgets.HBox(list(self.controls.values()), layout={"flex_flow": "row wrap"})
@@ -26,15 +30,21 @@ class Explorer:
         self._update()
 
     def _update(self, change: object = None) -> None:
+        replaced, self._stepper = self._stepper, None
         try:
             result = self._show(**{name: control.value for name, control in self.controls.items()})
             self._data, metadata = format_display_data(result)  # type: ignore[no-untyped-call]
+            if isinstance(result, Recording) and _WIDGET in self._data:
+                self._stepper = _widget_shown(self._data)
+                self._stepper.at_end = self._opens_at_end
         except Exception as error:
             if change is None and not isinstance(error, IRLabError):
                 raise
             # An error in a widget's callback would only reach the log, where nobody looks.
             self._data, metadata = {"text/plain": f"{type(error).__name__}: {error}"}, {}
         self._output.outputs = ({"output_type": "display_data", "data": self._data, "metadata": metadata},)
+        if replaced:
+            replaced.close()  # or the kernel and the page would keep every trace ever shown
 
     def _settings(self) -> str:
         return ", ".join(f"{name} = {getattr(c, 'label', c.value)}" for name, c in self.controls.items())
@@ -47,6 +57,10 @@ class Explorer:
         caption = f"<p><em>Shown with {html.escape(self._settings())}. The controls need a kernel.</em></p>"
         view = self._box._repr_mimebundle_()[_WIDGET]
         return {"text/plain": repr(self), "text/html": caption + picture, _WIDGET: view}
+
+
+def _widget_shown(data: dict[str, Any]) -> Any:
+    return ipywidgets.widget_serialization["from_json"](f"IPY_MODEL_{data[_WIDGET]['model_id']}", None)
 
 
 def _control(name: str, choice: Any) -> Any:

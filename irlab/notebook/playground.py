@@ -56,6 +56,8 @@ def _retarget(module: Module, triple: str | None, cpu: str | None) -> None:
 
 
 class Playground(Explorer):
+    _opens_at_end = False
+
     def __init__(self, text: str | None, passes: str | None, function: str = _ALL) -> None:
         self._examples = _examples()
         language, first_passes, first_text = next(iter(self._examples.values()))

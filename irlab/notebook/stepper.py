@@ -7,7 +7,9 @@ from irlab.trace.steps import Recording
 from irlab.views.display import to_html
 from irlab.views.stepper import css, payload_json, script
 
-_ENTRY = 'export default { render: ({ model, el }) => mount(el, JSON.parse(model.get("payload"))) };'
+_ENTRY = """export default {
+  render: ({ model, el }) => mount(el, JSON.parse(model.get("payload")), model.get("at_end")),
+};"""
 
 
 class Stepper(anywidget.AnyWidget):
@@ -17,6 +19,7 @@ class Stepper(anywidget.AnyWidget):
     _css = css()
     # One string, because ipywidgets walks every item of a dictionary that it sends.
     payload = traitlets.Unicode().tag(sync=True)
+    at_end = traitlets.Bool().tag(sync=True)
 
     def __init__(self, recording: Recording) -> None:
         super().__init__(payload=payload_json(recording))

@@ -41,14 +41,19 @@ class Divergence:
 
 def locate(recording: Recording, value: Local | str) -> tuple[str, int, str]:
     """The function, serial and name of an instruction given itself, as "%x", or as "@f %x"."""
+    lines = [(function, line) for function, listing in recording.listings.items() for line in listing.lines]
+    lines += [(step.function, c.new) for step in recording.steps for c in step.changes if c.new]
     if isinstance(value, Local):
         if value.function is None or value.function.name not in recording.listings:
             raise IRLabError(f"{value.ref} is not in a function that this trace ran on")
-        return value.function.name, value.serial, value.ref if value.type.text != "void" else f"`{value}`"
+        place = value.function.name, value.serial
+        if value.type.text == "void":
+            return *place, f"`{value}`"
+        # The result numbers unnamed values anew, but the steps keep the input's numbers.
+        texts = [line.text for function, line in lines if (function, line.serial) == place and not line.is_label]
+        return *place, texts[0].partition(" = ")[0] if texts and not value.name else value.ref
     owner, _, name = value.partition(" ") if value.startswith("@") else ("", "", value)
     name = name.strip() if name.startswith("store ") else "%" + name.strip().removeprefix("%")
-    lines = [(function, line) for function, listing in recording.listings.items() for line in listing.lines]
-    lines += [(step.function, c.new) for step in recording.steps for c in step.changes if c.new]
     known: dict[str, dict[str, int]] = {}
     for function, line in lines:
         # A store has no name, so it goes by its address: "store %p".
@@ -107,13 +112,15 @@ def diverge(a: Recording, b: Recording) -> Divergence:
     if not (isinstance(a, Recording) and isinstance(b, Recording)):
         raise IRLabError("diverge compares two traces, as irlab.optimize returns them")
     # The outermost steps only name the pass, and two variants differ in that from the start.
-    left, right = ([step for step in trace.steps if step.depth or step.kind != "scope"] for trace in (a, b))
+    places = [[n for n, step in enumerate(trace.steps) if step.depth or step.kind != "scope"] for trace in (a, b)]
+    left, right = ([trace.steps[n] for n in own] for trace, own in zip((a, b), places, strict=True))
     pairs = enumerate(zip(left, right, strict=False))
     at = next((n for n, (x, y) in pairs if x.sentence != y.sentence), min(len(left), len(right)))
     branches = left[at : at + _CONTEXT], right[at : at + _CONTEXT]
     if not any(branches):
         return Divergence("The two traces make the same decisions.", [], (a.title, b.title), branches)
-    headline = f"The traces agree for {at} steps, then part."
+    agreed = places[0][at - 1] + 1 if at else 0  # as the stepper counts
+    headline = f"The traces agree for {agreed} steps, then part."
     return Divergence(headline, left[max(at - _CONTEXT, 0) : at], (a.title, b.title), branches)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 from os import PathLike
 from typing import Literal, NamedTuple
 
@@ -69,15 +70,24 @@ class Listing(NamedTuple):
     header: str
     lines: tuple[Line, ...]
 
-    def edited(self, changes: tuple[Change, ...]) -> Listing:
-        gone = {change.old.serial for change in changes if change.old}
-        below = {change.after: change.new for change in changes if change.new}
-        lines: list[Line] = []
-        for kept in (None, *(line for line in self.lines if line.serial not in gone)):
-            lines += [kept] if kept else []
-            while (serial := lines[-1].serial if lines else 0) in below:
-                lines.append(below.pop(serial))
-        return Listing(self.header, tuple(lines))
+    def edited(self, *edits: tuple[Change, ...]) -> Listing:
+        # The lines are linked in a ring by their serials, so that an edit costs only its own size.
+        lines = {line.serial: line for line in self.lines}
+        below = dict(pairwise([0, *lines, 0]))
+        above = {lower: upper for upper, lower in below.items()}
+        for changes in edits:
+            for gone in (change.old.serial for change in changes if change.old):
+                upper, lower = above.pop(gone), below.pop(gone)
+                below[upper], above[lower] = lower, upper
+            for _, new, upper in changes:
+                if new:
+                    lines[new.serial], lower = new, below[upper]
+                    below[upper], below[new.serial] = new.serial, lower
+                    above[lower], above[new.serial] = new.serial, upper
+        kept, serial = [], 0
+        while serial := below[serial]:
+            kept.append(lines[serial])
+        return Listing(self.header, tuple(kept))
 
     def __str__(self) -> str:
         return "\n".join([self.header, *map(str, self.lines), "}"])
@@ -98,11 +108,8 @@ class Recording:
     def listing_at(self, index: int) -> Listing:
         """The function of step `index`, once that step is done."""
         name = self.steps[index].function
-        listing = self.listings[name]
-        for step in self.steps[: range(len(self.steps))[index] + 1]:
-            if step.changes and step.function == name:
-                listing = listing.edited(step.changes)
-        return listing
+        done = self.steps[: range(len(self.steps))[index] + 1]
+        return self.listings[name].edited(*(step.changes for step in done if step.function == name))
 
     def function_at(self, index: int) -> Function:
         return self.rebuild(self.listing_at(index))

@@ -5,7 +5,7 @@ Lines, panels and graphs are each drawn once, into a table; a step holds positio
 
 import json
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from html import escape
 from importlib.resources import files
 from typing import Any, Generic, TypeVar
@@ -14,8 +14,8 @@ from irlab.errors import IRLabError
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
 from irlab.queries import KnownBitsAnswer
-from irlab.trace.panels import Marks, Panel
-from irlab.trace.steps import Listing, Recording, Step
+from irlab.trace.panels import Marks, Panel, Strips
+from irlab.trace.steps import Change, Listing, Recording, Step
 from irlab.views.graphs import cfg, dominator_tree
 from irlab.views.listing import highlight, line_html
 from irlab.views.page import styles, stylesheet
@@ -26,6 +26,7 @@ from irlab.views.violation import verification_html
 Json = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 
+MOST_BLOCKS_DRAWN = 2000  # over all the graphs of one stepper
 _SCRIPTS = ("stepper_listing.js", "stepper_outline.js", "stepper.js")
 _RESULT = re.compile(r'(%(?:"[^"]*"|\S+)) = ')
 
@@ -49,23 +50,17 @@ def payload_json(recording: Recording) -> str:
 def payload(recording: Recording) -> Json:
     lines, panels = _Table(_line), _Table(_panel)
     functions = _Table[str](lambda name: _function(recording, name, lines))
-    graphs = _Table[Listing](lambda listing: _graphs(recording, listing))
-    listings = dict(recording.listings)
-    shapes: dict[str, int] = {}  # each function's current place in `graphs`
+    graphs = _Table[Listing | None](lambda listing: _graphs(recording, listing))
     steps = []
-    for index, step in enumerate(recording.steps):
-        name = step.function
-        if step.changes:
-            listings[name] = listings[name].edited(step.changes)
-        if step.reshapes or name not in shapes:
-            shapes[name] = graphs.place(listings[name])
-        entry = _step(step, lines, panels) | {"fn": functions.place(name), "graphs": shapes[name]}
+    for index, (step, shape) in enumerate(zip(recording.steps, _shapes(recording, graphs), strict=True)):
+        entry = _step(step, lines, panels) | {"fn": functions.place(step.function), "graphs": shape}
         if verdict := recording.verdicts.get(index):
             entry["verdict"] = verdict._asdict()
         steps.append(entry)
     return {
         "title": recording.title,
         "isAnswer": isinstance(recording, KnownBitsAnswer),
+        "hasStrips": any(isinstance(panel, Strips) for panel in panels.things),
         "symbols": SYMBOLS,
         "steps": steps,
         "functions": functions.entries,
@@ -82,13 +77,28 @@ class _Table(Generic[Key]):
     def __init__(self, draw: Callable[[Key], Json]) -> None:
         self.entries: list[Json] = []
         self._draw = draw
-        self._places: dict[Key, int] = {}
+        self.things: dict[Key, int] = {}  # each with its place in `entries`
 
     def place(self, thing: Key) -> int:
-        place = self._places.setdefault(thing, len(self.entries))
+        place = self.things.setdefault(thing, len(self.entries))
         if place == len(self.entries):
             self.entries.append(self._draw(thing))
         return place
+
+
+def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[int]:
+    """Each step's place in `graphs`. A function is drawn anew only where its CFG changes."""
+    edits: dict[str, list[tuple[Change, ...]]] = {name: [] for name in recording.listings}
+    places: dict[str, int] = {}
+    blocks_drawn = 0
+    for step in recording.steps:
+        name = step.function
+        edits[name] += [step.changes] if step.changes else []
+        if step.reshapes or name not in places:
+            listing = recording.listings[name].edited(*edits[name]) if blocks_drawn < MOST_BLOCKS_DRAWN else None
+            blocks_drawn += sum(line.is_label for line in listing.lines) if listing else 0
+            places[name] = graphs.place(listing)
+        yield places[name]
 
 
 def _step(step: Step, lines: _Table[Line], panels: _Table[Panel]) -> Json:
@@ -127,10 +137,16 @@ def _panel(panel: Panel) -> Json:
     return {"html": panel_html(panel), "tags": panel.tags if isinstance(panel, Marks) else ()}
 
 
-def _graphs(recording: Recording, listing: Listing) -> Json:
+def _graphs(recording: Recording, listing: Listing | None) -> Json:
+    if listing is None:
+        return _no_graphs("This trace has too many graphs to draw them all. Try irlab.cfg(trace.function_at(n)).")
     try:
         function = recording.rebuild(listing)
         flow, tree = cfg(function, instructions=False), dominator_tree(function)
         return {"cfg": flow.inline_svg(), "dominators": tree.inline_svg()}
     except IRLabError as error:
-        return dict.fromkeys(("cfg", "dominators"), f'<p class="irlab-st-empty">{escape(str(error))}</p>')
+        return _no_graphs(str(error))
+
+
+def _no_graphs(reason: str) -> Json:
+    return dict.fromkeys(("cfg", "dominators"), f'<p class="irlab-st-empty">{escape(reason)}</p>')

@@ -7,7 +7,7 @@ from itertools import islice
 
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
-from irlab.trace.steps import Listing, Recording
+from irlab.trace.steps import Change, Listing, Recording
 from irlab.views.steps import diff_html, prose_html, steps_fragment, steps_html
 
 # The summary is saved in the notebook, so it stays small however long the recording is.
@@ -40,11 +40,11 @@ def summary_html(recording: Recording) -> str:
 
 
 def _changed_listings(recording: Recording) -> dict[str, Listing]:
-    listings: dict[str, Listing] = {}
+    edits: dict[str, list[tuple[Change, ...]]] = {}
     for step in recording.steps:
         if step.changes:
-            before = listings.get(step.function) or recording.listings[step.function]
-            listings[step.function] = before.edited(step.changes)
+            edits.setdefault(step.function, []).append(step.changes)
+    listings = {name: recording.listings[name].edited(*own) for name, own in edits.items()}
     return {name: after for name, after in listings.items() if after != recording.listings[name]}
 
 

@@ -69,6 +69,21 @@ def test_runs_and_answers_are_saved_too(visit, tmp_path, record):
         recording.save(tmp_path / "absent" / "f.html")
 
 
+def test_a_long_function_is_drawn_around_the_step(visit, tmp_path):
+    chain = "".join(f"%v{n + 1} = add i8 %v{n}, 1\n" for n in range(1000))
+    module = irlab.parse(f"define i8 @f(i8 %v0) {{\n{chain}%dead = xor i8 %v0, 1\nret i8 %v1000\n}}")
+    irlab.optimize(module, "dce").save(tmp_path / "f.html")
+    stepper = visit(tmp_path / "f.html").locator(".irlab-stepper")
+    listing = stepper.locator(".irlab-st-listing")
+    expect(listing.locator(".irlab-st-row")).to_have_count(300)
+    expect(listing).not_to_contain_text("%v400 =")
+    listing.get_by_role("button", name="more lines").click()
+    expect(listing).to_contain_text("%v400 =")
+    stepper.get_by_role("button", name="Next change").click()
+    expect(listing.locator(".is-removed")).to_contain_text("%dead")
+    expect(listing.locator(".is-removed")).to_be_in_viewport()
+
+
 def write_lesson(path, prose, *sources):
     path.parent.mkdir(exist_ok=True)
     nbformat.write(new_notebook(cells=[new_markdown_cell(prose), *map(new_code_cell, sources)]), path)

@@ -115,3 +115,12 @@ def test_editing_a_clone_leaves_the_original_alone(f):
     twin["b"].metadata["note"] = twin.module.metadata["!0"] = "!{}"
     twin["exit"].rename("done")
     assert (str(f.module), [uses(value) for value in f.values()]) == before
+
+
+def test_a_number_or_a_wrong_predicate_is_refused(f):
+    for edit in (lambda: f["a"].replace_all_uses_with(0), lambda: f["a"].set_operand(1, 3)):
+        with pytest.raises(IRLabError, match=r"build\.constant"):
+            edit()
+    with pytest.raises(UnknownName, match="predicate"):
+        f["a"].set_predicate("==")
+    assert verify(f)

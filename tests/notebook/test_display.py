@@ -17,6 +17,11 @@ CELLS = {
     "graph": 'irlab.cfg(good["f"])',
     "trace": 'trace = irlab.optimize(good, "dce")\ntrace',
     "repr": "print(repr(trace), end='')",
+    "explore": """
+explorer = irlab.explore(lambda passes: irlab.optimize(good, passes), passes=["dce", "verify"])
+first = explorer._stepper
+explorer.controls["passes"].value = "verify"
+print(first.comm is None, explorer._stepper.comm is None, explorer._stepper.at_end, end="")""",
     "raised": 'irlab.optimize(bad, "dce")',
 }
 
@@ -61,3 +66,7 @@ def test_raised_invalid_ir_is_drawn_once_and_has_no_traceback(outputs):
     error, picture = outputs["raised"]
     assert (error.ename, len(error.traceback)) == ("InvalidIR", 1)
     assert "<img" in picture.data["text/html"]
+
+
+def test_a_control_closes_the_stepper_that_it_replaces(outputs):
+    assert outputs["explore"][0].text == "True False True"

@@ -77,3 +77,15 @@ def test_agrees_with_llvm_on_clang_output(opt):
     theirs = irlab.parse(opt(text, "-S", "-passes=mem2reg").stdout)
     assert theirs.definitions
     assert list(map(memory_and_phis, ours.definitions)) == list(map(memory_and_phis, theirs.definitions))
+
+
+def test_a_wide_phi_is_filled_in_one_step():
+    exits = "".join(
+        f"b{n}:\nstore i8 {n}, ptr %x\n%c{n} = icmp eq i8 %a, {n}\nbr i1 %c{n}, label %end, label %b{n + 1}\n"
+        for n in range(40)
+    )
+    end = "b40:\nbr label %end\nend:\n%v = load i8, ptr %x\nret i8 %v"
+    module = irlab.parse(f"define i8 @f(i8 %a) {{\nentry:\n%x = alloca i8\nbr label %b0\n{exits}{end}\n}}")
+    trace = irlab.optimize(module, "mem2reg")
+    assert sum(step.kind == "edit" for step in trace.steps) == 4
+    assert [irlab.run(trace.result["f"], a).value for a in (0, 17, 99)] == [0, 17, 39]

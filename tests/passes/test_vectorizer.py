@@ -175,3 +175,16 @@ def test_time_grows_linearly_with_the_block(kind):
         return time.process_time() - start
 
     assert seconds(3000) < 20 * seconds(300)
+
+
+def test_a_long_interleaved_copy_is_merged_whole():
+    copy = "".join(
+        f"%p{n} = getelementptr i32, ptr %p, i64 {n}\n%q{n} = getelementptr i32, ptr %q, i64 {n}\n"
+        f"%v{n} = load i32, ptr %p{n}, align {4 if n % 4 else 16}\n"
+        f"store i32 %v{n}, ptr %q{n}, align {4 if n % 4 else 16}\n"
+        for n in range(200)
+    )
+    module = irlab.parse(f"define void @f(ptr noalias %p, ptr noalias %q) {{\n{copy}ret void\n}}")
+    trace = irlab.optimize(module, PASS)
+    assert "Check that the piece has room: no" in trace.explain()
+    assert [str(trace.result).count(f"{access} <4 x i32>") for access in ("load", "store")] == [50, 50]

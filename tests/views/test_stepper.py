@@ -8,7 +8,7 @@ import irlab
 from irlab.trace.panels import Items, Marks, Panel, Table
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording, Verdict
-from irlab.views import graph_layout
+from irlab.views import graph_layout, stepper
 from irlab.views.display import to_html
 from irlab.views.panels import panel_html
 from irlab.views.stepper import payload, payload_json
@@ -112,3 +112,14 @@ def test_questions_show_the_deciding_step(trace):
     assert "instcombine&lt;skip-phi&gt;" in html
     assert html.count(' is-marked"') == 2
     assert ' is-marked"' not in to_html(irlab.diverge(trace, trace))
+
+
+def test_a_trace_that_keeps_reshaping_stops_drawing(recorder, monkeypatch):
+    monkeypatch.setattr(stepper, "MOST_BLOCKS_DRAWN", 5)
+    function = recorder.recording.module["f"]
+    for _ in range(10):
+        function.add_block("spare").append(irlab.build.jump(function["exit"]))
+        recorder.edit("add a block")
+    graphs = payload(recorder.recording)["graphs"]
+    assert ["<svg" in graph["cfg"] for graph in graphs] == [True, True, False]
+    assert "too many graphs" in graphs[-1]["cfg"]

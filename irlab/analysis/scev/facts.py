@@ -74,6 +74,7 @@ class Knowledge:
         nearest = [fact for _, fact in zip(range(_MOST_FACTS), facts, strict=False)]
         self.facts = nearest + [fact.swapped() for fact in nearest]
         self._bounds: dict[Expr, Bounds] = {}
+        self._merged: dict[Expr, Bounds] = {}  # the general bounds that each of those has been narrowed by
 
     def bounds(self, expr: Expr) -> Bounds:
         general = self.se.bounds(expr)
@@ -89,7 +90,12 @@ class Knowledge:
                 if (offset := constant_difference(expr, left)) is not None:
                     result = result.within(_allowed(predicate, self.bounds(right)).shifted(offset))
             self._bounds[expr] = bounds.aligned(result, self.trailing_zeros(expr))
-        return self._bounds[expr].between(*general.unsigned).between(*general.signed)
+            self._merged.pop(expr, None)
+        # The general bounds may have tightened since, as a flag was proved.
+        if self._merged.get(expr) is not general:
+            self._bounds[expr] = self._bounds[expr].between(*general.unsigned).between(*general.signed)
+            self._merged[expr] = general
+        return self._bounds[expr]
 
     def trailing_zeros(self, expr: Expr) -> int:
         """Also from facts such as `x urem 4 == 0`."""

@@ -49,13 +49,13 @@ def is_invariant(se: ScalarEvolution, predicate: str, counter: Expr, bound: Expr
         se.at_backedge(loop).holds(final, counter, bound), f"the loop goes round only if `{final}` holds", compare
     ):
         return True
-    # With both flags the counter keeps its sign. If that is negative, `ult` is false on every trip.
+    # Going up with both flags, the counter keeps its sign. If that is negative, `ult` is false on every trip.
     # If not, `ult` is the same as `slt`, which is known to be true here, and so was true at the start.
     signed = predicates.other_signedness(predicate)
     return (
         trace.check(predicate in ("ult", "ule"), "the predicate is `ult` or `ule`", compare)
-        and trace.check("nsw" in counter.flags, f"{counter} has nsw too, so that it never changes sign", compare)
         and trace.check(se.bounds(counter.step).signed[0] > 0, f"the step {counter.step} is positive", compare)
+        and trace.check("nsw" in counter.flags, f"{counter} has nsw too, so that it never changes sign", compare)
         and trace.check(se.bounds(bound).signed[0] >= 0, f"the bound {bound} is not negative", compare)
         and trace.check(holds_at(se, signed, counter, bound, compare), f"`{signed}` is known to hold here", compare)
     )

@@ -65,7 +65,7 @@ def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) ->
         if erase_if_dead(instruction, context.worklist, trace):
             return None
         if not candidates:
-            trace.note(f"irlab has no rule for {instruction.opcode}", instruction)
+            trace.note(f"none of these rules is for {instruction.opcode}", instruction)
         for rule in candidates:
             with trace.scope(f"try the rule {rule.name}", instruction):
                 if (result := rule.rewrite(instruction, context)) is not None:

@@ -13,6 +13,8 @@ from irlab.passes.mem2reg.debug_records import Declarations
 from irlab.passes.mem2reg.slot import Slot
 from irlab.trace.recorder import Recorder
 
+_MOST_EDGE_STEPS = 16  # each step spells the whole phi, so a wider one is filled in a single step
+
 
 class _Definitions:
     """A definition is a store or a phi; None stands for a slot that nothing has written yet."""
@@ -71,13 +73,16 @@ def rename(slot: Slot, tree: DominatorTree, declarations: Declarations, trace: R
 
 
 def _complete_phi(phi: Instruction, definitions: _Definitions, trace: Recorder) -> None:
+    one_by_one = len(phi.incoming) <= _MOST_EDGE_STEPS
     for index, source in enumerate(phi.incoming):
         definition = definitions.at_end(source)
         value = definitions.value(definition, source)
         phi.set_operand(index, value)
-        if source not in phi.incoming[index + 1 :]:  # edges from one block must agree at every step
+        if one_by_one and source not in phi.incoming[index + 1 :]:  # edges from one block must agree at every step
             sentence = f"let {phi.ref} take {value.ref} from {source.ref}"
             trace.edit(sentence, [phi, definition or source], definitions.origin(definition, source))
+    if not one_by_one:
+        trace.edit(f"let {phi.ref} take the nearest definition on each of its {len(phi.incoming)} edges", phi)
 
 
 def _replace_load(load: Instruction, value: Value) -> None:

@@ -11,6 +11,9 @@ from irlab.passes.vectorizer.targets import Target
 from irlab.trace.recorder import Recorder
 
 _STACK_ALIGNMENT = 4  # LLVM raises an alloca's alignment to this and no further
+# Each member of a piece is weighed against all that lies between. No vector has more lanes than this,
+# so a piece may end here, and that keeps a long block from taking quadratic time.
+_LONG_PIECE = 64
 
 
 def _grouped(stage: str, pieces: list[Chain], trace: Recorder) -> list[Chain]:
@@ -33,7 +36,12 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
         between += (i for i in passed if touches_memory(i) and not (is_load and i.opcode == "load" and not i.flags))
         if not is_load:
             written |= dict.fromkeys(range(previous.offset, previous.end), previous.access)
-        if _may_move(link, pieces[-1][0].access, between, written, target, trace):
+        if len(pieces[-1]) % _LONG_PIECE == 0 and len(between) >= _LONG_PIECE:
+            detail = f"it has {len(pieces[-1])} members, and irlab does not weigh more against {len(between)} others"
+            joins = trace.check(False, "the piece has room", [link.access, pieces[-1][0].access], detail)
+        else:
+            joins = _may_move(link, pieces[-1][0].access, between, written, target, trace)
+        if joins:
             pieces[-1].append(link)
         else:
             pieces.append([link])

@@ -117,8 +117,8 @@ function drawTicks(element, steps) {
   }
 }
 
-/** Draw a stepper in `element`. Returns a function that takes it away. */
-function mount(element, payload) {
+/** Draw a stepper in `element`, on its last step if `atEnd`. Returns a function that takes it away. */
+function mount(element, payload, atEnd = false) {
   const { steps } = payload;
   const root = element.appendChild(make("div", "irlab irlab-stepper"));
   if (!steps.length) {
@@ -241,9 +241,10 @@ function mount(element, payload) {
   part("outline").firstElementChild.textContent =
     `Outline: ${counted(steps.length, "step")}` + (changes.length ? `, ${counted(changes.length, "change")}` : "");
   drawTicks(part("ticks"), steps);
+  root.classList.toggle("has-strips", payload.hasStrips);
   root.classList.toggle("is-answer", payload.isAnswer);
   root.classList.toggle("is-one-block", payload.functions[0].lines.filter((line) => payload.lines[line].label).length < 2);
-  show(payload.isAnswer ? last : 0);
+  show(payload.isAnswer || atEnd ? last : 0);
 
   // A widget is drawn before it is in the page, where nothing has a size yet.
   const resizing = new ResizeObserver(() => show(current));

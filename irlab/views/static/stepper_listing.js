@@ -1,5 +1,7 @@
 // The stepper's listing: the function as it is at one step, replayed from the recorded edits.
 
+const LISTING_ROWS_DRAWN = 300; // of a longer function, only this many rows around the step exist
+
 /** The rows of `fn` after `edits`, each as { line, sign }. With `diff`, the last edit's are signed. */
 function replay(payload, fn, edits, diff) {
   const top = {};
@@ -40,9 +42,10 @@ function unsignUnchanged(rows) {
 function listingPane(pane, payload) {
   const editsOf = payload.functions.map(() => []);
   payload.steps.forEach((step, index) => step.added && editsOf[step.fn].push(index));
-  let drawn, rows, fn, picked;
+  let replayed, rows, rowOfSerial, fn, picked, current, around;
+  let drawn = []; // the rows that have an element in the pane
 
-  function makeRow({ html, label, serial, defines }, sign) {
+  function makeElement({ html, label }, sign) {
     const element = make("div", "irlab-st-row");
     element.classList.toggle("is-label", Boolean(label));
     element.classList.toggle("is-added", sign === "+");
@@ -50,40 +53,68 @@ function listingPane(pane, payload) {
     const code = make("span", "irlab-st-code");
     code.innerHTML = html;
     element.append(make("span", "irlab-st-sign", sign), code);
-    return { element, serial, defines, sign };
+    return element;
   }
 
-  function draw(index) {
+  function findRows(index) {
     const step = payload.steps[index];
     const edits = editsOf[step.fn].filter((edit) => edit <= index);
     const key = [step.fn, edits.length, Boolean(step.added)].join();
-    if (key === drawn) return;
+    if (key === replayed) return;
     if (fn !== payload.functions[step.fn]) [fn, picked, pane.scrollTop] = [payload.functions[step.fn], null, 0];
-    drawn = key;
+    replayed = key;
     let block;
-    const body = replay(payload, fn, edits, Boolean(step.added)).map(({ line, sign }) => {
-      if (payload.lines[line].label) block = payload.lines[line].serial;
-      return { ...makeRow(payload.lines[line], sign), block };
+    const body = replay(payload, fn, edits, Boolean(step.added)).map(({ line: place, sign }) => {
+      const line = payload.lines[place];
+      if (line.label) block = line.serial;
+      return { line, sign, block };
     });
-    rows = [makeRow({ html: fn.header, label: true }, ""), ...body, makeRow({ html: "}", label: true }, "")];
-    pane.replaceChildren(...rows.map((row) => row.element));
+    const frame = (html) => ({ line: { html, label: true }, sign: "" });
+    rows = [frame(fn.header), ...body, frame("}")];
+    rowOfSerial = new Map(body.map((row) => [row.line.serial, row]));
+    for (const serial of fn.arguments) rowOfSerial.set(serial, rows[0]);
+    drawn = [];
+  }
+
+  /** A button that stands for rows that are not drawn, and moves the window to the row at `middle`. */
+  function moreRows(count, middle) {
+    if (!count) return [];
+    const button = Object.assign(make("button", "irlab-st-more", `⋮ ${counted(count, "more line")}`), { type: "button" });
+    button.addEventListener("click", () => {
+      drawAround(middle);
+      mark();
+      reveal(pane, rows[middle].element);
+    });
+    return [button];
+  }
+
+  function drawAround(middle) {
+    const first = Math.max(0, Math.min(middle - LISTING_ROWS_DRAWN / 2, rows.length - LISTING_ROWS_DRAWN));
+    drawn = rows.slice(first, first + LISTING_ROWS_DRAWN);
+    const end = first + drawn.length;
+    const elements = drawn.map((row) => (row.element ??= makeElement(row.line, row.sign)));
+    pane.replaceChildren(...moreRows(first, first), ...elements, ...moreRows(rows.length - end, end));
     light();
+  }
+
+  function mark() {
+    for (const row of drawn) {
+      row.element.classList.toggle("is-current", current.has(row));
+      row.element.classList.toggle("is-around", around.has(row));
+    }
   }
 
   function light() {
     for (const span of pane.querySelectorAll(".is-use, .is-definition")) span.classList.remove("is-use", "is-definition");
     if (!picked) return;
-    for (const row of rows) {
+    for (const row of drawn) {
       const spans = [...row.element.querySelectorAll(".irlab-v")].filter((span) => span.dataset.v === picked);
-      const defines = row === rows[0] || row.defines === picked;
+      const defines = row === rows[0] || row.line.defines === picked;
       spans.forEach((span, at) => span.classList.add(defines && at === 0 ? "is-definition" : "is-use"));
     }
   }
 
-  function rowsOf(serials = []) {
-    const rowOf = (serial) => (fn.arguments.includes(serial) ? rows[0] : rows.findLast((row) => row.serial === serial));
-    return serials.map(rowOf).filter(Boolean);
-  }
+  const rowsOf = (serials = []) => serials.map((serial) => rowOfSerial.get(serial)).filter(Boolean);
 
   return {
     /** Light up the definition and uses of a value, or put them out if they are lit. */
@@ -94,17 +125,15 @@ function listingPane(pane, payload) {
 
     /** Show step `index`, inside `scopes`, and return the serial of the block that it is in. */
     show(index, scopes) {
-      draw(index);
-      const current = rowsOf(payload.steps[index].about);
-      const around = scopes.map((scope) => rowsOf(payload.steps[scope].about)).findLast((found) => found.length) ?? [];
-      for (const row of rows) {
-        row.element.classList.toggle("is-current", current.includes(row));
-        row.element.classList.toggle("is-around", around.includes(row));
-      }
-      const changed = rows.filter((row) => row.sign);
-      const focus = current.find((row) => row.sign) ?? changed[0] ?? current[0] ?? around[0];
+      findRows(index);
+      const own = rowsOf(payload.steps[index].about);
+      const outer = scopes.map((scope) => rowsOf(payload.steps[scope].about)).findLast((found) => found.length) ?? [];
+      [current, around] = [new Set(own), new Set(outer)];
+      const focus = own.find((row) => row.sign) ?? rows.find((row) => row.sign) ?? own[0] ?? outer[0];
+      if (focus ? !drawn.includes(focus) : !drawn.length) drawAround(rows.indexOf(focus));
+      mark();
       if (focus) reveal(pane, focus.element);
-      return [focus, ...current, ...around].find((row) => row?.block)?.block;
+      return [focus, ...own, ...outer].find((row) => row?.block)?.block;
     },
   };
 }
