@@ -1,20 +1,26 @@
 """Ctrl-C stops each long call, and the kernel works afterwards."""
 
+import weakref
+
 import pytest
 
+import irlab
+from irlab.semantics.prover.interrupts import interrupts_kept
 from irlab.teaching.kernel import started_kernel
 
-PATIENCE = 300  # seconds; only a lost interrupt takes this long
+PATIENCE = 120  # seconds; only a lost interrupt takes this long
 
 SETUP = r'''
 import gc, os, signal, sys, threading, time, traceback
 import irlab
 
+def frames():
+    return (frame for frame, _ in traceback.walk_stack(sys._current_frames()[threading.main_thread().ident]))
+
 def interrupt_in(function):
-    """Signal this kernel once its main thread has got to the function."""
+    """Signal this kernel once it has got to the function."""
     def watch():
-        main = threading.main_thread().ident
-        while all(frame.f_code.co_name != function for frame, _ in traceback.walk_stack(sys._current_frames()[main])):
+        while all(f.f_code.co_name != function for f in frames()):
             time.sleep(0.001)
         time.sleep(0.02)
         os.kill(os.getpid(), signal.SIGINT)
@@ -44,9 +50,10 @@ print(bool(trace.check()), irlab.run(trace.result["f"], 1, 2).value, "<svg" in i
 CALLS = {
     "parse": ("irlab.parse(long)", "_block"),
     "optimize": ("irlab.optimize(module, 'instcombine')", "_run_stage"),
-    "run": ("irlab.run(endless, 1, 2, max_steps=10**15)", "_run"),
+    "run": ("irlab.run(endless, 1, 2, max_steps=10**15)", "carry_out"),
     "prove, on its formula": ("irlab.prove(module['f'], module['f'], timeout=1e5)", "_region"),
     "prove, in Z3": ("irlab.prove(remainder, by_hand, timeout=1e5)", "Z3_solver_check_assumptions"),
+    "prove, in many short searches": ("irlab.prove(small, remainder)", "smallest"),
     "check": ("irlab.optimize(module, 'dce').check()", "check_edits"),
     "layout": ("irlab.cfg(blocks).svg()", "draw"),
     "opt": ("irlab.compare_with_llvm(small, 'dce')", "communicate"),
@@ -66,7 +73,30 @@ def test_it_stops_and_the_kernel_goes_on(kernel, llvm_tool, name):
         llvm_tool(name)
     call, function = CALLS[name]
     # Repeating the call keeps a fast machine from finishing first.
-    stopped = kernel.run(f"interrupt_in({function!r})\nwhile True: {call}", PATIENCE)
-    assert stopped.error == "KeyboardInterrupt: "
+    cell = f"interrupt_in({function!r})\ntry:\n while True: {call}\nexcept KeyboardInterrupt: print('stopped')"
+    assert kernel.run(cell, PATIENCE).outputs == [{"printed": "stopped\n"}]
     after = kernel.run(AFTERWARDS, PATIENCE)
     assert (after.error, after.outputs) == ("", [{"printed": "True 2 True\n"}])
+
+
+def test_an_interrupt_in_a_destructor_is_not_lost():
+    class Freed:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), interrupts_kept():
+        Freed()
+
+
+def test_an_interrupted_proof_keeps_no_solver_alive(monkeypatch):
+    solvers = []
+
+    def interrupted(solver, *conditions):
+        solvers.append(weakref.ref(solver))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("z3.Solver.check", interrupted)
+    module = irlab.parse("define i8 @f(i8 %x) { ret i8 %x } define i8 @g(i8 %x) { ret i8 0 }")
+    with pytest.raises(KeyboardInterrupt) as caught:
+        irlab.prove(module["f"], module["g"])
+    assert caught.tb and solvers[0]() is None

@@ -8,7 +8,7 @@ import pytest
 
 import irlab
 from irlab.ir.parser import MAX_SIZE, parse_file
-from irlab.semantics.interpreter import memory
+from irlab.semantics.interpreter import compiler, memory
 from irlab.semantics.prover import budget
 
 HUGE = "[1099511627776 x i8]"
@@ -96,9 +96,23 @@ def test_frames_and_events_count_as_memory(body, monkeypatch):
     assert "of memory" in irlab.run(irlab.parse(define(body))["f"], bytes(64)).reason
 
 
+def test_a_block_may_not_outgrow_pythons_compiler(monkeypatch):
+    monkeypatch.setattr(compiler, "MAX_LINES", 100)
+    with pytest.raises(irlab.Unsupported, match="a block of more than 100 operations"):
+        irlab.run(irlab.parse(define("store i8 0, ptr %p\n" * 100))["f"], bytearray(1))
+
+
 def test_a_formula_may_not_outgrow_its_budget(monkeypatch):
     function = irlab.parse(define("%v = load <4 x i64>, ptr %p\nstore <4 x i64> %v, ptr %p"))["f"]
     assert irlab.prove(function, function, timeout=300)
     monkeypatch.setattr(budget, "MAX_TERMS", 0)
     other = irlab.parse(define("%v = load <5 x i32>, ptr %p\nstore <5 x i32> %v, ptr %p"))["f"]
     assert "ran out of time or memory" in irlab.prove(other, other, timeout=300).reason
+
+
+def test_the_solver_is_not_given_a_huge_product():
+    source, target = (
+        irlab.parse(f"define i1024 @f(i1024 %x, i1024 %y) {{ %r = mul i1024 {pair} ret i1024 %r }}")["f"]
+        for pair in ("%x, %y", "%y, %x")
+    )
+    assert "narrower types" in irlab.prove(source, target, timeout=300).reason

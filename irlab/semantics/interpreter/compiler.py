@@ -23,6 +23,7 @@ from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World
 # Takes the machine and the frame, which maps serials to values. Gives the next block, or None after a ret.
 Code = Callable[[Any, dict[int, Any]], Block | None]
 RESULT = 0  # the frame's key for the returned value
+MAX_LINES = 250_000  # Python's compiler needs some kilobytes for each
 
 _QUERIES = {
     "born": "{0} and things[{d}]",
@@ -56,6 +57,8 @@ class Compiler(World):
         try:
             for instruction in block:
                 self.at = instruction
+                if len(self._lines) > MAX_LINES:
+                    raise Unsupported(f"a block of more than {MAX_LINES} operations: {block.ref}")
                 self._instruction(instruction)
         except Unsupported as error:  # it matters only if the run gets that far
             self._lines.append(f"raise {self._thing(error)}")

@@ -13,6 +13,7 @@ from irlab.semantics.interpreter.run import Run, require_definition, vscale_rang
 from irlab.semantics.prover import assumptions, sampling
 from irlab.semantics.prover.budget import MAX_SAMPLING_SECONDS, Undecided, within_budget
 from irlab.semantics.prover.comparison import difference
+from irlab.semantics.prover.interrupts import interrupts_kept
 from irlab.semantics.prover.model import Model
 from irlab.semantics.prover.proof import Proof, counterexample
 from irlab.semantics.prover.refinement import Refinement, reachable
@@ -89,6 +90,7 @@ class _Attempt:
             proof.bounds.append(f"only {self._samples_tried} of the concrete inputs were tried, as they run so long")
         return proof
 
+    @interrupts_kept()
     def _ask_solver(self, effort: int) -> Proof | None:
         self._effort = effort
         try:

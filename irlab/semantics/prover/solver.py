@@ -7,7 +7,7 @@ from typing import Any
 import z3
 
 from irlab.errors import Unsupported
-from irlab.semantics.prover.budget import MAX_SOLVER_MEGABYTES, Undecided
+from irlab.semantics.prover.budget import MAX_PRODUCT_BITS, MAX_SOLVER_MEGABYTES, Undecided
 from irlab.semantics.python_ops import QUIET_NAN
 from irlab.semantics.terms import Term, subterms
 
@@ -34,6 +34,8 @@ def _sort(width: int) -> str:
 
 def _expression(term: Term, operands: list[str]) -> str:
     op, width, source_width = term.op, term.width, term.args[0].width
+    if op in ("mul", "udiv", "sdiv", "urem", "srem") and width > MAX_PRODUCT_BITS:
+        raise Undecided
     if op in _PLAIN:
         return f"({_PLAIN[op]} {' '.join(operands)})"
     if op == "extract":
@@ -79,6 +81,8 @@ class Search:
         quantified = [_unknown(term) for term in for_all]
         self._solver = z3.Solver() if quantified or has_floats else z3.SolverFor("QF_BV")
         self._solver.add(z3.ForAll(quantified, assertion) if quantified else assertion)
+        # Z3 counts for the whole process, other searches included.
+        self._solver.set("max_memory", (z3.Z3_get_estimated_alloc_size() >> 20) + MAX_SOLVER_MEGABYTES)
         self._model: Any = None
 
     def succeeds(self, *conditions: Any, effort: int = 0) -> bool:
@@ -88,22 +92,17 @@ class Search:
             raise Undecided
         self._solver.set("timeout", int(min(remaining, 1e6) * 1000) + 1)
         self._solver.set("rlimit", effort)
-        self._solver.set("max_memory", MAX_SOLVER_MEGABYTES)
-        spent_before = self._effort_spent() if effort else 0
+        # Z3 swallows a Ctrl-C, and in a short search may answer all the same. There, Python gets it afterwards.
+        self._solver.set("ctrl_c", not effort)
         answer = self._solver.check(*conditions)
         if answer == z3.unknown:
-            # Z3 swallows Ctrl-C and gives up. Within both limits, that is what it means.
             early = time.monotonic() < self._deadline - 0.05
-            exhausted = effort and self._effort_spent() - spent_before >= effort
-            if early and not exhausted and self._solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
+            if early and not effort and self._solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
                 raise KeyboardInterrupt
             raise Undecided
         if answer == z3.sat:
             self._model = self._solver.model()
         return bool(answer == z3.sat)
-
-    def _effort_spent(self) -> int:
-        return int(dict(iter(self._solver.statistics())).get("rlimit count", 0))  # Z3 leaves out a count of 0
 
     def _current(self, expression: Any) -> int:
         value = self._model.eval(expression, model_completion=True)
