@@ -28,10 +28,10 @@ if TYPE_CHECKING:
     from irlab.semantics.prover.prove import prove
     from irlab.trace.questions import diverge
     from irlab.views.addrec_plot import addrec_plot
+    from irlab.views.agreement import agreement
     from irlab.views.graphs import cfg, dominance_frontiers, dominator_tree, post_dominator_tree
     from irlab.views.lanes import lanes
     from irlab.views.line_plot import line_plot
-    from irlab.views.plots import agreement
     from irlab.views.source import source
     from irlab.views.table import table
     from irlab.views.violation import placement
@@ -95,7 +95,7 @@ _HOMES = {
     "trace.questions": "diverge",
     "views.addrec_plot": "addrec_plot",
     "views.graphs": "cfg dominance_frontiers dominator_tree post_dominator_tree",
-    "views.plots": "agreement",
+    "views.agreement": "agreement",
     "views.source": "source",
     "views.violation": "placement",
     "views.lanes": "lanes",

@@ -7,7 +7,7 @@ from irlab.analysis.known_bits.bits import KnownBits
 from irlab.queries import KnownBitsAnswer
 from irlab.trace.panels import Derivation
 from irlab.views.listing import highlight
-from irlab.views.page import fragment, styles
+from irlab.views.page import fragment, more_note, styles
 from irlab.views.steps import prose_html, steps_fragment, steps_html
 from irlab.views.summary import STEPS_SHOWN
 
@@ -29,9 +29,8 @@ def derivation_html(panel: Derivation) -> str:
         f"<tr><td>{_cells(bits)}</td>{f'<td>{escape(lanes)}</td>' * has_lanes}<td>{branch}</td></tr>"
         for (_, lanes, bits), branch in zip(panel.rows, _tree([row[0] for row in panel.rows]), strict=True)
     )
-    more = f'<div class="irlab-panel-note">and {panel.more} more</div>' * bool(panel.more)
     table = f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>"
-    return f'<div class="irlab-derivation">{table}{more}</div>'
+    return f'<div class="irlab-derivation">{table}{more_note(panel.more)}</div>'
 
 
 def answer_html(answer: KnownBitsAnswer) -> str:

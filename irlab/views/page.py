@@ -23,3 +23,8 @@ def fragment(html: str) -> str:
     rules = stylesheet() if "<svg" in html else styles("views.css")
     # Names may hold dollar signs, which JupyterLab would typeset as mathematics.
     return f'<div class="irlab mathjax_ignore"><style>{rules}</style>{html}</div>'
+
+
+def more_note(count: int) -> str:
+    """What a panel says of the items that it has no room for."""
+    return f'<div class="irlab-panel-note">and {count} more</div>' if count else ""

@@ -6,6 +6,7 @@ from html import escape
 from irlab.trace.panels import Derivation, Items, Marks, Panel, Strips, Table
 from irlab.views.bits import derivation_html
 from irlab.views.listing import highlight
+from irlab.views.page import more_note
 from irlab.views.strips import strips_html
 
 
@@ -27,14 +28,14 @@ def _items(panel: Items) -> str:
     if not panel.items:
         return '<div class="irlab-panel-note">empty</div>'
     items = "".join(f'<li title="{escape(item)}">{highlight(item)}</li>' for item in panel.items)
-    return f'<ol class="irlab-panel-items">{items}</ol>{_more(panel.more)}'
+    return f'<ol class="irlab-panel-items">{items}</ol>{more_note(panel.more)}'
 
 
 @panel_body.register
 def _table(panel: Table) -> str:
     header = "".join(f"<th>{escape(title)}</th>" for title in panel.header)
     rows = "".join(f"<tr>{''.join(f'<td>{highlight(cell)}</td>' for cell in row)}</tr>" for row in panel.rows)
-    return f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>{_more(panel.more)}"
+    return f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>{more_note(panel.more)}"
 
 
 @panel_body.register
@@ -44,7 +45,3 @@ def _marks(panel: Marks) -> str:
 
 panel_body.register(Derivation, derivation_html)
 panel_body.register(Strips, strips_html)
-
-
-def _more(count: int) -> str:
-    return f'<div class="irlab-panel-note">and {count} more</div>' if count else ""

@@ -5,6 +5,7 @@ from html import escape
 from itertools import pairwise
 
 from irlab.trace.panels import Strips
+from irlab.views.page import more_note
 
 Access = tuple[str, int, int]  # its name, offset and size
 
@@ -17,8 +18,7 @@ def strips_html(panel: Strips) -> str:
         return '<div class="irlab-panel-note">none</div>'
     byte = max(_SMALLEST_ACCESS // min(max(size, 1) for chain in panel.chains for _, _, size in chain), 2)
     strips = "".join(_strip(chain, byte) for chain in panel.chains)
-    more = f'<div class="irlab-panel-note">and {panel.more} more</div>' * bool(panel.more)
-    return f'<div class="irlab-strips" style="--byte:{byte}px">{strips}</div>{more}'
+    return f'<div class="irlab-strips" style="--byte:{byte}px">{strips}</div>{more_note(panel.more)}'
 
 
 def _strip(chain: Sequence[Access], byte: int) -> str:
