@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from irlab.semantics.interpreter.python_values import POISON
     from irlab.semantics.interpreter.run import run
     from irlab.semantics.prover.prove import prove
-    from irlab.trace.questions import diverge
+    from irlab.trace.divergence import diverge
     from irlab.views.addrec_plot import addrec_plot
     from irlab.views.agreement import agreement
     from irlab.views.graphs import cfg, dominance_frontiers, dominator_tree, post_dominator_tree
@@ -92,7 +92,7 @@ _HOMES = {
     "semantics.interpreter.python_values": "POISON",
     "semantics.interpreter.run": "run",
     "semantics.prover.prove": "prove",
-    "trace.questions": "diverge",
+    "trace.divergence": "diverge",
     "views.addrec_plot": "addrec_plot",
     "views.graphs": "cfg dominance_frontiers dominator_tree post_dominator_tree",
     "views.agreement": "agreement",

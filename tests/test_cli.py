@@ -6,7 +6,7 @@ import pytest
 
 from irlab import __version__
 from irlab.history.variants import VARIANTS
-from irlab.pipeline import PASSES, PRINTERS
+from irlab.passes.catalogue import PASSES, PRINTERS
 
 FOLDABLE = "define i1 @f(i8 %v) {\n  %t = add nsw i8 %v, 7\n  %r = icmp slt i8 %t, 40\n  ret i1 %r\n}\n"
 

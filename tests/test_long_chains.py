@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import irlab
-from irlab.pipeline import PASSES, PRINTERS
+from irlab.passes.catalogue import PASSES, PRINTERS
 from irlab.views.display import to_html
 from irlab.views.stepper import payload_json
 

@@ -9,8 +9,9 @@ from irlab.ir.module import Module
 from irlab.ir.violation import Verification
 from irlab.queries import KnownBitsAnswer
 from irlab.semantics.prover.proof import Proof
-from irlab.trace.questions import Divergence, Explanation
+from irlab.trace.divergence import Divergence
 from irlab.trace.steps import Recording
+from irlab.trace.why_not import Explanation
 from irlab.views.bits import answer_html, known_bits_html
 from irlab.views.listing import listing_html
 from irlab.views.proof import proof_html

@@ -2,7 +2,8 @@
 
 from html import escape
 
-from irlab.trace.questions import Divergence, Explanation
+from irlab.trace.divergence import Divergence
+from irlab.trace.why_not import Explanation
 from irlab.views.steps import prose_html, steps_fragment, steps_html
 
 

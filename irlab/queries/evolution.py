@@ -1,67 +1,24 @@
-"""Asking an analysis a question of your own. Each answer is also a stepper on how it was found."""
+"""Asking scalar evolution for the formula of a value, or for the trip count of a loop."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.demanded import Encoding, one_bit_for_all_lanes, prefix_and_rest
-from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, Provenance
 from irlab.analysis.scev.flags import attempts
 from irlab.errors import IRLabError, UnknownName
-from irlab.history import no_scalable_bits
 from irlab.ir.constants import to_signed
 from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
+from irlab.ir.function import Block
 from irlab.ir.values import Local
-from irlab.ir.verifier import require_valid
-from irlab.trace.questions import Explanation
+from irlab.queries.subject import function_of
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording, Step
+from irlab.trace.why_not import Explanation
 
-ENCODINGS: dict[str, Encoding] = {
-    "none": no_scalable_bits.encoding,
-    "all-lanes": one_bit_for_all_lanes,
-    "prefix": prefix_and_rest,
-}
 _FLAGS = ("nuw", "nsw", "nw")
 Trips = int | Mapping[str, int] | None  # back edges taken: by every loop, or by each header's name
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class KnownBitsAnswer(Recording):
-    bits: KnownBits
-
-    def __repr__(self) -> str:
-        return f"{self.title}: {self.bits}"
-
-
-def known_bits(
-    value: Local, *, at: Instruction | None = None, lanes: Iterable[int] | None = None, encoding: str = "all-lanes"
-) -> KnownBitsAnswer:
-    """The known bits of an argument or instruction, at the instruction `at` and in the given lanes."""
-    function = _home(value)
-    if not (value.type.is_int or value.type.is_pointer):
-        raise IRLabError(f"{value.ref} is {value.type}; only integers and pointers have known bits")
-    if at is not None and not (isinstance(at, Instruction) and at.function is function):
-        raise IRLabError(f"`at` must be an instruction of {function.ref}")
-    if encoding not in ENCODINGS:
-        raise UnknownName("encoding", encoding, ENCODINGS)
-    demanded = ENCODINGS[encoding](value.type)
-    if lanes is not None and demanded:
-        wanted = list(lanes)
-        if not wanted or not all(lane >= 0 and demanded.includes(lane) for lane in wanted):
-            raise IRLabError(f"`lanes` must name lanes of {value.type}, not {wanted}")
-        demanded = demanded.only(wanted)
-    title = f"Known bits of {value.ref}" + (f", {demanded}" if lanes is not None and demanded else "")
-    answer = KnownBitsAnswer(title + (f" at `{at}`" if at else ""), function.module, bits=KnownBits(1))
-    trace = Recorder(answer)
-    trace.focus(function)
-    answer.bits = KnownBitsAnalysis(DominatorTree(function), trace, ENCODINGS[encoding]).of(value, at, demanded)
-    return answer
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -131,7 +88,7 @@ def _why_untried(expr: Expr, flag: str) -> str:
 
 def scev(value: Local) -> ScevAnswer:
     """The formula of an integer or pointer, from an analysis that has been asked nothing else."""
-    function = _home(value)
+    function = function_of(value)
     se = ScalarEvolution(DominatorTree(function), Recorder())
     if not se.can_describe(value.type):
         raise IRLabError(f"{value.ref} is {value.type}; scalar evolution describes single integers and pointers")
@@ -153,8 +110,9 @@ class TripCountAnswer(Recording):
 
     @property
     def _count(self) -> str:
-        # A constant expression prints as signed, but a count is unsigned.
-        formula = self.exact.number if self.exact and self.exact.kind == "constant" else self.exact or "no formula"
+        formula = str(self.exact or "no formula")
+        if self.exact and self.exact.kind == "constant":
+            formula = str(self.exact.number)  # a constant expression prints as signed, but a count is unsigned
         return f"{formula}; " + ("no limit is known" if self.most is None else f"at most {self.most}")
 
     def __repr__(self) -> str:
@@ -165,7 +123,7 @@ def trip_count(block: Local) -> TripCountAnswer:
     """How often the innermost loop around a block takes its back edge."""
     if not isinstance(block, Block):
         raise IRLabError('expected a block of a loop, such as module["f"]["head"]')
-    function = _home(block)
+    function = function_of(block)
     se = ScalarEvolution(DominatorTree(function), Recorder())
     if not (loop := se.loops.of(block)):
         raise IRLabError(f"{block.ref} is not a block of a loop")
@@ -202,10 +160,3 @@ def _evaluate(expression: Expr, trips: Trips, values: Mapping[str, int]) -> int:
     numbers = {value: values[name] for value, name in unknowns.items()}
     taken = {loop: counts[name] or 0 for loop, name in loops.items()}
     return expression.evaluate(numbers, taken, values.get("vscale", 1))
-
-
-def _home(value: Local) -> Function:
-    if not isinstance(value, Local) or value.function is None:
-        raise IRLabError('expected an argument or an instruction of a function, such as module["f"]["x"]')
-    require_valid(value.function)
-    return value.function

@@ -1,4 +1,4 @@
-"""Two questions about finished traces: what stopped a transform, and where two runs part."""
+"""What stopped a transform, read from a finished trace."""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from irlab.errors import IRLabError, UnknownName
 from irlab.ir.values import Local
 from irlab.trace.steps import Recording, Step
 
-_CONTEXT = 3  # steps shown before and after the point of divergence
+_CHECKS_SHOWN = 8  # the last ones, of the question that parted two instructions
 _STORE_ADDRESS = re.compile(r'store .*, ptr(?: addrspace\(\d+\))? ([%@](?:"[^"]*"|[-\w.$]+))')
 
 
@@ -20,23 +20,6 @@ class Explanation:
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, *(f"  {step}" for step in self.steps)])
-
-
-@dataclass(repr=False)
-class Divergence:
-    headline: str
-    shared: list[Step]
-    titles: tuple[str, str]
-    branches: tuple[list[Step], list[Step]]  # both are empty if the traces are alike
-
-    def __bool__(self) -> bool:
-        return any(self.branches)
-
-    def __repr__(self) -> str:
-        lines = [self.headline, *(f"  {step}" for step in self.shared)]
-        for title, steps in zip(self.titles, self.branches, strict=True):
-            lines += [f"{title}:", *(f"  {step}" for step in steps)] if self else []
-        return "\n".join(lines)
 
 
 def locate(recording: Recording, value: Local | str) -> tuple[str, int, str]:
@@ -107,34 +90,18 @@ def _ended_in_refusal(steps: list[Step]) -> bool:
     return decisions[-1].kind == "stop" or decisions[-1].answer is False
 
 
-def diverge(a: Recording, b: Recording) -> Divergence:
-    """The first decision on which two traces differ."""
-    if not (isinstance(a, Recording) and isinstance(b, Recording)):
-        raise IRLabError("diverge compares two traces, as irlab.optimize returns them")
-    # The outermost steps only name the pass, and two variants differ in that from the start.
-    places = [[n for n, step in enumerate(trace.steps) if step.depth or step.kind != "scope"] for trace in (a, b)]
-    left, right = ([trace.steps[n] for n in own] for trace, own in zip((a, b), places, strict=True))
-    pairs = enumerate(zip(left, right, strict=False))
-    at = next((n for n, (x, y) in pairs if x.sentence != y.sentence), min(len(left), len(right)))
-    branches = left[at : at + _CONTEXT], right[at : at + _CONTEXT]
-    if not any(branches):
-        return Divergence("The two traces make the same decisions.", [], (a.title, b.title), branches)
-    agreed = places[0][at - 1] + 1 if at else 0  # as the stepper counts
-    headline = f"The traces agree for {agreed} steps, then part."
-    return Divergence(headline, left[max(at - _CONTEXT, 0) : at], (a.title, b.title), branches)
-
-
 def why_apart(recording: Recording, first: Local | str, second: Local | str) -> Explanation:
     """For a pass that sorts instructions into ever finer groups: the stage at which two of them part."""
     (function, a, a_name), (other_function, b, b_name) = locate(recording, first), locate(recording, second)
     if function != other_function or a == b:
         raise IRLabError("why_not takes two different instructions of one function")
     steps = [step for step in recording.steps if step.function == function]
+    # An instruction's path is the steps that put it in a group, one for each stage that it reached.
     paths = [[n for n, step in enumerate(steps) if step.stage and x in step.about] for x in (a, b)]
-    for step in steps if all(paths) else ():
-        if step.kind == "edit" and {a, b} <= set(step.about):
-            return Explanation(f"Nothing stopped it: {a_name} and {b_name} were merged.", [step])
-    together = 0
+    merges = [step for step in steps if step.kind == "edit" and {a, b} <= set(step.about)]
+    if merges and all(paths):
+        return Explanation(f"Nothing stopped it: {a_name} and {b_name} were merged.", merges[:1])
+    together = 0  # the last step that put both in one group
     for at, other_at in zip(*paths, strict=False):
         if at == other_at:
             together = at
@@ -159,6 +126,6 @@ def _refusals(steps: list[Step], pair: set[int], groups: list[Step]) -> list[Ste
     if found := direct or [n for n, about in questions if about & left and about & right]:
         question, *later = steps[found[-1] :]
         inside = takewhile(lambda step: step.depth > question.depth, later)
-        return [question, *[step for step in inside if step.kind == "check"][-8:]]
+        return [question, *[step for step in inside if step.kind == "check"][-_CHECKS_SHOWN:]]
     members = left | right
     return [step for step in steps if step.answer is False and members.intersection(step.about[:1])][-1:]
