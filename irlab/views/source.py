@@ -32,7 +32,7 @@ def source(name: str) -> Source:
     Where several files define the name, put the file's first: "skip_phi.may_compare_directly".
     """
     stem, _, wanted = name.replace("-", "_").rpartition(".")
-    known = []
+    known: list[str] = []
     paths = (path for layer in _READABLE for path in sorted((_PACKAGE / layer).rglob("*.py")))
     for path in (path for path in paths if stem in ("", path.stem)):
         text = path.read_text(encoding="utf-8")
