@@ -9,6 +9,9 @@ from irlab.ir.layout import DataLayout, is_scalable
 from irlab.ir.types import I32, ArrayType, PointerType, StructType, VectorType
 from irlab.ir.values import Value
 
+_ARITHMETIC = ("getelementptr", "bitcast", "addrspacecast")
+_MOST_STEPS = 32  # back through a chain such as p++, p++, ...; with no limit, a long one takes quadratic time
+
 
 class Stride(NamedTuple):
     """One index adds `multiplier * bytes`, times vscale if it steps over a scalable type."""
@@ -41,8 +44,10 @@ def address_space(pointer: Value) -> int:
 
 
 def underlying_object(pointer: Value) -> Value:
-    """What is left when all address arithmetic is taken away."""
-    while is_operator(pointer, "getelementptr", "bitcast", "addrspacecast") and pointer.operands[0].type.is_pointer:
+    """What is left when address arithmetic is taken away. After a very long chain, that is still a getelementptr."""
+    for _ in range(_MOST_STEPS):
+        if not (is_operator(pointer, *_ARITHMETIC) and pointer.operands[0].type.is_pointer):
+            break
         pointer = pointer.operands[0]
     return pointer
 
@@ -50,7 +55,9 @@ def underlying_object(pointer: Value) -> Value:
 def strip_constant_offsets(pointer: Value, layout: DataLayout, inbounds_only: bool = True) -> tuple[Value, int]:
     """The pointer as a base plus bytes, through getelementptrs with constant indices, and through casts."""
     offset = 0
-    while is_operator(pointer, "getelementptr", "bitcast", "addrspacecast"):
+    for _ in range(_MOST_STEPS):
+        if not is_operator(pointer, *_ARITHMETIC):
+            break
         if pointer.opcode == "getelementptr":
             constant, variable = split_offset(pointer, layout)
             if variable or (inbounds_only and "inbounds" not in pointer.flags):

@@ -6,6 +6,8 @@ A cycle with two ways in has no such header. It is no loop here, as in LLVM.
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
@@ -28,7 +30,7 @@ class Loop:
         """The blocks outside that jump to the header."""
         return [block for block in dict.fromkeys(self.header.predecessors) if block not in self.blocks]
 
-    @property
+    @cached_property
     def exiting(self) -> list[Block]:
         """The blocks inside that may jump out."""
         return [block for block in self.blocks if any(target not in self.blocks for target in block.successors)]

@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 
 from irlab.errors import IRLabError
+from irlab.ir.collector import collector_paused
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
@@ -14,6 +15,7 @@ from irlab.ir.values import Local, Value
 from irlab.ir.violation import InvalidIR, Verification, Violation
 
 
+@collector_paused()
 def verify(ir: Module | Function) -> Verification:
     """Check a module or one function. The answer is true if it is valid, and else lists what is not."""
     if not isinstance(ir, Module | Function):

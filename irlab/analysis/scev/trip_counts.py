@@ -18,6 +18,8 @@ from irlab.ir.values import Value
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
 
+MOST_EXITS = 32  # of one loop; their counts are compared in pairs
+
 
 class TripCount(NamedTuple):
     """Back edges taken, which is one fewer than the times that the header runs. None is "not known"."""
@@ -27,8 +29,8 @@ class TripCount(NamedTuple):
 
 
 def compute(se: ScalarEvolution, loop: Loop) -> TripCount:
-    counts = []
-    for block in loop.exiting:
+    counts = [TripCount()] if len(loop.exiting) > MOST_EXITS else []  # stands for those that are not looked at
+    for block in loop.exiting[:MOST_EXITS]:
         stays = [target in loop for target in block.successors]
         condition = block.terminator.operands[0]
         if block.terminator.opcode == "br" and isinstance(condition, ConstantInt) and stays[1 - condition.value]:

@@ -3,7 +3,7 @@
 from irlab.analysis.loops import Loop
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
-from irlab.analysis.scev.trip_counts import of_exit
+from irlab.analysis.scev.trip_counts import MOST_EXITS, of_exit
 from irlab.ir import build, predicates
 from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Block
@@ -64,7 +64,7 @@ def _decide(branch: Instruction, answer: bool, loop: Loop, se: ScalarEvolution) 
 def fold_exits(loop: Loop, se: ScalarEvolution) -> None:
     # Exits that have a count run on every trip, so they come in the order in which they run.
     with se.asked(f"when each exit of {loop} is taken", loop.header):
-        counts = {block: count for block in loop.exiting if (count := of_exit(se, loop, block).exact)}
+        counts = {block: count for block in loop.exiting[:MOST_EXITS] if (count := of_exit(se, loop, block).exact)}
     for block, count in counts.items():
         branch = block.terminator
         condition = branch.operands[0]

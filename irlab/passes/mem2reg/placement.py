@@ -15,10 +15,10 @@ _MOST_MARKS = 200
 
 
 def place_phis(slot: Slot, tree: DominatorTree, trace: Recorder) -> None:
-    name, live = slot.alloca.ref, live_on_entry(slot)
+    name, live = slot.alloca.ref, None
     writers = deque(block for block in slot.last_store if tree.is_reachable(block))
     _show(slot, writers, trace)
-    if not trace.check(live, f"some block reads {name} before writing it", slot.alloca):
+    if not trace.check(_first_readers(slot), f"some block reads {name} before writing it", slot.alloca):
         return
     while writers:
         writer = writers.popleft()
@@ -29,6 +29,7 @@ def place_phis(slot: Slot, tree: DominatorTree, trace: Recorder) -> None:
         for join in frontier:
             if trace.check(join in slot.phis, f"{join.ref} already has a phi for {name}", join):
                 continue
+            live = live or live_on_entry(slot)  # costly, and most slots never come this far
             if trace.check(join in live, f"the value that {name} has on entry to {join.ref} may be read", join):
                 _insert_phi(slot, join)
                 if join not in slot.last_store:
@@ -37,9 +38,13 @@ def place_phis(slot: Slot, tree: DominatorTree, trace: Recorder) -> None:
                 trace.edit(f"put a phi for {name} in {join.ref}", slot.phis[join], "poison holds its places for now")
 
 
+def _first_readers(slot: Slot) -> list[Block]:
+    return [block for block, accesses in slot.accesses.items() if accesses[0].opcode == "load"]
+
+
 def live_on_entry(slot: Slot) -> set[Block]:
     """The blocks from whose top a load can be reached without passing a store."""
-    pending = [block for block, accesses in slot.accesses.items() if accesses[0].opcode == "load"]
+    pending = _first_readers(slot)
     live = set(pending)
     while pending:
         for predecessor in pending.pop().predecessors:

@@ -13,6 +13,7 @@ from irlab.passes.mem2reg.debug_records import Declarations
 from irlab.passes.mem2reg.slot import Slot
 from irlab.trace.recorder import Recorder
 
+_FEW_DEFINITIONS = 8  # asking each of so few is quicker than climbing a tall dominator tree
 _MOST_EDGE_STEPS = 16  # each step spells the whole phi, so a wider one is filled in a single step
 
 
@@ -24,6 +25,9 @@ class _Definitions:
         self._at_end: dict[Block, Instruction | None] = {**slot.phis, **slot.last_store}
 
     def at_end(self, block: Block) -> Instruction | None:
+        if len(self._at_end) <= _FEW_DEFINITIONS and self.tree.is_reachable(block):
+            above = [home for home in self._at_end if self.tree.dominates(home, block)]
+            return self._at_end[max(above, key=self.tree.depth.__getitem__)] if above else None
         passed, found = [], None
         for dominator in self.tree.dominators(block):
             if dominator in self._at_end:
