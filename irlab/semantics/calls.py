@@ -17,7 +17,7 @@ _REDUCED_BY_OPCODE = ("add", "mul", "and", "or", "xor")
 
 def rows(operands: list[list[Lane]]) -> list[list[Lane]]:
     """The operands lane by lane. A scalar among vectors counts for every lane."""
-    count = max(map(len, operands))
+    count = max(map(len, operands)) if all(operands) else 0  # an empty struct has no lanes
     return [[lanes[n] if len(lanes) > 1 else lanes[0] for lanes in operands] for n in range(count)]
 
 
@@ -27,6 +27,8 @@ def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | N
     for tag, _ in instruction.call.bundles:
         if tag != '"ignore"':
             raise Unsupported(f"the operand bundle {tag}")
+    if instruction.flags and instruction.intrinsic not in floats.ARITHMETIC:
+        world.approximate("a fast-math flag on a call")
     for index, argument in enumerate(instruction.arguments):
         attributes = instruction.argument_attributes(index)
         if instruction.intrinsic in _TRANSFERS:  # the access itself checks alignment, and explains it better

@@ -13,7 +13,7 @@ from irlab.ir.typing_rules import type_error
 from irlab.ir.values import Value
 from irlab.semantics import calls, floats, integers, pointers, promises, vectors
 from irlab.semantics.calls import rows
-from irlab.semantics.lanes import lane_widths, regroup
+from irlab.semantics.lanes import lane_types, lane_widths, regroup
 from irlab.semantics.terms import TRUE, Term, any_of, const, ite
 from irlab.semantics.world import Lane, Pointer, World, choose
 
@@ -36,6 +36,8 @@ def execute(instruction: Instruction, lookup: Lookup, world: World) -> list[Lane
         result = _compute(instruction, [lanes_of(v, lookup, world) for v in instruction.operands], world)
     if not instruction.metadata:
         return result
+    if "fpmath" in instruction.metadata:
+        world.approximate("!fpmath, which allows a less exact result")
     return promises.keep(promises.of_metadata(instruction), instruction.type, result, "the result", world)
 
 
@@ -71,7 +73,8 @@ def returned(ret: Instruction, lookup: Lookup, world: World) -> list[Lane]:
 def _with_fast_math(instruction: Instruction, lanes: list[Lane], world: World) -> list[Lane]:
     if not instruction.flags:
         return lanes
-    floats.require_supported(instruction.type)
+    for scalar in lane_types(instruction.type, world.layout, world.vscale):
+        floats.require_supported(scalar)
     return [lane.poisoned_by(floats.fast_math_poison(instruction.flags, [lane.bits], world)) for lane in lanes]
 
 

@@ -93,6 +93,7 @@ def from_bytes(type: Type, data: Sequence[Byte], world: World) -> list[Lane]:
     layout, count = world.layout, len(lane_types(type, world.layout, world.vscale))
     lanes = regroup([Lane(byte.bits, byte.poison) for byte in data], layout.width(type), count, layout.big_endian)
     if not type.is_pointer:
+        world.read_as_number(data)
         return lanes
     size = len(data) // count
     return [

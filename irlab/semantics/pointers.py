@@ -9,7 +9,7 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.types import ArrayType, StructType, Type, VectorType
 from irlab.semantics.integers import overflows
 from irlab.semantics.lanes import from_bytes, lane_types, members, object_size, to_bytes
-from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
+from irlab.semantics.terms import FALSE, Term, any_of, const, ite
 from irlab.semantics.world import Byte, Lane, Pointer, World
 
 _DEAD = "the object's lifetime is over, or has not begun"
@@ -114,6 +114,11 @@ def access(instruction: Instruction, operands: list[list[Lane]], world: World) -
     return []
 
 
+def volatile_name(access: Instruction) -> str:
+    """What the outside sees of it, besides its operands. Those do not show how much a load reads."""
+    return "volatile store" if access.opcode == "store" else f"volatile {access.type} load"
+
+
 def _load(type: Type, pointer: Pointer, world: World) -> list[Lane]:
     if isinstance(type, ArrayType | StructType):
         parts = members(type, world.layout, world.vscale)
@@ -158,9 +163,12 @@ def compared(predicate: str, left: Lane, right: Lane, world: World) -> None:
     """Pointers inside two objects are unequal wherever those lie. Any other answer depends on their placement."""
     a, b = Pointer.of(left.bits), Pointer.of(right.bits)
     apart = a.object.ne(b.object) & ~left.poison & ~right.poison
+    # The prover's allocas lie at fixed distances, which a large one can span. No answer may rest on that.
+    collide = world.address(a).eq(world.address(b)) & ~_is_outside(a, world) & ~_is_outside(b, world)
     for own, other in ((a, b), (b, a)):
         at_end = own.offset.resize(64).eq(world.size(own.object)) & other.object.ne(0)
-        world.expose(own, apart & (_is_outside(own, world) | at_end if predicates.is_equality(predicate) else TRUE))
+        may_meet = _is_outside(own, world) | at_end | collide
+        world.expose(own, apart & may_meet if predicates.is_equality(predicate) else apart)
 
 
 def cast(opcode: str, operand: Lane, width: int, world: World) -> Lane:

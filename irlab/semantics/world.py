@@ -106,6 +106,9 @@ class World:
     def expose(self, pointer: Pointer, placement_matters: Term) -> None:
         """The program looks at an address, and perhaps at more of it than that objects do not overlap."""
 
+    def read_as_number(self, data: Sequence[Byte]) -> None:
+        """A load takes these bytes for a number, which shows the address of any pointer that they are part of."""
+
     def may_be_less_aligned(self, object: Term, align: int) -> Term:
         """Whether the object could have been put at an address that is no multiple of `align`."""
         return FALSE

@@ -60,6 +60,14 @@ def test_load_through_a_dangling_pointer_is_poison():
     assert run.value is irlab.POISON and not run.warnings
 
 
+def test_byval_argument_is_a_copy():
+    body = ["%q = getelementptr i8, ptr %p, i64 1", "store i8 9, ptr %p", "%v = load i8, ptr %q", "ret i8 %v"]
+    f = function("i8 @f(ptr byval(%pair) %p)", *body, top="%pair = type { i8, i8 }")
+    buffer = bytearray([1, 2])
+    assert (irlab.run(f, buffer).value, list(buffer)) == (2, [1, 2])
+    assert irlab.run(f, bytearray(1)).outcome == "undefined"
+
+
 @pytest.mark.parametrize("line", ["%v = load i64, ptr %a", "%v = ptrtoint ptr %a to i64", "%v = freeze i64 poison"])
 def test_choices_are_warned_of(line):
     run = irlab.run(function("i64 @f()", "%a = alloca i64", line, "ret i64 %v"))

@@ -124,6 +124,21 @@ def test_modules_that_disagree_on_a_constant():
     assert irlab.prove(one, two).verdict == "unsupported"
 
 
+@pytest.mark.parametrize(
+    ("top", "old", "new", "body"),
+    [
+        ("@g = global i8 0, align {}", 8, 1, "%v = load i8, ptr @g, align 8"),
+        ("@j = constant i8 {}|@k = constant ptr @j", 1, 2, "%p = load ptr, ptr @k|%v = load i8, ptr %p"),
+        ("declare i8 @g() {}", "", "nounwind", "%v = call i8 @g()"),
+    ],
+)
+def test_modules_that_disagree_out_of_sight(top, old, new, body):
+    texts = (f"{top.format(word)}|define i8 @f() {{|{body}|ret i8 %v|}}" for word in (old, new))
+    source, target = (irlab.parse(text.replace("|", "\n"))["f"] for text in texts)
+    assert irlab.prove(source, source)
+    assert irlab.prove(source, target).verdict == "unsupported"
+
+
 @pytest.mark.parametrize("name", ["days_in", "exponent_of", "up", "op_name"])
 def test_check_proves_each_edit(name):
     module = irlab.load(HERE.parent / "data/clang/c.O0.ll")

@@ -9,13 +9,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from irlab.errors import Unsupported
+from irlab.ir.attributes import find
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
-from irlab.ir.values import Local, Value
-from irlab.semantics import instructions, promises
+from irlab.ir.parser.types import TypeReader
+from irlab.ir.values import Argument, Local, Value
+from irlab.semantics import instructions, pointers, promises
 from irlab.semantics.interpreter.memory import FIRST_LOCAL
 from irlab.semantics.interpreter.outcomes import Origin, Undefined
-from irlab.semantics.lanes import lane_widths
+from irlab.semantics.lanes import lane_widths, object_size
 from irlab.semantics.python_ops import HELPERS, TEMPLATES, expression
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, const, make, subterms, variable
 from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World
@@ -48,10 +50,23 @@ class Compiler(World):
     def compile_entry(self) -> Code:
         """What happens on the way in: each argument is held to its promises."""
         for argument in self.function.arguments:
-            self._save(
-                argument, promises.keep(argument.attributes, argument.type, self._lookup(argument), argument.ref, self)
-            )
+            lanes = promises.keep(argument.attributes, argument.type, self._lookup(argument), argument.ref, self)
+            if argument.type.is_pointer and (pointee := find(argument.attributes, "byval")):
+                lanes = [self._private_copy(argument, lanes[0], pointee)]
+            self._save(argument, lanes)
         return self._finish()
+
+    def _private_copy(self, argument: Argument, lane: Lane, pointee: str) -> Lane:
+        """A byval argument points to a copy, which lasts as long as the call."""
+        type = TypeReader(pointee, "byval", self.function.module).type()
+        if not type.is_sized:
+            raise Unsupported(f"byval({pointee}), which has no size")
+        size = const(object_size(type, self.layout, self.vscale), 64)
+        align = int(find(argument.attributes, "align") or self.layout.alignment(type))
+        original = pointers.checked(lane, size, align=1, writes=False, world=self)
+        copy = Pointer(self._allocate_for(argument, size, align), original.offset.like(0))
+        self.copy(copy, original, size)
+        return Lane(copy.bits)
 
     def compile_block(self, block: Block) -> Code:
         try:
@@ -215,7 +230,10 @@ class Compiler(World):
         return self._ask(TRUTH, "not memory[{}].read_only", object)
 
     def allocate(self, size: Term, align: int) -> Term:
-        return self._ask(OBJECT_BITS, f"machine.allocate({self._thing(self.at)}, {{}}, {align})", size)
+        return self._allocate_for(self.at, size, align)
+
+    def _allocate_for(self, owner: Local | None, size: Term, align: int) -> Term:
+        return self._ask(OBJECT_BITS, f"machine.allocate({self._thing(owner)}, {{}}, {align})", size)
 
     def set_alive(self, object: Term, alive: bool) -> None:
         self._do("memory.set_alive({}, {})", object, TRUE if alive else FALSE)

@@ -12,10 +12,12 @@ from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.module import Module
 from irlab.ir.types import Type
+from irlab.ir.values import Local
 from irlab.semantics.globals import describe_global, initial_bytes
 from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
 from irlab.semantics.interpreter.memory import ZERO, Memory, Object, StoredByte
 from irlab.semantics.interpreter.outcomes import Cells, LimitReached, Origin, Undefined
+from irlab.semantics.pointers import volatile_name
 from irlab.semantics.terms import Term, const
 from irlab.semantics.world import OBJECT_BITS, Lane, World
 
@@ -143,8 +145,8 @@ class Machine:
         self.liberties[FROZEN] = None
         return self.environment.freeze(width)
 
-    def allocate(self, alloca: Instruction, size: int, align: int) -> int:
-        self._allocas[-1].append(self.memory.add(alloca.ref, size, align, local=True))
+    def allocate(self, owner: Local, size: int, align: int) -> int:
+        self._allocas[-1].append(self.memory.add(owner.ref, size, align, local=True))
         return self._allocas[-1][-1]
 
     def global_object(self, name: str) -> int:
@@ -188,7 +190,7 @@ class Machine:
         raise Unsupported("a call through a pointer to no function of this module")
 
     def volatile(self, access: Instruction, operands: list[Cells]) -> None:
-        self._event(access, f"volatile {access.opcode}", [operand.type for operand in access.operands], operands)
+        self._event(access, volatile_name(access), [operand.type for operand in access.operands], operands)
 
     def _event(self, instruction: Instruction, name: str, types: list[Type], arguments: list[Cells]) -> Cells:
         memory = self.memory.visible_writes() if self.keeps_memory else {}

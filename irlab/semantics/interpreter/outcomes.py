@@ -50,4 +50,4 @@ class LimitReached(Exception):
 
 
 class Halted(Exception):
-    """An external call did not return."""
+    """An external call or a volatile store did not return."""

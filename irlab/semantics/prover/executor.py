@@ -16,7 +16,8 @@ from irlab.semantics import instructions, promises
 from irlab.semantics.lanes import lane_widths
 from irlab.semantics.prover.budget import Undecided
 from irlab.semantics.prover.inputs import Inputs, is_local
-from irlab.semantics.prover.symbolic_world import Side, State, SymbolicWorld
+from irlab.semantics.prover.outside import OpenWorld
+from irlab.semantics.prover.symbolic_world import Side, State
 from irlab.semantics.terms import FALSE, TRUE, any_of, const, ite
 from irlab.semantics.world import NO_OBJECT, Lane, Pointer, choose
 
@@ -45,7 +46,7 @@ def _merge(arrivals: list[Arrival]) -> Arrival:
     return Arrival(State.merged([state for state, _ in arrivals]), values)
 
 
-class Execution(SymbolicWorld):
+class Execution(OpenWorld):
     """All that a function does. Afterwards `state` is its state at the return."""
 
     def __init__(
@@ -56,8 +57,7 @@ class Execution(SymbolicWorld):
         self.cut_off = FALSE  # whether some loop takes its back edge more than `unroll` times
         self._active: list[Function | Loop] = []
         self.result = self._call(function, inputs.arguments)
-        returned = self.pointer_lanes([function.result], [self.result])
-        self.escape_if(any_of(is_local(Pointer.of(lane.bits).object) for lane in returned))
+        self.let_out([function.result], [self.result])
 
     def execute(self, instruction: Instruction, values: Values) -> list[Lane]:
         def lookup(value: Value) -> list[Lane]:

@@ -62,6 +62,7 @@ class Inputs(World):
         self.bits = Table(lambda: self.fresh("memory", 8))
         self.poison = Table(lambda: self.fresh("poison", TRUTH))
         self.owners = Table(lambda: self.fresh("memory", VISIBLE_BITS))
+        self.left_alone = Table(lambda: self.fresh("memory", TRUTH))  # by an event that could have written it
         self.loads_pointers = False
         self.answers: dict[tuple[str, Type], list[tuple[Term, list[Lane]]]] = {}
         # For each pure function, the source's calls: when each is made, its arguments and its result.
@@ -81,7 +82,7 @@ class Inputs(World):
 
     @cached_property
     def halts_at(self) -> Term:
-        """One more than the index of the call that never returns; zero if all do."""
+        """One more than the index of the event that never returns; zero if all do."""
         return self.fresh("call", EVENT_BITS)
 
     def fresh_lanes(self, kind: str, type: Type) -> list[Lane]:
@@ -139,7 +140,7 @@ class Inputs(World):
         return const(0, 64) if object is NO_OBJECT else self.sizes[object]
 
     def byte(self, epoch: Term, pointer: Pointer) -> Byte:
-        key = concat([pointer.offset, pointer.object, epoch])
+        key = byte_key(epoch, pointer)
         owner = self.owners[key].resize(OBJECT_BITS) if self.loads_pointers else NO_OBJECT
         return Byte(self.bits[key], self.poison[key], owner)
 
@@ -176,6 +177,10 @@ class Inputs(World):
                 poison = ite(known.poison, self.poison[key], ~self.poison[key])
                 facts.append(key.bits(64, OBJECT_BITS).ne(object) | (self.bits[key].eq(known.bits) & poison & owner))
         return facts
+
+
+def byte_key(epoch: Term, pointer: Pointer) -> Term:
+    return concat([pointer.offset, pointer.object, epoch])
 
 
 def is_local(object: Term) -> Term:

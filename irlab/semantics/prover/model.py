@@ -57,7 +57,10 @@ class Model:
         """What the outside puts in memory during each event; at the start is event -1."""
         inputs = self._inputs
         found: dict[int, dict[tuple[int, int], StoredByte]] = {}
+        left_alone = {self[key] for key, is_left in inputs.left_alone.entries.items() if self[is_left]}
         for key, bits in inputs.bits.entries.items():
+            if self[key] in left_alone:
+                continue
             rest, offset = divmod(self[key], 1 << 64)
             epoch, number = divmod(rest, 1 << OBJECT_BITS)
             poison = self[inputs.poison[key]] and Origin(None, "memory holds poison")

@@ -10,13 +10,14 @@ from irlab.ir.function import Function
 from irlab.ir.layout import is_scalable
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.run import Run, require_definition, vscale_range
-from irlab.semantics.prover import assumptions, sampling
+from irlab.semantics.prover import assumptions, doubts, sampling
 from irlab.semantics.prover.budget import MAX_SAMPLING_SECONDS, Undecided, within_budget
 from irlab.semantics.prover.comparison import difference
 from irlab.semantics.prover.interrupts import interrupts_kept
 from irlab.semantics.prover.model import Model
 from irlab.semantics.prover.proof import Proof, counterexample
-from irlab.semantics.prover.refinement import Refinement, reachable
+from irlab.semantics.prover.reach import reachable
+from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.scenario import Scenario, replay
 from irlab.semantics.prover.solver import Search
 from irlab.semantics.prover.symbolic_world import Side
@@ -175,7 +176,7 @@ class _Attempt:
         if not difference(source, target):
             undef = "; undef may be why" * bool(source.machine.liberties or target.machine.liberties)
             return Proof("unknown", f"the solver found a difference that the interpreter does not confirm{undef}")
-        if doubt := assumptions.doubt(source):
+        if doubt := doubts.doubt(source):
             return Proof("unknown", f"the runs differ, but {doubt}")
         found = counterexample(scenario, source, target, self.vscale)
         return Proof("counterexample", found.difference, counterexample=found)
@@ -200,7 +201,7 @@ class _Attempt:
             proof.bounds.append(f"{loops}; beyond that, {sampling.SAMPLES} concrete inputs were tried")
         if any("noalias" in argument.attributes for argument in self.source.arguments):
             proof.bounds.append("each noalias argument points into an object of its own")
-        if kind := assumptions.alias_metadata(self.target):
+        if kind := doubts.alias_metadata(self.target):
             proof.bounds.append(f"{kind} and other alias metadata are not checked")
         if any(i.opcode == "invoke" for f in reachable(self.source) + reachable(self.target) for i in f.instructions()):
             proof.bounds.append("no call throws")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from irlab.ir.function import Function
 from irlab.ir.types import StructType, Type
 from irlab.semantics.floats import is_nan
-from irlab.semantics.globals import globals_in
 from irlab.semantics.lanes import lane_types
 from irlab.semantics.prover.executor import Execution
 from irlab.semantics.prover.history import History
 from irlab.semantics.prover.inputs import VISIBLE_BITS, Inputs
+from irlab.semantics.prover.reach import reachable
 from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of
 from irlab.semantics.world import OBJECT_BITS, Lane, Pointer
@@ -72,21 +72,6 @@ class Refinement:
             return TRUE
         old, new = source.read(self.probe), target.read(self.probe)
         return old.poison | (~new.poison & old.bits.eq(new.bits) & old.owner.eq(new.owner))
-
-
-def reachable(function: Function) -> list[Function]:
-    """The function, and each one with a body that it calls directly or in turn."""
-    found = [function]
-    for caller in found:
-        found += {
-            i.callee: None for i in caller.instructions() if i.callee and i.callee.blocks and i.callee not in found
-        }
-    return found
-
-
-def named_globals(function: Function) -> list[str]:
-    operands = (operand for f in reachable(function) for i in f.instructions() for operand in i.operands)
-    return list(dict.fromkeys(name for operand in operands for name in globals_in(operand)))
 
 
 def _moves_pointers(function: Function) -> bool:

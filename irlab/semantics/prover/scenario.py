@@ -26,7 +26,7 @@ class Scenario:
     objects: dict[int, Object] = field(default_factory=dict)
     globals: dict[str, int] = field(default_factory=dict)
     writes: dict[int, dict[tuple[int, int], StoredByte]] = field(default_factory=dict)  # by the outside, in each event
-    halts_at: int | None = None  # the index of the call that does not return
+    halts_at: int | None = None  # the index of the event that does not return
     freezes: list[int] = field(default_factory=list)  # the target's choices
     undef_is_ones: bool = False  # in the target
     consulted: set[tuple[int, int]] = field(default_factory=set)  # the bytes of `objects` that a narrated run needed
@@ -50,15 +50,24 @@ class _Replay(Environment):
                 machine.liberties[f"what {event.name} makes of poison"] = None
             return self._scenario.answer(event, call.type, None)
         self._index += 1
-        if call.call and self._index == self._scenario.halts_at and not falls_through(call):
+        if self._index == self._scenario.halts_at and not falls_through(call):
             raise Halted
-        passed = passed_objects(event)
-        access = call_access(call) if call.call else {"other": set(), "argmem": set("w" * (call.opcode == "load"))}
         for (number, offset), byte in self._scenario.writes.get(self._index, {}).items():
-            may_write = "w" in access["other"] or ("w" in access["argmem"] and number in passed)
-            if may_write and not machine.memory[number].read_only:
+            if _may_write(event, number, offset, machine.program) and not machine.memory[number].read_only:
                 machine.memory.write(number, offset, [byte])
         return self._scenario.answer(event, call.type, self._index) if call.call else ()
+
+
+def _may_write(event: Event, number: int, offset: int, program: Program) -> bool:
+    instruction, layout = event.instruction, program.module.layout
+    if instruction.call:
+        access = call_access(instruction)
+        return "w" in access["other"] or ("w" in access["argmem"] and number in passed_objects(event))
+    if instruction.opcode == "store":
+        return False
+    ((pointer, _),) = event.arguments[0]  # a volatile load may change just the bytes that it reads
+    object, start = divmod(pointer, 1 << layout.width(event.types[0]))
+    return number == object and 0 <= offset - start < layout.store_size(instruction.type, program.vscale)
 
 
 def replay(program: Program, function: Function, scenario: Scenario, is_target: bool, narrate: bool = False) -> Run:

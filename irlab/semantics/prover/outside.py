@@ -1,0 +1,116 @@
+"""What the outside sees and does in a proof: calls of declared functions, and volatile accesses."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from irlab.analysis.effects import call_access, falls_through
+from irlab.errors import Unsupported
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import Type
+from irlab.semantics.lanes import lane_types
+from irlab.semantics.pointers import volatile_name
+from irlab.semantics.prover.history import within
+from irlab.semantics.prover.inputs import Inputs, byte_key, is_local
+from irlab.semantics.prover.symbolic_world import Side, State, SymbolicWorld, wide
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, as_bit, concat, const, ite
+from irlab.semantics.world import Lane, Pointer, choose
+
+Region = Callable[[Pointer], Term]  # whether a byte is in it
+
+
+class Event(NamedTuple):
+    state: State  # just before it
+    name: str
+    types: list[Type]
+    arguments: list[list[Lane]]
+    sees: Term  # whether it can read the probed byte
+
+
+class OpenWorld(SymbolicWorld):
+    """A symbolic world with an outside."""
+
+    def __init__(self, function: Function, inputs: Inputs, probe: Pointer, side: Side) -> None:
+        super().__init__(function, inputs, probe, side)
+        self.events: list[Event] = []
+
+    def volatile_access(self, access: Instruction, operands: list[list[Lane]]) -> None:
+        # The bytes that a volatile load reads may have changed by themselves.
+        size = const(self.layout.store_size(access.access_type, self.vscale), 64)
+        changes = within(wide(Pointer.of(operands[-1][0].bits)), size) if access.opcode == "load" else _nowhere
+        self._event(access, volatile_name(access), [v.type for v in access.operands], operands, _nowhere, changes)
+
+    def call_outside(self, call: Instruction, callee: Function, arguments: list[list[Lane]]) -> list[Lane]:
+        access, types = call_access(call), [argument.type for argument in call.arguments]
+        does = set().union(*access.values())
+        if falls_through(call) and not does:
+            self.let_out(types, arguments)  # it may hand a pointer back
+            return self._call_pure(call, f"pure {callee.ref}{types}", [lane for value in arguments for lane in value])
+        if falls_through(call) and "w" not in does:
+            raise Unsupported(f"a call of {callee.ref}, which has no body and only reads memory")
+        passed = [Pointer.of(lane.bits).object for lane in self.pointer_lanes(types, arguments)]
+
+        def region(kind: str) -> Region:
+            if kind in access["other"]:
+                return lambda at: TRUE
+            if kind in access["argmem"]:
+                return lambda at: any_of(at.object.eq(object) for object in passed)
+            return _nowhere
+
+        result = self.inputs.answer(callee.ref, call.type, self.state.event_count)
+        self._event(call, callee.ref, types, arguments, region("r"), region("w"))
+        return result
+
+    def _call_pure(self, call: Instruction, name: str, lanes: list[Lane]) -> list[Lane]:
+        """No event: just a function of its arguments."""
+        parts = [part for bits, poison in lanes for part in (ite(poison, bits.like(0), bits), as_bit(poison))]
+        result = self.inputs.answer(name, call.type, concat([const(0, 1), *parts]))
+        made_by_source = self.inputs.pure_calls.setdefault(name, [])
+        if self.side == "source":
+            made_by_source.append((self.state.reached, lanes, result))
+            return result
+        is_new = TRUE
+        for reached, old_lanes, old_result in made_by_source:
+            pairs = zip(old_lanes, lanes, strict=True)
+            same = reached & all_of(old.poison | (~new.poison & old.bits.eq(new.bits)) for old, new in pairs)
+            result = [choose(same, *pair) for pair in zip(old_result, result, strict=True)]
+            is_new &= ~same
+        if "speculatable" not in call.call_attributes():
+            self.undefined_if(is_new, "a call that the source does not make may have undefined behaviour")
+        return result
+
+    def pointer_lanes(self, types: list[Type], values: list[list[Lane]]) -> list[Lane]:
+        scalars = (scalar for type in types for scalar in lane_types(type, self.layout, self.vscale))
+        lanes = (lane for value in values for lane in value)
+        return [lane for scalar, lane in zip(scalars, lanes, strict=True) if scalar.is_pointer]
+
+    def let_out(self, types: list[Type], values: list[list[Lane]]) -> None:
+        """The outside gets these values."""
+        self.escape_if(any_of(is_local(Pointer.of(lane.bits).object) for lane in self.pointer_lanes(types, values)))
+
+    def _event(
+        self, instruction: Instruction, name: str, types: list[Type], arguments: list[list[Lane]],
+        reads: Region, writes: Region,
+    ) -> None:  # fmt: skip
+        self.let_out(types, arguments)
+        sees, may_write = reads(self.probe), writes(self.probe)
+        self.events.append(Event(self.state, name, types, arguments, sees))
+        epoch = self.state.event_count + 1
+        # A byte that the event can read is compared here, so it may as well count as overwritten. One that it
+        # can only write may be left alone, and then a difference in it must live on.
+        writes_unseen = sees is not TRUE and sees is not may_write
+
+        def overwrites(at: Pointer) -> Term:
+            if is_local(at.object) is TRUE:
+                return FALSE
+            hit = ~is_local(at.object) & writes(at) & self.is_writable(at.object)
+            return hit & ~self.inputs.left_alone[byte_key(epoch, at)] if writes_unseen and hit is not FALSE else hit
+
+        memory = self.state.memory.then(overwrites, lambda at: self.inputs.byte(epoch, at))
+        goes_on = TRUE if falls_through(instruction) else self.inputs.halts_at.ne(epoch)
+        self.state = replace(self.state, reached=self.state.reached & goes_on, memory=memory, event_count=epoch)
+
+
+def _nowhere(at: Pointer) -> Term:
+    return FALSE
