@@ -88,6 +88,12 @@ def test_addresses_keep_some_of_their_alignment(element, low):
     assert bits(function("ptr align 16 %p, i64 %i", f"%r = getelementptr {element}")["r"]) == low.rjust(64, "?")
 
 
+def test_the_last_step_of_an_answer_marks_its_context():
+    f = irlab.parse("define i8 @f(i8 %x) {\n%low = and i8 %x, 3\n%use = add i8 %low, 1\nret i8 %use\n}")["f"]
+    assert irlab.known_bits(f["low"], at=f["use"]).steps[-1].about == (f["low"].serial, f["use"].serial)
+    assert irlab.known_bits(f["low"]).steps[-1].about == (f["low"].serial,)
+
+
 def test_an_answer_shows_its_whole_grid_at_once():
     f = function("<2 x i4> %v", '%"<b>" = and <2 x i4> %v, <i4 1, i4 7>', '%r = extractelement <2 x i4> %"<b>", i32 0')
     answer = irlab.known_bits(f["r"])

@@ -51,11 +51,14 @@ class KnownBitsAnalysis:
         self._rows.append(("│ " * query.level + label[:80], lanes, ""))
         if not isinstance(value, Local):
             return self._conclude(query, row, query.answer())
-        where = f" at `{query.context}`" if query.context and not query.level and query.context is not value else ""
-        with self.trace.scope(f"ask for the bits of {value.ref}{f', {lanes}' * bool(lanes)}{where}", value):
+        question, about = f"ask for the bits of {value.ref}" + (f", {lanes}" if lanes else ""), [value]
+        if query.level == 0 and query.context and query.context is not value:
+            question += f" at `{query.context}`"
+            about.append(query.context)  # the answer holds only there, so its step marks that line too
+        with self.trace.scope(question, value):
             self._show()
             known = self._conclude(query, row, query.answer())
-            self.trace.note(f"{value.ref} is {self._rows[row][2]}", value)
+            self.trace.note(f"{value.ref} is {self._rows[row][2]}", about)
         return known
 
     def _conclude(self, query: Query, row: int, known: KnownBits) -> KnownBits:
