@@ -34,7 +34,8 @@ def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | 
     start, update = se.of(starts.pop()), updates.pop()
     with se.supposing_unknown(phi) as (itself, retract):
         following = se.of(update)
-        step = se.minus(following, itself) if itself in following.operands and following.kind == "add" else None
+        terms = following.operands if following.kind == "add" else (following,)  # `phi + 0` is just the phi
+        step = se.minus(following, itself) if itself in terms else None
         is_regular = step is not None and (se.is_available(step, loop) or step.loop is loop)
         statement = f"each trip adds to {phi.ref} an amount that is fixed, or is an addrec itself"
         se.trace.check(is_regular, statement, [phi, update], f"its next value is {following}")
