@@ -9,6 +9,8 @@ from irlab.ir.values import Local
 from irlab.trace.steps import Recording, Step
 
 _CHECKS_SHOWN = 8  # the last ones, of the question that parted two instructions
+# At these stages a failed check ends only one of several attempts, so the headline first sums them up.
+_STAGE_SUMMARIES = {"chains": "No constant distance between them was found. The search ended here:"}
 _STORE_ADDRESS = re.compile(r'store .*, ptr(?: addrspace\(\d+\))? ([%@](?:"[^"]*"|[-\w.$]+))')
 
 
@@ -110,6 +112,8 @@ def why_apart(recording: Recording, first: Local | str, second: Local | str) -> 
         headline = f"{a_name} and {b_name} part at the stage of {groups[0].stage}."
         reasons = _refusals(steps[together : max(at, other_at)], {a, b}, groups) if together else []
         if guard := next((step for step in reversed(reasons) if step.answer is False), None):
+            if summary := _STAGE_SUMMARIES.get(groups[0].stage):
+                headline += f" {summary}"
             return Explanation(f"{headline} {guard}", [*reasons, *groups], guard)
         # No question was asked: the groups' own descriptions say how they differ.
         return Explanation(f"{headline} {groups[0]} {groups[1]}", groups, groups[0])

@@ -64,6 +64,7 @@ def test_the_reason_is_the_true_one(kind, situation):
     assert f"part at the stage of {stage}." in answer.headline
     assert reason in answer.headline
     assert answer.guard in answer.steps
+    assert ("chains. No constant distance between them was found." in answer.headline) == (stage == "chains")
 
 
 @pytest.mark.parametrize("kind", ["load", "store"])
