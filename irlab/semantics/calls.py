@@ -8,7 +8,7 @@ from irlab.ir.attributes import find
 from irlab.ir.instruction import Instruction
 from irlab.semantics import floats, integers, pointers, promises
 from irlab.semantics.lanes import lane_widths
-from irlab.semantics.terms import TRUE, as_bit, const
+from irlab.semantics.terms import TRUE, as_bit, const, truth
 from irlab.semantics.world import Lane, Pointer, World
 
 _TRANSFERS = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
@@ -55,8 +55,9 @@ def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> 
     if name in ("scmp", "ucmp"):
         return [integers.three_way(name == "scmp", a, b, widths[0]) for a, b in rows(arguments)]
     if name.endswith(".with.overflow"):
-        results = [integers.binary(name[1:4], frozenset(), a, b, world) for a, b in rows(arguments)]
-        wrapped = [integers.overflows(name[1:4], a.bits, b.bits, name[0] == "s") for a, b in rows(arguments)]
+        signed, opcode = name[0] == "s", name[1:].removesuffix(".with.overflow")
+        results = [integers.binary(opcode, frozenset(), a, b, world) for a, b in rows(arguments)]
+        wrapped = [integers.overflows(opcode, a.bits, b.bits, signed) for a, b in rows(arguments)]
         return results + [Lane(as_bit(flag), lane.poison) for flag, lane in zip(wrapped, results, strict=True)]
     if name.startswith("vector.reduce."):
         return [_reduce(name.removeprefix("vector.reduce."), arguments[0], world)]
@@ -65,7 +66,7 @@ def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> 
     if name == "stepvector":
         return [Lane(const(n, width)) for n, width in enumerate(widths)]
     if name == "vscale":
-        too_big = const(world.vscale >> widths[0], 64).ne(0)
+        too_big = truth(world.vscale >= 1 << widths[0])
         return [Lane(const(world.vscale, widths[0]), world.poison_if(too_big, "vscale does not fit the type"))]
     _effect(call, [lanes[0] for lanes in arguments], world)
     return []

@@ -21,27 +21,25 @@ def element_pointer(type: Type, flags: frozenset[str], operands: Sequence[Lane],
     start = pointer = Pointer.of(base.bits)
     width = start.offset.width
     total = const(0, width)
-    wraps = {True: FALSE, False: FALSE}  # as signed and as unsigned numbers
-    leaves_object = moves = FALSE
+    signed_wrap = unsigned_wrap = leaves_object = moves = FALSE
     for position, index in enumerate(indices):
-        if position and isinstance(type, StructType):
+        if position and isinstance(type, StructType):  # a field is one step of its offset
             field = index.bits.value or 0
-            count, stride = const(1, width), world.layout.field_offset(type, field, world.vscale)
-            type, whole = type.fields[field], count
+            written, stride = const(1, width), world.layout.field_offset(type, field, world.vscale)
+            type = type.fields[field]
         else:
             type = type.element if position and isinstance(type, ArrayType | VectorType) else type
-            count, stride = index.bits.resize(width, signed=True), world.layout.size(type, world.vscale)
-            whole = index.bits
-        step = count * stride
-        for signed in (True, False) if flags else ():
-            if whole.width > width:
-                wraps[signed] |= count.resize(whole.width, signed).ne(whole)
-            wraps[signed] |= _scaling_wraps(count, stride, signed)
-            wraps[signed] |= overflows("add", total, step, signed) if position else FALSE
-            # Inside an object an address cannot wrap, so inbounds has no need of the address.
-            if "nuw" in flags if not signed else flags & {"nusw", "inbounds"} == {"nusw"}:
-                address = world.address(pointer).resize(width + 1) + step.resize(width + 1, signed)
-                wraps[signed] |= address.is_negative
+            written, stride = index.bits, world.layout.size(type, world.vscale)
+        step = written.resize(width, signed=True) * stride
+        if flags & {"nusw", "inbounds"}:
+            signed_wrap |= _step_wraps(written, stride, width, signed=True)
+            signed_wrap |= overflows("add", total, step, signed=True) if position else FALSE
+            if "inbounds" not in flags:  # inside an object an address cannot wrap
+                signed_wrap |= _address_wraps(world.address(pointer), step, signed=True)
+        if "nuw" in flags:
+            unsigned_wrap |= _step_wraps(written, stride, width, signed=False)
+            unsigned_wrap |= overflows("add", total, step, signed=False) if position else FALSE
+            unsigned_wrap |= _address_wraps(world.address(pointer), step, signed=False)
         total, pointer, moves = total + step, pointer.plus(step), moves | index.bits.ne(0)
         leaves_object |= _is_outside(pointer, world) if "inbounds" in flags else FALSE
     poison = any_of(lane.poison for lane in operands)
@@ -49,10 +47,22 @@ def element_pointer(type: Type, flags: frozenset[str], operands: Sequence[Lane],
         outside = moves & (_is_outside(start, world) | leaves_object)
         poison |= world.poison_if(outside, "the address leaves its object, despite inbounds")
     if flags & {"nusw", "inbounds"}:
-        poison |= world.poison_if(wraps[True], f"the offset wraps, despite {min(flags)}")
+        poison |= world.poison_if(signed_wrap, f"the offset wraps, despite {min(flags)}")
     if "nuw" in flags:
-        poison |= world.poison_if(wraps[False], "the offset or the address wraps, despite nuw")
+        poison |= world.poison_if(unsigned_wrap, "the offset or the address wraps, despite nuw")
     return Lane(pointer.bits, poison)
+
+
+def _step_wraps(index: Term, stride: int, width: int, signed: bool) -> Term:
+    """Whether the index changes when it is cut to `width` bits, or wraps when it is multiplied by the stride."""
+    count = index.resize(width, signed=True)
+    is_cut = count.resize(index.width, signed).ne(index) if index.width > width else FALSE
+    return is_cut | _scaling_wraps(count, stride, signed)
+
+
+def _address_wraps(address: Term, step: Term, signed: bool) -> Term:
+    """The address is always unsigned. With one more bit, a carry or a borrow shows in the sum's top bit."""
+    return (address.resize(address.width + 1) + step.resize(address.width + 1, signed)).is_negative
 
 
 def _scaling_wraps(count: Term, stride: int, signed: bool) -> Term:

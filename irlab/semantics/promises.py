@@ -7,7 +7,8 @@ from irlab.semantics.pointers import is_misaligned, is_out_of_bounds
 from irlab.semantics.terms import Term, any_of, const
 from irlab.semantics.world import Lane, Pointer, World
 
-_ON_VALUES = ("range", "nonnull", "align", "noundef", "dereferenceable", "dereferenceable_or_null")
+_IMPLY_NOUNDEF = ("noundef", "dereferenceable", "dereferenceable_or_null")
+_ON_VALUES = ("range", "nonnull", "align", *_IMPLY_NOUNDEF)
 
 
 def of_metadata(instruction: Instruction) -> Attributes:
@@ -26,7 +27,7 @@ def keep(attributes: Attributes, type: Type, lanes: list[Lane], what: str, world
             lanes = [_keep_pointer_promise(attribute, lane, what, world) for lane in lanes]
         elif find((attribute,), "nofpclass"):
             world.approximate("nofpclass")
-    if any(find(attributes, name) is not None for name in _ON_VALUES[3:]):
+    if any(find(attributes, name) is not None for name in _IMPLY_NOUNDEF):
         for lane in lanes:
             world.require_defined(lane, f"{what}, which is noundef,")
     return lanes

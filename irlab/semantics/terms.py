@@ -42,9 +42,13 @@ class Term:
     def __add__(self, other: Term | int) -> Term:
         # Keep sums as `x + constant`, so that two addresses with one base compare at sight.
         (x, a), (y, b) = _split(self), _split(self.like(other))
-        rest = y if x is None else x if y is None else x.apply("add", y)
         total = self.like(a + b)
-        return total if rest is None else rest.apply("add", total) if total.value else rest
+        rest = y if x is None else x
+        if x is not None and y is not None:
+            rest = x.apply("add", y)
+        if rest is None:
+            return total
+        return rest.apply("add", total) if total.value else rest
 
     def __sub__(self, other: Term | int) -> Term:
         amount, (rest, constant) = self.like(other).value, _split(self)
@@ -65,14 +69,17 @@ class Term:
         return self.apply("xor", other)
 
     def __invert__(self) -> Term:
-        return self ^ -1 if self.width else self.args[0] if self.op == "not" else make("not", TRUTH, self)
+        if self.width:
+            return self ^ -1
+        return self.args[0] if self.op == "not" else make("not", TRUTH, self)
 
     def eq(self, other: Term | int) -> Term:
         right = self.like(other)
         (x, a), (y, b) = _split(self), _split(right)
-        if x is y and not self.has_undef:
+        if x is y and not self.has_undef:  # undef need not equal itself
             return truth(a == b)
         if self.op == "ite" and y is None and {self.args[1].value, self.args[2].value} == {0, 1} and b < 2:
+            # A condition that was made an i1 is tested again.
             return self.args[0] if self.args[1].value == b else ~self.args[0]
         return make("eq", TRUTH, self, right)
 
@@ -90,7 +97,7 @@ class Term:
 
     def bits(self, low: int, width: int) -> Term:
         """`width` bits, from bit `low` upwards."""
-        term = self
+        term = self  # Look through whatever only moves bits, for as long as one operand has them all.
         while term.op in ("concat", "zext", "extract") and width < term.width:
             lower = term.args[-1]
             if term.op == "extract":
@@ -212,6 +219,7 @@ def _split(term: Term) -> tuple[Term | None, int]:
 
 
 def _connect(op: str, left: Term, right: Term, neutral: Term) -> Term:
+    """`both` or `either`. `neutral` is the constant that changes nothing; its opposite decides alone."""
     if left is neutral or left is right:
         return right
     if right is neutral or left.op == "const":

@@ -53,6 +53,10 @@ class Byte(NamedTuple):
     owner: Term = NO_OBJECT  # if the byte is part of a stored pointer, that pointer's object
 
 
+def choose_byte(condition: Term, then: Byte, otherwise: Byte) -> Byte:
+    return Byte(*(ite(condition, a, b) for a, b in zip(then, otherwise, strict=True)))
+
+
 class World:
     """On its own, a world with no memory and no choices: enough to fold constants."""
 

@@ -11,7 +11,7 @@ from irlab.ir.dominators import DominatorTree
 from irlab.queries import ENCODINGS
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.outcomes import Undefined
-from irlab.semantics.interpreter.python_values import PythonEnvironment
+from irlab.semantics.interpreter.python_environment import PythonEnvironment
 from irlab.trace.recorder import Recorder
 
 SCALAR, FIXED, SCALABLE = TYPES = "i4", "<4 x i4>", "<vscale x 2 x i4>"

@@ -27,6 +27,7 @@ Code = Callable[[Any, dict[int, Any]], Block | None]
 RESULT = 0  # the frame's key for the returned value
 MAX_LINES = 250_000  # Python's compiler needs some kilobytes for each
 
+# Terms that only the interpreter has, written like the templates of python_ops.
 _QUERIES = {
     "born": "{0} and things[{d}]",
     "via": "{0} and {0}.via(things[{d}])",
@@ -108,20 +109,19 @@ class Compiler(World):
         for position, (condition, target) in enumerate(ways):
             # All of a block's phis read their operands before any of them is written.
             moves = []
-            for self.at in target.phis:
-                lanes = instructions.arrive(self.at, terminator.parent, self._lookup, self)
-                moves.append(f"frame[{self.at.serial}] = {self._tuple([self._passing(lane) for lane in lanes])}; ")
-            jumped = f"machine.jumped({self._thing(terminator)}, {self._thing(target)}); " * self.watched
+            for phi in target.phis:
+                self.at = phi
+                lanes = instructions.arrive(phi, terminator.parent, self._lookup, self)
+                moves.append(f"frame[{phi.serial}] = {self._tuple([self._passing(lane) for lane in lanes])}; ")
+            jumped = f"machine.jumped({self._thing(terminator)}, {self._thing(target)}); " if self.watched else ""
             guard = "" if position == len(ways) - 1 else f"if {self._name(condition)}: "
             self._lines.append(f"{guard}{''.join(moves)}{jumped}return {self._thing(target)}")
 
     def _passing(self, lane: Lane) -> Lane:
         """Add the current instruction to the trail of the lane's poison."""
-        return (
-            lane
-            if lane.poison is FALSE
-            else Lane(lane.bits, make("via", TRUTH, lane.poison, datum=self._index(self.at)))
-        )
+        if lane.poison is FALSE:
+            return lane
+        return Lane(lane.bits, make("via", TRUTH, lane.poison, datum=self._index(self.at)))
 
     def _watch(self, instruction: Instruction, lanes: list[Lane]) -> None:
         if self.watched:
@@ -186,9 +186,9 @@ class Compiler(World):
     # The world
 
     def poison_if(self, condition: Term, reason: str) -> Term:
-        return (
-            FALSE if condition is FALSE else make("born", TRUTH, condition, datum=self._index(Origin(self.at, reason)))
-        )
+        if condition is FALSE:
+            return FALSE
+        return make("born", TRUTH, condition, datum=self._index(Origin(self.at, reason)))
 
     def undefined_if(self, condition: Term, reason: str) -> None:
         if condition is not FALSE:

@@ -116,9 +116,10 @@ class Machine:
         program.entry(function)(self, frame)
         block: Block | None = function.entry
         while block:
-            code, length = (
-                program.block(block, True) if watcher.active else compiled.get(block) or program.block(block, False)
-            )
+            if watcher.active:
+                code, length = program.block(block, watched=True)
+            else:  # the hot path, so it looks the code up without a call
+                code, length = compiled.get(block) or program.block(block, watched=False)
             self.steps += length
             if self.steps > self.max_steps:
                 raise LimitReached(f"it takes more than {self.max_steps} steps")

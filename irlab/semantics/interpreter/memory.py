@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from irlab.ir.layout import align_up
 from irlab.semantics.interpreter.outcomes import LimitReached, Mark
 
 MAX_BYTES = 1 << 22  # written, or held by calls and events; an untouched byte costs nothing
@@ -33,7 +34,7 @@ class Memory:
         self.objects = {0: Object("null", 0, 0, read_only=True)}
         self.read_unwritten = False
         self.undef_is_ones = False  # the prover's second try at showing that a target's undef matters
-        self._next_number = {False: 1, True: FIRST_LOCAL}
+        self._next_number = {False: 1, True: FIRST_LOCAL}  # by whether the object is local
         self._next_address = _PAGE
         self._bytes = 0
 
@@ -48,15 +49,16 @@ class Memory:
         """A new object, aligned just as asked and no better, so that a stricter access is caught."""
         while self._next_number[local] in self.objects:
             self._next_number[local] += 1
-        self.spend(8)
+        self.spend(8)  # even an empty object counts, so that a loop of allocas meets the limit
         base = self._free_address(size, align)
         self.objects[self._next_number[local]] = Object(name, base, size)
         return self._next_number[local]
 
     def _free_address(self, size: int, align: int) -> int:
+        # Objects that `place` added may lie ahead. With many objects, looking for them each time is too slow.
         placed = [o for n, o in self.objects.items() if n < FIRST_LOCAL] if len(self.objects) < 1000 else []
         while True:
-            base = -(-self._next_address // (2 * align)) * 2 * align + align
+            base = align_up(self._next_address, 2 * align) + align
             clash = next((o for o in placed if o.base <= base + size and base <= o.base + o.size), None)
             self._next_address = (clash.base + clash.size if clash else base + size) + 1
             if not clash:

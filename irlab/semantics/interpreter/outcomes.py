@@ -16,6 +16,7 @@ class Origin:
     previous: Origin | None = None
 
     def via(self, instruction: Instruction) -> Origin:
+        """Compiled code calls this as poison passes an instruction."""
         # Going round a loop adds nothing new to the story, so the trail stays short.
         seen: Origin | None = self
         for _ in range(8):

@@ -4,19 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from irlab.analysis.promised import vscale_bounds
 from irlab.errors import IRLabError
-from irlab.ir.attributes import find, numbers
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.verifier import require_valid
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.narrator import Narrator, place
 from irlab.semantics.interpreter.outcomes import Cells, Halted, LimitReached, Origin, Undefined
-from irlab.semantics.interpreter.python_values import PythonEnvironment, spell, to_python
+from irlab.semantics.interpreter.python_environment import PythonEnvironment
+from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
 
 MAX_STEPS = 1_000_000
+MAX_VSCALE = 1 << 16  # where the function sets no bound
+_HOPS_SHOWN = 20
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -38,7 +41,8 @@ class Run(Recording):
         if self.outcome == "returned":
             return "returns" if self.value is None else f"returns {spell(self.value)}"
         if self.outcome == "undefined":
-            return f"has undefined behaviour{f' at `{self.guilty}`' if self.guilty else ''}: {self.reason}"
+            where = f" at `{self.guilty}`" if self.guilty else ""
+            return f"has undefined behaviour{where}: {self.reason}"
         return f"was stopped: {self.reason}"
 
     @property
@@ -48,7 +52,9 @@ class Run(Recording):
         birth, *rest = self.poison.trail()
         born = f"was born at `{birth.instruction}`" if birth.instruction else "came in"
         route = list(dict.fromkeys(place(hop.instruction) for hop in rest if hop.instruction))
-        travel = f" It travelled through {' → '.join(route[:20])}{' → …' * bool(route[20:])}." if route else ""
+        if len(route) > _HOPS_SHOWN:
+            route[_HOPS_SHOWN:] = ["…"]
+        travel = f" It travelled through {' → '.join(route)}." if route else ""
         return f"The poison {born}: {birth.reason}.{travel}"
 
     def __repr__(self) -> str:
@@ -64,7 +70,8 @@ def run(
 ) -> Run:
     """Interpret a function. `externals` gives Python callables for the functions that are only declared."""
     require_definition(function)
-    least, most = vscale_range(function)
+    least, most = vscale_bounds(function)
+    most = most or MAX_VSCALE
     if vscale is not None and not least <= vscale <= most:
         raise IRLabError(f"{function.ref} needs a vscale from {least} to {most}, not {vscale}")
     return evaluate(Program(function.module, vscale or least), function, arguments, externals, max_steps, narrate=True)
@@ -83,11 +90,6 @@ def require_definition(function: Function) -> None:
             found = {call.callee} if call.callee else set(function.module.definitions)
             pending += found - seen
             seen |= found
-
-
-def vscale_range(function: Function) -> tuple[int, int]:
-    bounds = numbers(find(function.attributes, "vscale_range") or "1, 0")
-    return bounds[0], bounds[-1] or 1 << 16
 
 
 def evaluate(

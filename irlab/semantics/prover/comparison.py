@@ -93,9 +93,12 @@ def _describe(event: Event, run: Run) -> str:
 def _refines(type: Type, source: Cells, target: Cells, run: Run) -> bool:
     layout = run.module.layout
     for scalar, old, new in zip(lane_types(type, layout, run.machine.program.vscale), source, target, strict=True):
-        shown = [spell(to_python(scalar, (cell,), run.machine)) for cell in (old, new)]
-        alike = scalar.is_pointer and _pointers_alike(old[0], new[0], layout.width(scalar), run)
-        if not (old[1] or (not new[1] and (old[0] == new[0] or shown == ["nan", "nan"] or alike))):
+        (old_bits, old_poison), (new_bits, new_poison) = old, new
+        if old_poison:
+            continue
+        both_nan = all(spell(to_python(scalar, (cell,), run.machine)) == "nan" for cell in (old, new))
+        alike = scalar.is_pointer and _pointers_alike(old_bits, new_bits, layout.width(scalar), run)
+        if new_poison or not (old_bits == new_bits or both_nan or alike):
             return False
     return True
 
@@ -109,9 +112,12 @@ def _pointers_alike(old: int, new: int, width: int, run: Run) -> bool:
 def _memory_difference(old: Writes, new: Writes, source: Run, target: Run) -> str:
     for number, offset in sorted(old | new):
         first = source.machine.memory[number].initial(offset)
-        before, after = old.get((number, offset), first), new.get((number, offset), first)
-        if not before[1] and (after[1] or before[::2] != after[::2]) and before[2] < FIRST_LOCAL:
-            shown = "poison" if after[1] else f"0x{after[0]:02x}" + " of another pointer" * (before[0] == after[0])
+        old_bits, old_poison, old_owner = old.get((number, offset), first)
+        new_bits, new_poison, new_owner = new.get((number, offset), first)
+        if old_poison or old_owner >= FIRST_LOCAL:  # the two runs place their allocas differently
+            continue
+        if new_poison or (old_bits, old_owner) != (new_bits, new_owner):
+            shown = "poison" if new_poison else f"0x{new_bits:02x}" + " of another pointer" * (old_bits == new_bits)
             name = target.machine.memory[number].name
-            return f"byte {offset} of {name} is 0x{before[0]:02x} in the source, but {shown} in the target"
+            return f"byte {offset} of {name} is 0x{old_bits:02x} in the source, but {shown} in the target"
     return ""

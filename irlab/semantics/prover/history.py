@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from irlab.semantics.terms import FALSE, TRUE, Term, ite
-from irlab.semantics.world import Byte, Pointer
+from irlab.semantics.terms import FALSE, TRUE, Term
+from irlab.semantics.world import Byte, Pointer, choose_byte
 
 Place = tuple["History", Pointer]
 # For one pointer: each condition under which its byte is a given one, or is that of an earlier
@@ -60,8 +60,8 @@ class History:
                 continue
             found = [s if isinstance(s, Byte) else s[0]._known[s[1]] for _, s in cases]
             byte = found[-1]
-            for (condition, _), other in zip(cases[-2::-1], found[-2::-1], strict=True):
-                byte = Byte(*(ite(condition, a, b) for a, b in zip(other, byte, strict=True)))
+            for (condition, _), other in zip(reversed(cases[:-1]), reversed(found[:-1]), strict=True):
+                byte = choose_byte(condition, other, byte)
             history._known[at] = byte
         return self._known[pointer]
 

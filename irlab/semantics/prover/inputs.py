@@ -11,11 +11,13 @@ from irlab.ir.types import Type
 from irlab.semantics.globals import describe_global, initial_bytes
 from irlab.semantics.lanes import lane_types, lane_width
 from irlab.semantics.terms import TRUE, TRUTH, Term, all_of, concat, const, ite, subterms, variable
-from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose
+from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose, choose_byte
 
 VISIBLE_BITS = 8  # an object that the caller can see has a number of this many bits
 EVENT_BITS = 16
 _MAX_CONSTANT_BYTES = 4096
+_MAX_OBJECTS = 100
+_FIRST_UNNAMED = 128  # globals have the numbers below
 # A counterexample is made small in this order.
 _KINDS = ("poison", "argument", "object", "call", "choice", "size", "base", "memory", "probe")
 
@@ -92,7 +94,7 @@ class Inputs(World):
             if scalar.is_pointer:
                 offset = self.fresh("object", width - OBJECT_BITS)
                 # The variable's 0 stands for a new object, so that small means "does not alias".
-                number = self.fresh("object", VISIBLE_BITS) + (128 + len(self.objects))
+                number = self.fresh("object", VISIBLE_BITS) + (_FIRST_UNNAMED + len(self.objects))
                 bits = Pointer(self.register(number.resize(OBJECT_BITS), offset.width), offset).bits
                 self._incoming.append(Pointer.of(bits))
             else:
@@ -113,8 +115,8 @@ class Inputs(World):
         return lanes
 
     def register(self, object: Term, width: int) -> Term:
-        if len(self.objects) == 100:
-            raise Unsupported("pointers to more than 100 objects")
+        if len(self.objects) == _MAX_OBJECTS:
+            raise Unsupported(f"pointers to more than {_MAX_OBJECTS} objects")
         self.objects[object] = min(width, self.objects.get(object, 64))
         return object
 
@@ -156,8 +158,8 @@ class Inputs(World):
         for object, width in self.objects.items():
             base, size = self.base(object), self.size(object)
             # Allocas get the top quarter of the address space.
-            top = (3 << width - 2) if self.has_allocas and self.addresses_matter else (1 << width) - 1
-            fits = size.compare("ult", 1 << width - 1) & base.compare("ule", const(top, 64) - size)
+            top = (3 << (width - 2)) if self.has_allocas and self.addresses_matter else (1 << width) - 1
+            fits = size.compare("ult", 1 << (width - 1)) & base.compare("ule", const(top, 64) - size)
             facts.append(ite(object.eq(0), base.eq(0) & size.eq(0), base.ne(0) & fits))
         for a, b in combinations(self.objects, 2) if self.addresses_matter else ():
             ends = [(self.base(x) + self.size(x)).compare("ule", self.base(y)) for x, y in ((a, b), (b, a))]
@@ -172,7 +174,7 @@ class Inputs(World):
             for key in list(self.bits.entries):
                 offset, known = key.bits(0, 64), Byte(const(0, 8))
                 for at, byte in contents.items():
-                    known = Byte(*(ite(offset.eq(at), new, old) for new, old in zip(byte, known, strict=True)))
+                    known = choose_byte(offset.eq(at), byte, known)
                 owner = self.owners[key].resize(OBJECT_BITS).eq(known.owner) if self.loads_pointers else TRUE
                 poison = ite(known.poison, self.poison[key], ~self.poison[key])
                 facts.append(key.bits(64, OBJECT_BITS).ne(object) | (self.bits[key].eq(known.bits) & poison & owner))

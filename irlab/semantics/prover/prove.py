@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from irlab.analysis.promised import vscale_bounds
 from irlab.errors import IRLabError, Unsupported
 from irlab.ir.function import Function
 from irlab.ir.layout import is_scalable
 from irlab.semantics.interpreter.machine import Program
-from irlab.semantics.interpreter.run import Run, require_definition, vscale_range
+from irlab.semantics.interpreter.run import MAX_VSCALE, Run, require_definition
 from irlab.semantics.prover import assumptions, doubts, sampling
 from irlab.semantics.prover.budget import MAX_SAMPLING_SECONDS, Undecided, within_budget
 from irlab.semantics.prover.comparison import difference
@@ -24,6 +25,8 @@ from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, Term, all_of, subterms
 
 _QUICK_EFFORT = 3_000_000  # in Z3's units of work; about a second
+_UNLIMITED_EFFORT = 0
+_GAVE_UP = "the solver ran out of time or memory; a longer `timeout` or narrower types may help"
 
 
 def prove(
@@ -39,8 +42,7 @@ def prove(
     if source.module.layout.text != target.module.layout.text:
         raise IRLabError("the two functions must have one data layout")
     scalable = any(map(_depends_on_vscale, reachable(source) + reachable(target)))
-    least, most = vscale_range(source)
-    chosen = ([vscale for vscale in vscales if least <= vscale <= most] or [least]) if scalable else [1]
+    chosen = _allowed_vscales(source, vscales) if scalable else [1]
     deadline, proofs = time.monotonic() + timeout, []
     try:
         assumptions.require_no_new_promises(source, target)
@@ -54,8 +56,14 @@ def prove(
     proof = next((proof for proof in proofs if not proof), proofs[0])
     if proof:
         proof.bounds = list(dict.fromkeys(bound for each in proofs for bound in each.bounds))
-        proof.bounds += [f"vscale is {' or '.join(map(str, chosen))}"] * scalable
+        if scalable:
+            proof.bounds.append(f"vscale is {' or '.join(map(str, chosen))}")
     return proof
+
+
+def _allowed_vscales(function: Function, wanted: Sequence[int]) -> list[int]:
+    least, most = vscale_bounds(function)
+    return [vscale for vscale in wanted if least <= vscale <= (most or MAX_VSCALE)] or [least]
 
 
 def _depends_on_vscale(function: Function) -> bool:
@@ -78,13 +86,12 @@ class _Attempt:
         """The solver gets a short try first. If that settles nothing, samples may do so sooner than it would."""
         proof = self._ask_solver(_QUICK_EFFORT)
         if proof is None and not (self._sampled is not None and self._sampled.counterexample):
-            proof = self._ask_solver(0)
+            proof = self._ask_solver(_UNLIMITED_EFFORT)
         if proof is None:
-            proof = Proof(
-                "unknown", "the solver ran out of time or memory; a longer `timeout` or narrower types may help"
-            )
+            proof = Proof("unknown", _GAVE_UP)
         if proof.counterexample or (proof and not self._has_loops):
             return proof
+        # Any objection beats a bounded "holds", but only a counterexample beats the solver's own "unknown".
         if self._sampled is not None and (proof or self._sampled.counterexample):
             return self._sampled
         if proof and self._samples_tried < sampling.SAMPLES:
@@ -126,10 +133,10 @@ class _Attempt:
         return objection
 
     def _runs(self, scenario: Scenario, narrate: bool = False) -> tuple[Run, Run]:
-        source = replay(self._programs[0], self.source, scenario, False, narrate)
+        source = replay(self._programs[0], self.source, scenario, is_target=False, narrate=narrate)
         if source.outcome in ("undefined", "limit") and not narrate:
             return source, source
-        return source, replay(self._programs[1], self.target, scenario, True, narrate)
+        return source, replay(self._programs[1], self.target, scenario, is_target=True, narrate=narrate)
 
     @staticmethod
     def _fails(source: Run, target: Run) -> bool:
@@ -147,6 +154,7 @@ class _Attempt:
         if self._find(refinement.source_is_fine & (source.escapes | target.escapes)):
             raise Unsupported("an alloca whose address leaves the function")
         mentioned = set(subterms([refinement.violated]))
+        # The target is wrong only if it differs whatever the source picks for its freezes and undefs.
         choices = [term for term in (*(choice for _, choice in source.freezes), *source.undefs) if term in mentioned]
         if choices and not self._find(refinement.violated & self._imitation(refinement, choices)):
             search = None
@@ -155,11 +163,13 @@ class _Attempt:
         else:
             search = self._find(refinement.violated, choices)
         if search:
-            scenario = Model(refinement, search.smallest(refinement.inputs.unknowns)).scenario(self.source)
-            return self._refute(scenario)
+            return self._refute(self._smallest_scenario(refinement, search))
         if any(undef in mentioned for undef in target.undefs):
             return Proof("unknown", "the target uses undef, which may differ at each use; irlab does not model that")
         return self._holds(refinement)
+
+    def _smallest_scenario(self, refinement: Refinement, search: Search) -> Scenario:
+        return Model(refinement, search.smallest(refinement.inputs.unknowns)).scenario(self.source)
 
     @staticmethod
     def _imitation(refinement: Refinement, choices: list[Term]) -> Term:
@@ -174,7 +184,7 @@ class _Attempt:
             scenario = replace(scenario, undef_is_ones=True)
             source, target = self._runs(scenario, narrate=True)
         if not difference(source, target):
-            undef = "; undef may be why" * bool(source.machine.liberties or target.machine.liberties)
+            undef = "; undef may be why" if source.machine.liberties or target.machine.liberties else ""
             return Proof("unknown", f"the solver found a difference that the interpreter does not confirm{undef}")
         if doubt := doubts.doubt(source):
             return Proof("unknown", f"the runs differ, but {doubt}")
@@ -192,7 +202,7 @@ class _Attempt:
             proof.warnings.append("the source has undefined behaviour on every input, so anything refines it")
         if is_bounded:
             if search := self._find(refinement.source_is_fine & target.cut_off):
-                scenario = Model(refinement, search.smallest(refinement.inputs.unknowns)).scenario(self.source)
+                scenario = self._smallest_scenario(refinement, search)
                 runs = self._runs(scenario)
                 if self._fails(*runs):
                     return self._refute(scenario)

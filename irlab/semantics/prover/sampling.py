@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from irlab.ir.function import Function
-from irlab.ir.types import FloatType, PointerType, Type
+from irlab.ir.types import FloatType, IntType, PointerType, Type
 from irlab.semantics.interpreter.machine import Event, Machine, Program
 from irlab.semantics.interpreter.memory import UNWRITTEN, ZERO, Object
 from irlab.semantics.interpreter.outcomes import Cells
-from irlab.semantics.interpreter.python_values import PythonEnvironment
+from irlab.semantics.interpreter.python_environment import PythonEnvironment
 from irlab.semantics.lanes import lane_types
 from irlab.semantics.prover.reach import named_globals
 from irlab.semantics.prover.scenario import Scenario
@@ -66,7 +66,8 @@ class _Sampler:
 
     def _answer(self, event: Event, type: Type, index: int | None) -> Cells:
         if type.text == "i1" and index is not None:  # likely a loop's condition: keep it one way for a while
-            return ((int((index < _COUNTS[self._seed % len(_COUNTS)]) == (self._seed % 4 > 0)), False),)
+            at_first, is_early = self._seed % 4 > 0, index < _COUNTS[self._seed % len(_COUNTS)]
+            return ((int(at_first if is_early else not at_first), False),)
         key = [[None if poison else bits for bits, poison in cells] for cells in event.arguments]
         return self._value(type, random.Random(f"{self._seed} {key if index is None else index}"), "")
 
@@ -75,7 +76,7 @@ def shrink(scenario: Scenario, function: Function, still_fails: Callable[[Scenar
     """Bisect each integer argument towards zero, for as long as the fault stays."""
     for position, argument in enumerate(function.arguments):
         low = 0
-        while argument.type.text[0] == "i" and low < (high := scenario.arguments[position][0][0]):
+        while isinstance(argument.type, IntType) and low < (high := scenario.arguments[position][0][0]):
             middle = (low + high) // 2 if low else 0
             arguments = list(scenario.arguments)
             arguments[position] = ((middle, False),)

@@ -71,7 +71,7 @@ def _may_write(event: Event, number: int, offset: int, program: Program) -> bool
 
 
 def replay(program: Program, function: Function, scenario: Scenario, is_target: bool, narrate: bool = False) -> Run:
-    machine = Machine(program, _Replay(scenario, scenario.freezes * is_target), MAX_STEPS)
+    machine = Machine(program, _Replay(scenario, scenario.freezes if is_target else []), MAX_STEPS)
     machine.keeps_memory, machine.globals = True, dict(scenario.globals)
     for number, object in scenario.objects.items():
         initial = partial(scenario.consult, number) if narrate else object.initial

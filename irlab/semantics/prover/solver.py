@@ -57,6 +57,17 @@ def _unknown(term: Term) -> Any:
     return z3.BitVec(term.datum, term.width) if term.width else z3.Bool(term.datum)
 
 
+def _next_probe(low: int, high: int) -> int:
+    """The bound to try next, when nothing below `low` is a solution and `high` is one."""
+    if not low:
+        return 0
+    if high.bit_count() == 1:  # a power of two is often the least already
+        return high - 1
+    # Bisect the number of bits first, and then the values that have that many.
+    power = 1 << ((low.bit_length() + high.bit_length()) // 2)
+    return power - 1 if low < power <= high else (low + high - 1) // 2
+
+
 class Search:
     """A search for values that make `formula` true, whatever the `for_all` variables are."""
 
@@ -134,9 +145,6 @@ class Search:
         rank = (unknown << 1) ^ (unknown >> (unknown.size() - 1))
         low = 0
         while low < (high := self._current(rank)):
-            # Try 0, then gallop: first over the number of bits, then within them.
-            bits = (low.bit_length() + high.bit_length()) // 2
-            probe = 0 if not low else (1 << bits) - 1 if low < (1 << bits) <= high else (low + high - 1) // 2
-            probe = high - 1 if high.bit_count() == 1 and low else probe
+            probe = _next_probe(low, high)
             if not self.succeeds(z3.ULE(rank, probe), effort=_EFFORT_PER_SHRINK):
                 low = probe + 1

@@ -13,7 +13,7 @@ from irlab.semantics.interpreter.memory import FIRST_LOCAL
 from irlab.semantics.prover.history import History, within
 from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Table, is_local
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, const, ite, make, truth
-from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World
+from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World, choose_byte
 
 _ALLOCA_SPACING = 1 << 20
 
@@ -69,7 +69,7 @@ class SymbolicWorld(World):
         byte = self.inputs.byte(const(0, EVENT_BITS), at)
         if local is FALSE:
             return byte
-        return Byte(*(ite(local, a, b) for a, b in zip(self._unwritten(at.bits), byte, strict=True)))
+        return choose_byte(local, self._unwritten(at.bits), byte)
 
     def undefined_if(self, condition: Term, reason: str) -> None:
         self.undefined |= self.state.reached & condition
