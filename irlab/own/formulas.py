@@ -5,11 +5,12 @@ The same IR is proved for all constants, and is run for the constants at hand wh
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from irlab.analysis.ranges import limits
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import predicates
+from irlab.ir.constants import to_signed
 from irlab.ir.function import Function
 from irlab.ir.parser import parse
 
@@ -41,14 +42,17 @@ class Formulas:
         return self._emit(f"{opcode} {self.type} {a}, {b}")
 
     def _literal(self, number: int) -> str:
-        half = 1 << (self.width - 1)
-        return str((number + half) % (2 * half) - half)
+        return str(to_signed(number % (1 << self.width), self.width))
 
     def constant(self, text: str) -> str:
         return self._number(_tree(text))
 
     def guard(self, text: str) -> str:
         return self._truth(_tree(text))
+
+    def assume(self, guards: Iterable[str]) -> None:
+        for guard in guards:
+            self.lines.append(f"call void @llvm.assume(i1 {self.guard(guard)})")
 
     def as_function(self, type: str, result: str) -> Function:
         """The instructions so far, as a function of the constants."""
@@ -106,7 +110,8 @@ class Formulas:
                 func=ast.Name(id="fits_signed" | "fits_unsigned" as name),
                 args=[ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult() as op, right=right)],
             ):
-                intrinsic, pair = f"{name[5]}{_OPERATORS[type(op)]}.with.overflow.{self.type}", f"{{ {self.type}, i1 }}"
+                sign = "s" if name == "fits_signed" else "u"
+                intrinsic, pair = f"{sign}{_OPERATORS[type(op)]}.with.overflow.{self.type}", f"{{ {self.type}, i1 }}"
                 a, b = self._number(left), self._number(right)
                 call = self._emit(f"call {pair} @llvm.{intrinsic}({self.type} {a}, {self.type} {b})")
                 return self._emit(f"xor i1 {self._emit(f'extractvalue {pair} {call}, 1')}, true")

@@ -75,7 +75,7 @@ class Pattern:
         shapes = (*self.source, *self.target)
         bits = {shape.name for shape in shapes if shape.opcode == "icmp"}
         bits |= {shape.operands[0] for shape in shapes if shape.opcode in ("select", "zext", "sext")}
-        for shape in shapes * len(shapes):
+        for shape in shapes * len(shapes):  # enough rounds for it to spread from any line to any other
             alike = {"icmp": shape.operands, "select": (shape.name, *shape.operands[1:]), "zext": (), "sext": ()}
             names = {name for name in alike.get(shape.opcode, (shape.name, *shape.operands)) if name[0] == "%"}
             bits |= names if names & bits else set()

@@ -1,4 +1,4 @@
-"""The names under which a pipeline finds them. Defining a name again replaces it, so a cell can be rerun."""
+"""A learner's rules and passes by name. Defining a name again replaces it, so a cell can be rerun."""
 
 import inspect
 import re

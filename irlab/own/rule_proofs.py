@@ -31,22 +31,20 @@ def _function_text(pattern: Pattern, width: int, name: str, shapes: list[Shape],
 
     def operand(shape: Shape, index: int) -> str:
         text = shape.operands[index]
-        if pattern.is_bit(shape, index) and text[0] != "%":
-            return _bit(text)
-        return text if text[0] == "%" else formulas.constant(text)
+        if text[0] == "%":
+            return text
+        return _bit(text) if pattern.is_bit(shape, index) else formulas.constant(text)
 
-    for guard in guards:
-        formulas.lines.append(f"call void @llvm.assume(i1 {formulas.guard(guard)})")
+    formulas.assume(guards)
     result = pattern.root.name
     for shape in shapes:
-        typed = [
-            (("i1" if pattern.is_bit(shape, n) else formulas.type), operand(shape, n))
-            for n in range(len(shape.operands))
-        ]
+        operands = [operand(shape, n) for n in range(len(shape.operands))]
         if not shape.opcode:
-            result = typed[0][1]
+            result = operands[0]
             continue
-        listed = ", ".join(f"{t} {v}" if n == 0 or shape.opcode == "select" else v for n, (t, v) in enumerate(typed))
+        for n in range(3 if shape.opcode == "select" else 1):  # the other opcodes give just their first operand's type
+            operands[n] = f"{'i1' if pattern.is_bit(shape, n) else formulas.type} {operands[n]}"
+        listed = ", ".join(operands)
         cast = f" to {formulas.type}" * (shape.opcode in ("zext", "sext"))
         formulas.lines.append(f"{shape.name} = {shape.opcode} {' '.join(shape.flags)} {shape.predicate} {listed}{cast}")
     arguments = [f"{type_of(v)} {v}" for v in pattern.variables] + [f"i{width} noundef %{c}" for c in pattern.symbols]
@@ -69,16 +67,16 @@ def prove_rule(pattern: Pattern, guards: list[str], widths: Sequence[int], timeo
         (vacuous if proof.warnings else proved).append(width)
     if not proved:
         return Proof("unknown", f"the rule can never fire: {_why_vacuous(pattern, guards, widths[0])}")
-    warnings = (
-        [f"at {_spell(vacuous)} it can never fire: {_why_vacuous(pattern, guards, vacuous[0])}"] if vacuous else []
-    )
-    return Proof("holds", bounds=[f"the type is {_spell(proved)}"], warnings=warnings)
+    proof = Proof("holds", bounds=[f"the type is {_spell(proved)}"])
+    if vacuous:
+        proof.warnings.append(f"at {_spell(vacuous)} it can never fire: {_why_vacuous(pattern, guards, vacuous[0])}")
+    return proof
 
 
 def _why_vacuous(pattern: Pattern, all_guards: list[str], width: int) -> str:
     for guards in (*([guard] for guard in all_guards), all_guards):
         formulas = Formulas(width, pattern.symbols)
-        formulas.lines += [f"call void @llvm.assume(i1 {formulas.guard(guard)})" for guard in guards]
+        formulas.assume(guards)
         function = formulas.as_function("i1", "true")
         if prove(function, function).warnings:
             return f"the guard `{guards[0]}` never holds" if len(guards) == 1 else "its guards never hold together"

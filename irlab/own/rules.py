@@ -39,9 +39,9 @@ class PatternRule:
     def __init__(self, name: str, pattern: Pattern, guards: list[str]) -> None:
         self.name, self.pattern, self.guards = name, pattern, [guard.strip() for guard in guards]
         # one_use is about cost alone, so a proof has no need of it.
-        self._lonely = [found[1] for guard in self.guards if (found := _ONE_USE.fullmatch(guard))]
+        self._used_once = [found[1] for guard in self.guards if (found := _ONE_USE.fullmatch(guard))]
         self._conditions = [guard for guard in self.guards if not _ONE_USE.fullmatch(guard)]
-        if unknown := set(self._lonely) - set(pattern.defined):
+        if unknown := set(self._used_once) - set(pattern.defined):
             raise IRLabError(f"one_use needs an instruction of the left side, not {min(unknown)}")
         for function in as_functions(pattern, self._conditions, 8):  # so that a mistake shows now
             require_valid(function)
@@ -63,6 +63,7 @@ class PatternRule:
         shape = "; ".join(str(line._replace(flags=frozenset())) for line in pattern.source)
         if not trace.check(matches, f"{root.ref} has the shape `{shape}`", root):
             return None
+        # Prefer a match that passes its guards. If there is none, the first one explains why.
         found = max(matches, key=lambda each: all(holds for holds, _, _ in self._guards(each, root)))
         trace.note(", ".join(f"{name} is {found[name].ref}" for name in (*pattern.variables, *pattern.symbols)), root)
         if not all(trace.check(*guard) for guard in self._guards(found, root)):
@@ -77,7 +78,7 @@ class PatternRule:
         if not (isinstance(value, Instruction) and (value.opcode, value.predicate) == (shape.opcode, shape.predicate)):
             return
         commutes = OPCODES[shape.opcode].commutes or shape.predicate in ("eq", "ne")
-        for operands in (value.operands, value.operands[::-1])[: 1 + commutes]:
+        for operands in (value.operands, value.operands[::-1]) if commutes else (value.operands,):
             ways = [found | {shape.name: value}]
             for text, operand in zip(shape.operands, operands, strict=True):
                 ways = [way for old in ways for way in self._match_operand(text, operand, old)]
@@ -85,7 +86,8 @@ class PatternRule:
 
     def _match_operand(self, text: str, value: Value, found: Bindings) -> Iterator[Bindings]:
         if text in found:
-            yield from [found] * (found[text] == value)
+            if found[text] == value:
+                yield found
         elif text in self.pattern.defined:
             yield from self._match(self.pattern.defined[text], value, found)
         elif text[0] == "%" or isinstance(value, ConstantInt):
@@ -107,14 +109,16 @@ class PatternRule:
 
     @staticmethod
     def _resized(constant: Value | None, type: Type) -> Value | None:
-        return ConstantInt(type, constant.value) if isinstance(constant, ConstantInt) else constant and Poison(type)
+        if constant is None:
+            return None
+        return ConstantInt(type, constant.value) if isinstance(constant, ConstantInt) else Poison(type)
 
     def _guards(self, found: Bindings, root: Instruction) -> Iterator[tuple[bool, str, Value]]:
         for shape in self.pattern.source:
             value = found[shape.name]
             assert isinstance(value, Instruction)
             yield from ((flag in value.flags, f"{value.ref} has {flag}", value) for flag in sorted(shape.flags))
-            if shape.name in self._lonely:
+            if shape.name in self._used_once:
                 yield value.use_count == 1, f"{value.ref} has one use", value
         for guard in self._conditions:
             yield self._run(guard, found, is_guard=True) is True, f"`{guard}` holds", root
