@@ -188,3 +188,21 @@ def test_a_long_interleaved_copy_is_merged_whole():
     trace = irlab.optimize(module, PASS)
     assert "Check that the piece has room: no" in trace.explain()
     assert [str(trace.result).count(f"{access} <4 x i32>") for access in ("load", "store")] == [50, 50]
+
+
+def test_neighbouring_addresses_in_two_objects_are_not_merged():
+    module = irlab.parse("""
+        define i8 @f(i1 %c, ptr %p, ptr %other) {
+          %to = ptrtoint ptr %p to i64
+          %from = ptrtoint ptr %other to i64
+          %gap = sub i64 %to, %from
+          %same = getelementptr i8, ptr %other, i64 %gap
+          %foreign = getelementptr i8, ptr %same, i64 1
+          %own = getelementptr i8, ptr %p, i64 1
+          %a = select i1 %c, ptr %p, ptr %p
+          %b = select i1 %c, ptr %foreign, ptr %own
+          %x = load i8, ptr %a, align 2
+          %y = load i8, ptr %b, align 1
+          ret i8 %y
+        }""")
+    assert loads(vectorized(module)) == ["i8", "i8"]

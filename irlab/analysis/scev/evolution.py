@@ -258,8 +258,11 @@ class ScalarEvolution:
         return self._on_edges(loop.latches, loop.header)
 
     def pointer_difference(self, a: Value, b: Value) -> int | None:
-        """b - a in bytes, if that is one constant."""
+        """b - a in bytes, if both come from one pointer and that is a constant."""
         if a.type != b.type or not self.can_describe(a.type):
             return None
-        least, most = self.bounds(self.minus(self.as_integer(self.of(b)), self.as_integer(self.of(a)))).signed
+        end, start = self.of(b), self.of(a)
+        if end.pointer_base is not start.pointer_base:
+            return None  # two objects may be neighbours, yet a pointer into one cannot reach the other
+        least, most = self.bounds(self.minus(self.as_integer(end), self.as_integer(start))).signed
         return least if least == most else None

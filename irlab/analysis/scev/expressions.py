@@ -74,6 +74,11 @@ class Expr:
     def step(self) -> Expr:
         return self.operands[1]
 
+    @property
+    def pointer_base(self) -> Expr:
+        """Of a pointer: the unknown that all its offsets are added to."""
+        return next((operand.pointer_base for operand in self.operands if operand.type.is_pointer), self)
+
     def parts(self) -> Iterator[Expr]:
         """Each distinct subexpression once, operands first."""
         seen: set[Expr] = set()
