@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
-from irlab.ir.constants import ConstantExpr, ConstantInt, to_signed
+from irlab.ir.constants import ConstantExpr, ConstantInt, GlobalRef, wrap_signed
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import DataLayout, is_scalable
+from irlab.ir.module import GlobalVariable, Module
 from irlab.ir.types import I32, ArrayType, PointerType, StructType, VectorType
 from irlab.ir.values import Value
 
@@ -75,4 +76,10 @@ def split_offset(gep: Instruction | ConstantExpr, layout: DataLayout) -> tuple[i
             constant += stride.multiplier.signed * stride.bytes
         else:
             variable.append(stride)
-    return to_signed(constant % (1 << width), width), variable
+    return wrap_signed(constant, width), variable
+
+
+def global_variable(value: Value, module: Module) -> GlobalVariable | None:
+    """The variable whose address this is. An alias is none: it may be another name for any global."""
+    found = module.globals.get(value.name) if isinstance(value, GlobalRef) else None
+    return found if isinstance(found, GlobalVariable) and found.kind in ("global", "constant") else None

@@ -4,12 +4,19 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from irlab.analysis.addresses import Stride, address_space, is_operator, split_offset, underlying_object
+from irlab.analysis.addresses import (
+    Stride,
+    address_space,
+    global_variable,
+    is_operator,
+    split_offset,
+    underlying_object,
+)
 from irlab.analysis.effects import call_access
 from irlab.ir.constants import GlobalRef
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import DataLayout, is_scalable
-from irlab.ir.module import GlobalVariable, Module
+from irlab.ir.module import Module
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.values import Argument, Local, Value
 
@@ -146,7 +153,7 @@ def _are_distinct(a: Value, b: Value, module: Module) -> Answer:
     if a == b:
         return Answer(False, f"both are somewhere in {a.ref}")
     for one, other in ((a, b), (b, a)):
-        if (variable := _variable(one, module)) and variable.kind == "constant":
+        if (variable := global_variable(one, module)) and variable.kind == "constant":
             return Answer(True, f"{one.ref} is a constant")
         if _is_local_object(one):
             kind = "noalias" if isinstance(one, Argument) else "an object of this call alone"
@@ -157,14 +164,9 @@ def _are_distinct(a: Value, b: Value, module: Module) -> Answer:
                 or (comes_from_outside and not _escapes(one))
             ):
                 return Answer(True, f"{one.ref} is {kind}, so {other.ref} does not point into it")
-    if _variable(a, module) and _variable(b, module):
+    if global_variable(a, module) and global_variable(b, module):
         return Answer(True, f"{a.ref} and {b.ref} are different globals")
     return Answer(False, f"{a.ref} and {b.ref} may point into one object")
-
-
-def _variable(value: Value, module: Module) -> GlobalVariable | None:
-    found = module.globals.get(value.name) if isinstance(value, GlobalRef) else None
-    return found if isinstance(found, GlobalVariable) and found.kind in ("global", "constant") else None
 
 
 def _is_local_object(value: Value) -> bool:

@@ -1,11 +1,12 @@
 """What attributes and metadata promise about a value: its range, its alignment, the function's vscale."""
 
+from irlab.analysis.addresses import global_variable
 from irlab.analysis.ranges import Range
 from irlab.ir.attributes import Attributes, find, numbers
 from irlab.ir.constants import GlobalRef
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
-from irlab.ir.module import GlobalVariable, Module
+from irlab.ir.module import Module
 from irlab.ir.values import Argument, Value
 
 
@@ -31,8 +32,7 @@ def promised_alignment(pointer: Value, module: Module) -> int:
     if isinstance(pointer, Instruction) and pointer.opcode == "alloca":
         return pointer.alignment
     if isinstance(pointer, GlobalRef):
-        variable = module.globals.get(pointer.name)
-        if not (isinstance(variable, GlobalVariable) and variable.kind in ("global", "constant")):
+        if not (variable := global_variable(pointer, module)):
             return 1
         natural = module.layout.alignment(variable.value_type) if variable.value_type.is_sized else 1
         return int(find(variable.suffix, "align") or natural)

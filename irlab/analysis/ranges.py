@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from irlab.ir import predicates
 from irlab.ir.constants import to_signed
 
+Interval = tuple[int, int]  # the least and the greatest of some integers, with no wrapping
+
 
 @dataclass(frozen=True, slots=True)
 class Range:
@@ -72,6 +74,25 @@ class Range:
         return Range.between(self.width, self.low + amount, self.low + amount + self.size - 1)
 
 
-def limits(width: int, signed: bool) -> tuple[int, int]:
+def limits(width: int, signed: bool) -> Interval:
     """The least and the greatest value of an integer type."""
     return (-(1 << (width - 1)), (1 << (width - 1)) - 1) if signed else (0, (1 << width) - 1)
+
+
+def fits(interval: Interval, width: int, signed: bool) -> bool:
+    floor, ceiling = limits(width, signed)
+    return floor <= interval[0] and interval[1] <= ceiling
+
+
+def exact(operation: str, intervals: list[Interval]) -> Interval:
+    """The bounds of an "add", "sub" or "mul" in mathematics, where nothing wraps."""
+    least, most = intervals[0]
+    for low, high in intervals[1:]:
+        if operation == "add":
+            least, most = least + low, most + high
+        elif operation == "sub":
+            least, most = least - high, most - low
+        else:
+            corners = least * low, least * high, most * low, most * high
+            least, most = min(corners), max(corners)
+    return least, most

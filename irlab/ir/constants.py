@@ -20,6 +20,11 @@ def to_signed(value: int, width: int) -> int:
     return value - (1 << width) if value >> (width - 1) else value
 
 
+def wrap_signed(value: int, width: int) -> int:
+    """What any integer becomes in `width` bits, read as signed."""
+    return to_signed(value % (1 << width), width)
+
+
 def typed(value: Value, module: Module | None) -> str:
     return f"{value.type.text} {value.spell(module)}"
 

@@ -115,7 +115,7 @@ class Instruction(Local):
     @property
     def pointer(self) -> Value:
         """The address that a load or store accesses, or the base of a getelementptr."""
-        return self.operands[self.opcode == "store"]
+        return self.operands[1 if self.opcode == "store" else 0]
 
     @property
     def access_type(self) -> Type:
@@ -176,7 +176,7 @@ class Instruction(Local):
 
     def set_operand(self, index: int, value: Value) -> None:
         require_value(value)
-        index = range(len(self.operands))[index]
+        index = range(len(self.operands))[index]  # a use is kept under its index from the front
         old = self.operands[index]
         if isinstance(old, Local):
             del old._uses[self, index]

@@ -27,10 +27,6 @@ def is_strict(predicate: str) -> bool:
     return predicate[-1] == "t"
 
 
-def holds_when_equal(predicate: str) -> bool:
-    return predicate != "ne" and not is_strict(predicate)
-
-
 def swapped(predicate: str) -> str:
     """The same question with the operands exchanged: `slt` becomes `sgt`."""
     if is_equality(predicate):
@@ -53,3 +49,8 @@ def inverse(predicate: str) -> str:
 def other_signedness(predicate: str) -> str:
     """`slt` becomes `ult`, and back."""
     return ("u" if is_signed(predicate) else "s") + predicate[1:]
+
+
+def as_unsigned(predicate: str) -> str:
+    """`slt` and `ult` both become `ult`."""
+    return "u" + predicate[1:]

@@ -129,7 +129,9 @@ def header_text(function: Function) -> str:
         " ".join([str(argument.type), *argument.attributes, *([argument.ref] if defined else [])])
         for argument in function.arguments
     ]
-    signature = f"{function.result} {function.ref}({', '.join(parameters + ['...'] * function.variadic)})"
+    if function.variadic:
+        parameters.append("...")
+    signature = f"{function.result} {function.ref}({', '.join(parameters)})"
     constants = [f"{word} {typed(value, function.module)}" for word, value in function.constants.items()]
     middle = [*function.prefix, signature, *function.suffix, *constants]
     metadata = [f"!{kind} {node}" for kind, node in function.metadata]

@@ -1,6 +1,6 @@
 """The verifier: terminators, types, the place and edges of each phi, and dominance."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 
 from irlab.errors import IRLabError
@@ -20,7 +20,8 @@ def verify(ir: Module | Function) -> Verification:
     """Check a module or one function. The answer is true if it is valid, and else lists what is not."""
     if not isinstance(ir, Module | Function):
         raise IRLabError(f"expected a module or a function, not {type(ir).__name__}; irlab.parse reads text")
-    functions = ir.definitions if isinstance(ir, Module) else [ir] * bool(ir.blocks)
+    given = ir.functions.values() if isinstance(ir, Module) else [ir]
+    functions = [function for function in given if function.blocks]
     return Verification(tuple(violation for function in functions for violation in _violations(function)))
 
 
@@ -113,7 +114,7 @@ def _check_dominance(user: Instruction, tree: DominatorTree) -> Iterator[Violati
             yield _at(user, "Only PHI nodes may reference their own value!", f"{user.ref} needs its own result.")
             continue
         goal = user.incoming[index] if user.opcode == "phi" else user.parent
-        path = _path_avoiding(definition, goal)
+        path = _path_avoiding(definition, goal, tree)
         if goal is definition.parent:
             explanation = f"{definition.ref} is used before it is defined, in {goal.ref}."
         else:
@@ -123,19 +124,14 @@ def _check_dominance(user: Instruction, tree: DominatorTree) -> Iterator[Violati
         yield Violation(message, explanation, tree.function, user.parent, user, definition, path)
 
 
-def _path_avoiding(definition: Instruction, goal: Block) -> tuple[Block, ...]:
+def _path_avoiding(definition: Instruction, goal: Block, tree: DominatorTree) -> tuple[Block, ...]:
     """A shortest path from the entry to `goal` on which `definition` gives no value."""
-    entry = goal.function.entry
-    came_from: dict[Block, Block | None] = {entry: None}
-    queue = deque([entry])
-    while queue and goal not in came_from:
-        block = queue.popleft()
-        # Past its own block the definition has run, unless it is an invoke that threw.
-        onward = block.successors if block is not definition.parent else definition.successors[1:]
-        for successor in onward:
-            if successor not in came_from:
-                came_from[successor] = block
-                queue.append(successor)
+    import networkx as nx
+
+    # Past its own block the definition has run, unless it is an invoke that threw.
+    home, unwinding = definition.parent, definition.successors[1:]
+    defined = [(home, successor) for successor in home.successors if successor not in unwinding]
+    came_from = dict(nx.bfs_predecessors(nx.restricted_view(tree.graph, [], defined), tree.function.entry))
     path = [goal]
     while previous := came_from.get(path[-1]):
         path.append(previous)

@@ -36,11 +36,12 @@ def print_scalar_evolution(function: Function) -> str:
     lines.append(f"Determining loop execution counts for: {function.ref}")
     for loop in reversed(se.loops.all):
         (exact, most), head = se.trip_count(loop), f"Loop {loop.header.ref}: "
-        count = f"{f'{exact.type} ' * (exact.kind == 'constant')}{exact}" if exact else ""
-        exits = "<multiple exits> " * (len(loop.exiting) != 1)
-        lines.append(
-            head + exits + (f"backedge-taken count is {count}" if exact else "Unpredictable backedge-taken count.")
-        )
+        exits = "" if len(loop.exiting) == 1 else "<multiple exits> "
+        if exact:
+            count = f"{exact.type} {exact}" if exact.kind == "constant" else str(exact)
+            lines.append(f"{head}{exits}backedge-taken count is {count}")
+        else:
+            lines.append(f"{head}{exits}Unpredictable backedge-taken count.")
         bound = "constant max backedge-taken count"
         lines.append(head + (f"Unpredictable {bound}." if most is None else f"{bound} is {most}"))
     return "\n".join([*lines, ""])

@@ -34,7 +34,7 @@ def _checks(function: Function) -> list[str]:
         if token in values:
             stem = re.sub(r"\W", "_", token[1:], flags=re.ASCII).upper()
             name = stem if stem[0].isalpha() else f"TMP{stem}"
-            variables[token] = name + f"_{len(variables)}" * (name in variables.values())
+            variables[token] = f"{name}_{len(variables)}" if name in variables.values() else name
             return f"[[{variables[token]}:%.*]]"
         return "#{{[0-9]+}}" if token[0] == "#" else re.sub(r"([\[{])\1", r"{{[\1][\1]}}", token)
 

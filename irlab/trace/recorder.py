@@ -123,8 +123,9 @@ class Recorder:
                 run.append(above)
                 above = _line_above(above)
             for member in reversed(run):
-                changes.append(Change(lines.get(member.serial), line_of(member), above.serial if above else 0))
-                lines[member.serial], above = changes[-1].new or line_of(member), member
+                line = line_of(member)
+                changes.append(Change(lines.get(member.serial), line, above.serial if above else 0))
+                lines[member.serial], above = line, member
                 block = member if isinstance(member, Block) else member.parent
                 if member in (block, block.last) and edges.get(block.serial) != _targets(block):
                     edges[block.serial], reshapes = _targets(block), True

@@ -55,6 +55,18 @@ def test_a_phi_that_each_trip_adds_nothing_to_is_its_start():
     assert str(irlab.scev(function["i"]).expression) == "100"
 
 
+@pytest.mark.parametrize(("name", "formula", "bits"), [("smul", "(4 * %a)", "??????00"), ("sdiv", "%v", "????????")])
+def test_only_checked_arithmetic_that_exists_is_understood(name, formula, bits):
+    value = irlab.parse(f"""
+        declare {{ i8, i1 }} @llvm.{name}.with.overflow.i8(i8, i8)
+        define i8 @f(i8 %a) {{
+          %pair = call {{ i8, i1 }} @llvm.{name}.with.overflow.i8(i8 %a, i8 4)
+          %v = extractvalue {{ i8, i1 }} %pair, 0
+          ret i8 %v
+        }}""")["f"]["v"]
+    assert (str(irlab.scev(value).expression), str(irlab.known_bits(value).bits)) == (formula, bits)
+
+
 def test_the_audit_notices_a_false_flag():
     module = irlab.parse(COUNT.replace("%next, 10", "%next, 200"))
     claims = Claims(module["f"], random.Random(0))

@@ -29,7 +29,7 @@ class KnownBits:
         """From text such as "01??", the highest bit first."""
         if not pattern or set(pattern) - set("01?"):
             raise IRLabError(f"'{pattern}' is not a pattern of 0, 1 and ?")
-        zero, one = (int("".join("01"[bit == wanted] for bit in pattern), 2) for wanted in "01")
+        zero, one = (int("".join("1" if bit == wanted else "0" for bit in pattern), 2) for wanted in "01")
         return KnownBits(len(pattern), zero, one)
 
     @staticmethod
@@ -67,6 +67,7 @@ class KnownBits:
         free = 0
         while not self.has_conflict:
             yield self.one | free
+            # Subtracting the mask adds one to the unknown bits alone: the carry skips over the others.
             if not (free := (free - self.unknown) & self.unknown):
                 return
 
@@ -92,6 +93,10 @@ class KnownBits:
         return self.mask & ~(self.zero | self.one)
 
     @property
+    def says_nothing(self) -> bool:
+        return not (self.zero or self.one)
+
+    @property
     def has_conflict(self) -> bool:
         return bool(self.zero & self.one)
 
@@ -112,7 +117,7 @@ class KnownBits:
 
     def trailing_zeros(self) -> tuple[int, int]:
         """The fewest and the most that a value can have."""
-        return _trailing_zeros(~self.zero, self.width), _trailing_zeros(self.one, self.width)
+        return count_trailing_zeros(~self.zero, self.width), count_trailing_zeros(self.one, self.width)
 
     def leading_zeros(self) -> tuple[int, int]:
         least, most = self.bounds()
@@ -123,6 +128,7 @@ class KnownBits:
         return KnownBits(self.width, (1 << min(count, self.width)) - 1)
 
 
-def _trailing_zeros(bits: int, width: int) -> int:
+def count_trailing_zeros(bits: int, width: int) -> int:
+    """Zero has `width` of them. `bits & -bits` keeps just the lowest one."""
     bits |= 1 << width
     return (bits & -bits).bit_length() - 1

@@ -5,10 +5,11 @@ from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.ranges import Range
 from irlab.ir import predicates
 from irlab.ir.constants import ConstantInt, Zero
+from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
 
-_MAX_DEPTH = 6
+MAX_CONDITION_DEPTH = 6  # of the ands, ors and nots that are looked into
 
 
 def logical_operands(condition: Value) -> tuple[str, Value, Value] | None:
@@ -23,14 +24,22 @@ def logical_operands(condition: Value) -> tuple[str, Value, Value] | None:
     return None
 
 
+def edge_condition(source: Block, target: Block) -> tuple[Value, bool] | None:
+    """The condition that decides whether this edge is taken, and the value that it then has."""
+    branch = source.last
+    if branch and branch.opcode == "br" and len(set(branch.successors)) == 2:
+        return branch.operands[0], branch.successors[0] is target
+    return None
+
+
 def implied_bits(value: Value, width: int, condition: Value, holds: bool, depth: int = 0) -> KnownBits:
     if condition is value:
         return KnownBits.constant(width, holds)
-    if depth < _MAX_DEPTH and (logical := logical_operands(condition)):
+    if depth < MAX_CONDITION_DEPTH and (logical := logical_operands(condition)):
         a, b = (implied_bits(value, width, part, holds, depth + 1) for part in logical[1:])
         return a.plus(b) if (logical[0] == "and") == holds else KnownBits.common(width, [a, b])
     match condition:
-        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < _MAX_DEPTH:
+        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < MAX_CONDITION_DEPTH:
             return implied_bits(value, width, inner, not holds, depth + 1)
         case Instruction(opcode="trunc", operands=[source]) if source is value:
             return KnownBits(width, not holds, holds)

@@ -26,9 +26,10 @@ class Demanded:
         if not self.count:
             return "all lanes"
         if self.mask.bit_count() > _LANES_NAMED:
-            return f"{self.mask.bit_count()} lanes" + " and the rest" * self.rest
+            return f"{self.mask.bit_count()} lanes" + (" and the rest" if self.rest else "")
         named = [*map(str, self.lanes), *([f"{self.count}…"] if self.rest else [])]
-        return f"lane{'s' * (len(named) > 1 or self.rest)} {', '.join(named)}" if named else "no lanes"
+        noun = "lanes" if len(named) > 1 or self.rest else "lane"
+        return f"{noun} {', '.join(named)}" if named else "no lanes"
 
     @property
     def lanes(self) -> list[int]:

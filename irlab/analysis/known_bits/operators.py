@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irlab.analysis.addresses import strides
+from irlab.analysis.checked import checked_operation
 from irlab.analysis.definedness import is_well_defined
 from irlab.analysis.known_bits import phis, transfer, vectors
 from irlab.analysis.known_bits.bits import KnownBits
@@ -43,11 +44,9 @@ def known_bits(operator: Instruction | ConstantExpr, query: Query, lanes: Demand
     if opcode == "freeze":  # frozen poison is any value at all, whatever was claimed of the poison
         safe = query.analysis.trace.check(is_well_defined(operands[0]), f"{operands[0].ref} cannot be poison", operator)
         return query.ask(operands[0]) if safe else KnownBits(width)
-    match operands:
-        case [Instruction(arguments=[a, b]) as call] if operator.indices == (0,) and call.intrinsic.endswith(
-            "overflow"
-        ):
-            return transfer.binary(call.intrinsic[1:4], query.ask(a), query.ask(b))
+    if checked := checked_operation(operator):
+        operation, a, b = checked
+        return transfer.binary(operation, query.ask(a), query.ask(b))
     return _intrinsic(operator, query) if operator.call else KnownBits(width)
 
 
@@ -61,7 +60,7 @@ def _binary(operator: Instruction | ConstantExpr, query: Query) -> KnownBits:
         for x, other, bits in ((left, right, a), (right, left, b)):
             trick = _bit_trick(operator.opcode, x, other, bits)
             # Undef could differ at the two uses of x. LLVM 22 does not ask, and so finds more here.
-            if trick.unknown != trick.mask and is_well_defined(x):
+            if not trick.says_nothing and is_well_defined(x):
                 known = known.plus(trick)
     return known
 
@@ -83,7 +82,7 @@ def _bit_trick(opcode: str, x: Value, other: Value, bits: KnownBits) -> KnownBit
 def _arm(arm: Value, condition: Value, chosen: bool, query: Query) -> KnownBits:
     """An arm matters only when it is chosen, and then the condition is known. Undef could differ at the two uses."""
     known, fact = query.ask(arm), implied_bits(arm, query.width, condition, chosen)
-    return known.plus(fact) if fact.unknown != fact.mask and is_well_defined(arm) else known
+    return known.plus(fact) if not fact.says_nothing and is_well_defined(arm) else known
 
 
 def _address(gep: Instruction | ConstantExpr, query: Query) -> KnownBits:
@@ -91,13 +90,12 @@ def _address(gep: Instruction | ConstantExpr, query: Query) -> KnownBits:
     if layout.index_width(gep.type) != known.width:
         return KnownBits(known.width)
     for index, size, scalable in strides(gep, layout):
-        if known.unknown == known.mask:
+        if known.says_nothing:
             break
         stride = KnownBits.constant(known.width, size)
         stride = stride.low_zeros(stride.trailing_zeros()[0]) if scalable else stride
-        known = transfer.known_add(
-            known, transfer.known_mul(transfer.resize(query.ask(index), known.width, True), stride)
-        )
+        count = transfer.resize(query.ask(index), known.width, signed=True)
+        known = transfer.known_add(known, transfer.known_mul(count, stride))
     return known
 
 

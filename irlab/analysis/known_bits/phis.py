@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.conditions import implied_bits
+from irlab.analysis.known_bits.conditions import edge_condition, implied_bits
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
@@ -19,11 +19,11 @@ _LAST_DEPTH = 5  # an incoming value gets a look at its own instruction, and no 
 
 def known_bits(phi: Instruction, query: Query) -> KnownBits:
     known = _recurrence(phi, query)
-    if known.unknown != known.mask or query.depth >= _LAST_DEPTH:
+    if not known.says_nothing or query.depth >= _LAST_DEPTH:
         return known
     known = KnownBits.common(query.width, [])
     for value, source in zip(phi.operands, phi.incoming, strict=True):
-        if value is not phi and known.unknown != known.mask:
+        if value is not phi and not known.says_nothing:
             arriving = query.ask(value, context=source.last, depth=_LAST_DEPTH)
             known = KnownBits.common(query.width, [known, arriving.plus(_on_edge(value, source, phi, query.width))])
     return known
@@ -31,15 +31,15 @@ def known_bits(phi: Instruction, query: Query) -> KnownBits:
 
 def _on_edge(value: Value, source: Block, phi: Instruction, width: int) -> KnownBits:
     """What the branch that leads here has found out."""
-    branch = source.last
-    if not branch or branch.opcode != "br" or len(set(branch.successors)) != 2:
-        return KnownBits(width)
-    return implied_bits(value, width, branch.operands[0], branch.successors[0] is phi.block)
+    edge = edge_condition(source, phi.parent)
+    return implied_bits(value, width, *edge) if edge else KnownBits(width)
 
 
 def _recurrence(phi: Instruction, query: Query) -> KnownBits:
     """For `x = phi(start, x op step)`: whatever is true of the start and is kept by each step."""
-    for index, update in enumerate(phi.operands if len(phi.operands) == 2 else []):
+    if len(phi.operands) != 2:
+        return KnownBits(query.width)
+    for index, update in enumerate(phi.operands):
         if not (isinstance(update, Instruction) and OPCODES[update.opcode].form == "binary"):
             continue
         left, right = update.operands
@@ -64,7 +64,10 @@ def _kept_by(update: Instruction, start: KnownBits, step_value: Value, latch: Bl
     step = query.ask(step_value, context=latch.last)
     known = start.low_zeros(min(start.trailing_zeros()[0], step.trailing_zeros()[0]))
     if update.nsw:  # moving away from zero without wrapping keeps the sign
-        rises, falls = (step.is_non_negative, step.is_negative)[:: -1 if opcode == "sub" else 1]
-        stays_negative = start.is_negative and falls and opcode != "mul"
-        return known.plus(KnownBits(width, start.sign * (start.is_non_negative and rises), start.sign * stays_negative))
+        rises = step.is_negative if opcode == "sub" else step.is_non_negative
+        falls = step.is_non_negative if opcode == "sub" else step.is_negative
+        if start.is_non_negative and rises:
+            return known.plus(KnownBits(width, zero=start.sign))
+        if start.is_negative and falls and opcode != "mul":
+            return known.plus(KnownBits(width, one=start.sign))
     return known

@@ -6,7 +6,7 @@ Each is sound: it claims nothing that some operands could make false. Not all ar
 from collections.abc import Callable
 
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.ranges import limits
+from irlab.analysis.ranges import exact, limits
 from irlab.ir.constants import to_signed
 
 Flags = frozenset[str]
@@ -46,11 +46,7 @@ def known_mul(a: KnownBits, b: KnownBits) -> KnownBits:
 
 def _exact(opcode: str, a: KnownBits, b: KnownBits, signed: bool) -> tuple[int, int]:
     """The least and the greatest result, were there no wrapping."""
-    (a_least, a_most), (b_least, b_most) = a.bounds(signed), b.bounds(signed)
-    if opcode == "mul":
-        corners = [x * y for x in (a_least, a_most) for y in (b_least, b_most)]
-        return min(corners), max(corners)
-    return (a_least + b_least, a_most + b_most) if opcode == "add" else (a_least - b_most, a_most - b_least)
+    return exact(opcode, [a.bounds(signed), b.bounds(signed)])
 
 
 def _clamped(opcode: str, a: KnownBits, b: KnownBits, signed: bool) -> KnownBits:
@@ -61,9 +57,10 @@ def _clamped(opcode: str, a: KnownBits, b: KnownBits, signed: bool) -> KnownBits
 
 
 def _arithmetic(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
-    result = (
-        known_mul(a, b) if opcode == "mul" else known_add(a, b) if opcode == "add" else known_add(a, b.flipped(), 1)
-    )
+    if opcode == "sub":
+        result = known_add(a, b.flipped(), carry_in=1)  # a - b is a + ~b + 1
+    else:
+        result = known_add(a, b) if opcode == "add" else known_mul(a, b)
     for flag in sorted(flags):
         result = result.plus(_clamped(opcode, a, b, flag == "nsw"))
     return result
@@ -91,7 +88,7 @@ def _shift(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
             zero, one = (a.zero | (lost if "nuw" in flags else 0)) & (lost >> 1) & a.mask, a.one & (lost >> 1)
             if zero and one:
                 continue
-            result = result.plus(KnownBits(a.width, a.sign * bool(zero), a.sign * bool(one)))
+            result = result.plus(KnownBits(a.width, a.sign if zero else 0, a.sign if one else 0))
         results.append(result)
     return KnownBits.common(a.width, results) if results else KnownBits.constant(a.width, 0)
 
@@ -119,7 +116,9 @@ def _remainder(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBi
     (a_least, a_most), largest = a.bounds(signed), max(map(abs, b.bounds(signed))) - 1
     if largest <= low and not low & ~a.zero:
         return KnownBits.constant(a.width, 0)
-    least, most = max(min(a_least, 0), -largest), -1 if a_most < 0 and result.one else min(max(a_most, 0), largest)
+    # A remainder has the sign of a, unless it is zero, and is smaller than b.
+    least = max(min(a_least, 0), -largest)
+    most = -1 if a_most < 0 and result.one else min(max(a_most, 0), largest)
     return result.plus(KnownBits.between(a.width, least, most))
 
 
@@ -166,7 +165,7 @@ def _saturating(opcode: str, signed: bool) -> Callable[[KnownBits, KnownBits], K
 
 
 def _abs(a: KnownBits, least_is_poison: KnownBits) -> KnownBits:
-    sign, flags = KnownBits(a.width, one=a.sign), frozenset(["nsw"] * least_is_poison.one)
+    sign, flags = KnownBits(a.width, one=a.sign), frozenset(["nsw"] if least_is_poison.one else [])
     cases = [] if a.is_negative else [a.plus(sign.flipped())]
     cases += [] if a.is_non_negative else [binary("sub", KnownBits.constant(a.width, 0), a.plus(sign), flags)]
     result = KnownBits.common(a.width, cases)

@@ -33,8 +33,9 @@ def through_extract(extract: Instruction, query: Query, demanded: Demanded) -> K
     vector, index = extract.operands
     if not (lanes := _nameable_lanes(vector, extract, query)):
         return KnownBits(query.width)
-    exists = isinstance(index, ConstantInt) and lanes.includes(index.value)
-    return query.ask(vector, lanes.only([index.value]) if exists and isinstance(index, ConstantInt) else lanes)
+    if isinstance(index, ConstantInt) and lanes.includes(index.value):
+        lanes = lanes.only([index.value])
+    return query.ask(vector, lanes)
 
 
 def through_insert(insert: Instruction, query: Query, demanded: Demanded) -> KnownBits:

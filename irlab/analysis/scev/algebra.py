@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from math import gcd, prod
+from math import prod
 from typing import TYPE_CHECKING
 
 from irlab.analysis.loops import Loop
@@ -84,6 +84,13 @@ def plus(se: ScalarEvolution, expr: Expr, amount: int) -> Expr:
     return add(se, expr, se.constant(amount, expr.width))
 
 
+def arithmetic(se: ScalarEvolution, opcode: str, left: Expr, right: Expr) -> Expr:
+    """What an "add", "sub" or "mul" computes."""
+    if opcode == "sub":
+        return minus(se, left, right)
+    return add(se, left, right) if opcode == "add" else mul(se, left, right)
+
+
 def mul(se: ScalarEvolution, *operands: Expr) -> Expr:
     width = operands[0].width
     factors = [factor for operand in operands for factor in (operand.operands if operand.kind == "mul" else [operand])]
@@ -130,9 +137,9 @@ def _multiply_in(se: ScalarEvolution, recurrence: Expr, factors: list[Expr]) -> 
     others.remove(twin)
     (a, b), (c, d) = recurrence.operands, twin.operands
     bd = mul(se, b, d)
-    return mul(
-        se, addrec(se, [mul(se, a, c), add(se, mul(se, a, d), mul(se, b, c), bd), add(se, bd, bd)], loop), *others
-    )
+    # On trip n, (a + bn)(c + dn) starts at ac and grows by ad + bc + bd, which itself grows by 2bd.
+    product = addrec(se, [mul(se, a, c), add(se, mul(se, a, d), mul(se, b, c), bd), add(se, bd, bd)], loop)
+    return mul(se, product, *others)
 
 
 def addrec(se: ScalarEvolution, operands: Sequence[Expr], loop: Loop) -> Expr:
@@ -166,7 +173,7 @@ def _exact_quotient(se: ScalarEvolution, left: Expr, right: Expr) -> Expr | None
         fits = se.prove_no_wrap(left, signed=False)
         return addrec(se, [udiv(se, operand, right) for operand in left.operands], left.loop) if fits else None
     factor, rest = split_factor(se, left)
-    if gcd(factor, divisor) == divisor and se.prove_no_wrap(left, signed=False):
+    if factor % divisor == 0 and se.prove_no_wrap(left, signed=False):
         return mul(se, se.constant(factor // divisor, left.width), rest)
     counts = [term.number if term.kind == "constant" else split_factor(se, term)[0] for term in left.operands]
     if left.kind != "add" or any(count % divisor for count in counts) or not se.prove_no_wrap(left, signed=False):
@@ -185,7 +192,8 @@ def extreme(se: ScalarEvolution, kind: str, *operands: Expr) -> Expr:
         order = kind[0] + ("ge" if greatest else "le")
         if not any(se.is_known(order, old, new) for old in kept):
             kept = [old for old in kept if kind == "umin_seq" or not se.is_known(order, new, old)] + [new]
-    neutral = limits(kept[0].width, signed)[not greatest] % (1 << kept[0].width)
+    floor, ceiling = limits(kept[0].width, signed)
+    neutral = (floor if greatest else ceiling) % (1 << kept[0].width)
     kept = [e for e in kept if e.kind != "constant" or e.number != neutral] or kept
     if kind != "umin_seq":
         return _node(se, kind, kept)

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from irlab.analysis.known_bits.bits import count_trailing_zeros
 from irlab.analysis.promised import promised_ranges, vscale_bounds
-from irlab.analysis.ranges import Range, limits
+from irlab.analysis.ranges import Interval, Range, exact, fits, limits
 from irlab.analysis.scev.expressions import EXTREMES, Expr, constant_difference, wrap_flag
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
-
-Interval = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -55,20 +54,6 @@ class Bounds:
         return self.between(max(interval[0], floor), min(interval[1], ceiling))
 
 
-def fits(interval: Interval, width: int, signed: bool) -> bool:
-    floor, ceiling = limits(width, signed)
-    return floor <= interval[0] and interval[1] <= ceiling
-
-
-def exact(kind: str, intervals: list[Interval]) -> Interval:
-    """The bounds of a sum or product in mathematics, where nothing wraps."""
-    least, most = intervals[0]
-    for low, high in intervals[1:]:
-        corners = [least + low, most + high] if kind == "add" else [a * b for a in (least, most) for b in (low, high)]
-        least, most = min(corners), max(corners)
-    return least, most
-
-
 def compute(se: ScalarEvolution, expr: Expr, bounds_of: Callable[[Expr], Bounds]) -> Bounds:
     """From the operands' bounds, which `bounds_of` gives: in general, or at some place."""
     result, kind = Bounds.full(expr.width), expr.kind
@@ -101,7 +86,10 @@ def compute(se: ScalarEvolution, expr: Expr, bounds_of: Callable[[Expr], Bounds]
 
 
 def aligned(bounds: Bounds, zeros: int) -> Bounds:
-    for signed in (False, True) if 0 < zeros < bounds.width else ():
+    """The bounds rounded inwards, to numbers with that many low zeros."""
+    if not 0 < zeros < bounds.width:
+        return bounds
+    for signed in (False, True):
         least, most = bounds.of(signed)
         bounds = bounds.between(-(-least >> zeros) << zeros, most >> zeros << zeros)
     return bounds
@@ -159,10 +147,12 @@ def trailing_zeros(se: ScalarEvolution, expr: Expr) -> int:
     if expr not in se.zeros:
         counts = [trailing_zeros(se, operand) for operand in expr.operands]
         if expr.kind == "constant":
-            count = (expr.number & -expr.number).bit_length() - 1 if expr.number else expr.width
+            count = count_trailing_zeros(expr.number, expr.width)
         elif expr.value:
             count = se.known_bits(expr.value).trailing_zeros()[0]
+        elif expr.kind == "mul":
+            count = sum(counts)
         else:
-            count = sum(counts) if expr.kind == "mul" else 0 if expr.kind == "udiv" else min(counts, default=0)
+            count = 0 if expr.kind == "udiv" else min(counts, default=0)
         se.zeros[expr] = min(count, expr.width)
     return se.zeros[expr]

@@ -36,8 +36,12 @@ def _rebuild(se: ScalarEvolution, expr: Expr, operands: list[Expr]) -> Expr:
     """The same operation on other operands."""
     if expr.loop:
         return se.addrec(operands, expr.loop)
-    if expr.kind in ("add", "mul", "udiv"):
-        return se.udiv(*operands) if expr.kind == "udiv" else (se.add if expr.kind == "add" else se.mul)(*operands)
+    if expr.kind == "add":
+        return se.add(*operands)
+    if expr.kind == "mul":
+        return se.mul(*operands)
+    if expr.kind == "udiv":
+        return se.udiv(*operands)
     return se.extreme(expr.kind, *operands)
 
 

@@ -30,8 +30,9 @@ _MAX_NESTING = 6  # of questions about one loop that need an answer about anothe
 
 
 class ScalarEvolution:
+    # These functions take the analysis first, so they serve as methods: `se.add(a, b)`.
     add, minus, plus, mul, udiv = algebra.add, algebra.minus, algebra.plus, algebra.mul, algebra.udiv
-    addrec, extreme = algebra.addrec, algebra.extreme
+    arithmetic, addrec, extreme = algebra.arithmetic, algebra.addrec, algebra.extreme
     resize, as_integer = casts.resize, casts.as_integer
     prove_no_wrap, stays_above_zero = flags.prove_no_wrap, flags.stays_above_zero
 
@@ -106,7 +107,9 @@ class ScalarEvolution:
     def _inputs(self, value: Value) -> list[Value]:
         if not isinstance(value, Instruction) or not self.tree.is_reachable(value.parent) or value.opcode == "load":
             return []
-        operands = value.arguments * bool(value.intrinsic) if value.call else value.operands
+        if value.call and not value.intrinsic:
+            return []
+        operands = value.arguments if value.call else value.operands
         if value.opcode == "phi":  # those that cannot depend on the phi itself
             operands = [
                 operand for operand in operands if operand is not value and self.tree.is_available(operand, value)

@@ -8,7 +8,7 @@ from math import comb, prod
 from typing import Literal, NamedTuple
 
 from irlab.analysis.loops import Loop
-from irlab.ir.constants import to_signed
+from irlab.ir.constants import to_signed, wrap_signed
 from irlab.ir.types import Type
 from irlab.ir.values import Value
 
@@ -109,7 +109,9 @@ class Expr:
         if self.kind in CASTS:
             return f"({self.kind} {self.start.type} {operands[0]} to {self.type})"
         if self.loop:
-            return f"{{{',+,'.join(operands)}}}{flags or '<nw>' * ('nw' in self.flags)}<{self.loop.header.ref}>"
+            if not flags and "nw" in self.flags:  # each of the other two implies it
+                flags = "<nw>"
+            return "{" + ",+,".join(operands) + "}" + f"{flags}<{self.loop.header.ref}>"
         if operands:
             return f"({f' {_SYMBOLS.get(self.kind, self.kind)} '.join(operands)}){flags}"
         return self.value.ref if self.value else self.kind
@@ -123,13 +125,15 @@ class Expr:
                 result = sum(number * comb(trips[part.loop], n) for n, number in enumerate(numbers))
             elif part.value:
                 result = values[part.value]
+            elif numbers:
+                result = part._compute(numbers)
             else:
-                result = part._compute(numbers) if numbers else part.number if part.kind == "constant" else vscale
+                result = part.number if part.kind == "constant" else vscale
             known[part] = result % (1 << part.width)
         return known[self]
 
     def _compute(self, numbers: list[int]) -> int:
-        if self.kind[0] == "s":
+        if self.kind in ("sext", "smax", "smin"):
             numbers = [to_signed(number, self.start.width) for number in numbers]
         if self.kind in EXTREMES:
             return max(numbers) if "max" in self.kind else min(numbers)
@@ -145,8 +149,7 @@ def constant_difference(left: Expr, right: Expr) -> int | None:
     if left.loop and left.loop is right.loop and left.operands[1:] == right.operands[1:]:
         return constant_difference(left.start, right.start)
     (a, rest), (b, other) = _split_constant(left), _split_constant(right)
-    half = 1 << (left.width - 1)
-    return (a - b + half) % (2 * half) - half if rest == other else None
+    return wrap_signed(a - b, left.width) if rest == other else None
 
 
 def _split_constant(expr: Expr) -> tuple[int, tuple[Expr, ...]]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlab.analysis.known_bits.conditions import logical_operands
-from irlab.analysis.ranges import Range, limits
+from irlab.analysis.known_bits.conditions import MAX_CONDITION_DEPTH, edge_condition, logical_operands
+from irlab.analysis.ranges import Range, exact, limits
 from irlab.analysis.scev import bounds
 from irlab.analysis.scev.bounds import Bounds
 from irlab.analysis.scev.expressions import Expr, constant_difference, wrap_flag
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
 
 _MOST_FACTS, _MOST_BLOCKS = 16, 64  # the nearest ones
+_LARGEST_SEARCHED = 50  # a larger expression is judged by its bounds alone
 
 
 class Fact(NamedTuple):
@@ -32,11 +34,11 @@ class Fact(NamedTuple):
 
 
 def from_condition(se: ScalarEvolution, condition: Value, holds: bool, depth: int = 0) -> Iterator[Fact]:
-    if depth < 6 and (logical := logical_operands(condition)):
-        for part in logical[1:] if (logical[0] == "and") == holds else ():
+    if depth < MAX_CONDITION_DEPTH and (logical := logical_operands(condition)) and (logical[0] == "and") == holds:
+        for part in logical[1:]:  # a true `and`, or a false `or`, speaks of both its operands
             yield from from_condition(se, part, holds, depth + 1)
     match condition:
-        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < 6:
+        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < MAX_CONDITION_DEPTH:
             yield from from_condition(se, inner, not holds, depth + 1)
         case Instruction(opcode="icmp", operands=[left, right]) if se.can_describe(left.type):
             predicate = condition.predicate if holds else predicates.inverse(condition.predicate)
@@ -47,14 +49,13 @@ def from_condition(se: ScalarEvolution, condition: Value, holds: bool, depth: in
 
 
 def on_edge(se: ScalarEvolution, source: Block, target: Block) -> Iterator[Fact]:
-    branch = source.terminator
-    if branch.opcode == "br" and len(set(branch.successors)) == 2:
-        yield from from_condition(se, branch.operands[0], branch.successors[0] is target)
+    if edge := edge_condition(source, target):
+        yield from from_condition(se, *edge)
 
 
 def before(se: ScalarEvolution, place: Instruction) -> Iterator[Fact]:
     """From the guards and assumes that dominate an instruction."""
-    for _, block in zip(range(_MOST_BLOCKS), se.tree.dominators(place.parent), strict=False):
+    for block in islice(se.tree.dominators(place.parent), _MOST_BLOCKS):
         for assume in se.assumes.get(block, ()):
             if block is not place.block or assume.comes_before(place):
                 yield from from_condition(se, assume.arguments[0], True)
@@ -71,7 +72,7 @@ class Knowledge:
 
     def __init__(self, se: ScalarEvolution, facts: Iterator[Fact]) -> None:
         self.se = se
-        nearest = [fact for _, fact in zip(range(_MOST_FACTS), facts, strict=False)]
+        nearest = list(islice(facts, _MOST_FACTS))
         self.facts = nearest + [fact.swapped() for fact in nearest]
         self._bounds: dict[Expr, Bounds] = {}
         self._merged: dict[Expr, Bounds] = {}  # the general bounds that each of those has been narrowed by
@@ -100,7 +101,7 @@ class Knowledge:
     def trailing_zeros(self, expr: Expr) -> int:
         """Also from facts such as `x urem 4 == 0`."""
         count = bounds.trailing_zeros(self.se, expr)
-        if expr.kind in ("add", "zext", "sext") and expr.size < 50:
+        if expr.kind in ("add", "zext", "sext") and expr.size < _LARGEST_SEARCHED:
             count = max(count, min(map(self.trailing_zeros, expr.operands)))
         for predicate, left, right in self.facts:
             low = left.start if left.kind == "zext" else left
@@ -150,12 +151,12 @@ class Knowledge:
             from_low = floor <= low_least + offset and low_most + offset <= ceiling
             if from_low or (floor <= high_least - offset and high_most - offset <= ceiling):
                 return offset
-        if low.size + high.size > 50:
+        if low.size + high.size > _LARGEST_SEARCHED:
             return gap
         for expr, other, direction in ((high, low, 1), (low, high, -1)):
             if expr.kind == "add" and flag in expr.flags and other in expr.operands:
                 rest = [self.bounds(term).of(signed) for term in expr.operands if term is not other]
-                gap = max(gap, min(direction * end for end in bounds.exact("add", rest)))
+                gap = max(gap, min(direction * end for end in exact("add", rest)))
             parts = list(expr.operands) if expr.kind == sign + ("max" if direction > 0 else "min") else []
             # An addrec that never wraps stays on one side of its start.
             if (
@@ -165,7 +166,7 @@ class Knowledge:
             ):
                 parts = [expr.start]
             for part in parts:
-                below, above = (other, part)[::direction]
+                below, above = (other, part) if direction > 0 else (part, other)
                 gap = max(gap, self._plain_gap(below, above, signed))
         if (
             low.is_affine

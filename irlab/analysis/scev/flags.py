@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from irlab.analysis.scev.bounds import Interval, exact, fits, travel
+from irlab.analysis.ranges import Interval, exact, fits
+from irlab.analysis.scev.bounds import travel
 from irlab.analysis.scev.expressions import Expr, Provenance, Source, wrap_flag
 
 if TYPE_CHECKING:

@@ -14,6 +14,8 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
 
 _LOOKAHEAD = 32  # LLVM's
+# A branch's condition, an address and a divisor, each by its place among the operands.
+_FATAL_OPERAND = {"br": 0, "switch": 0, "load": 0, "store": 1, "udiv": 1, "sdiv": 1, "urem": 1, "srem": 1}
 _PASS_POISON_ON = ("binary", "compare", "cast", "getelementptr")
 
 
@@ -24,9 +26,7 @@ def _is_fatal(user: Instruction, index: int) -> bool:
         return is_argument and (user.intrinsic == "assume" or "noundef" in user.argument_attributes(index))
     if user.opcode == "ret":
         return "noundef" in user.parent.function.prefix
-    return index == {"br": 0, "switch": 0, "load": 0, "store": 1, "udiv": 1, "sdiv": 1, "urem": 1, "srem": 1}.get(
-        user.opcode
-    )
+    return index == _FATAL_OPERAND.get(user.opcode)
 
 
 def victims(source: Instruction) -> Iterator[Instruction]:

@@ -8,6 +8,7 @@ from irlab.analysis.loops import Loop
 from irlab.analysis.scev import poison, translation
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.scev.flags import set_flag
+from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
 
@@ -64,9 +65,10 @@ def _believe_update(se: ScalarEvolution, phi: Instruction, update: Instruction, 
         flags = {"nw", "nuw"} if translation.never_wraps_address(se, update, result.step) else {"nw"}
     elif update.opcode == "sub":  # it adds the negated amount, and the least value has no negation
         negates = se.bounds(result.step).signed[0] > -(1 << result.width - 1)
-        flags = (
-            {"nsw"} if update.nsw and negates else {"nw"} if result.step.kind == "constant" and update.nsw else set()
-        )
+        if update.nsw and negates:
+            flags = {"nsw"}
+        else:
+            flags = {"nw"} if update.nsw and result.step.kind == "constant" else set()
     victim = poison.victim_before_backedge(update, loop, se.tree) or poison.victim_on_every_trip(phi, loop, se.tree)
     if se.trace.check(victim, f"poison from {update.ref} would be undefined behaviour if the loop went on", update):
         for flag in sorted(flags, reverse=True):
@@ -80,12 +82,12 @@ def _of_join(se: ScalarEvolution, phi: Instruction) -> Expr | None:
     if len(phi.operands) != 2 or not guard or guard.terminator.opcode != "br" or len(set(guard.successors)) != 2:
         return None
 
-    def arm(target: Value) -> Value | None:
+    def arm(successor: Block) -> Value | None:
+        """What the phi takes when the branch goes that way."""
         for value, source in zip(phi.operands, phi.incoming, strict=True):
-            for successor in (block for block in guard.successors if block is target):
-                direct = source is guard and successor is phi.block
-                if direct or (successor is not phi.block and se.tree.edge_dominates(guard, successor, source)):
-                    return value
+            direct = source is guard and successor is phi.block
+            if direct or (successor is not phi.block and se.tree.edge_dominates(guard, successor, source)):
+                return value
         return None
 
     then, otherwise = map(arm, guard.successors)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irlab.analysis.addresses import strides
-from irlab.analysis.known_bits.bits import KnownBits
+from irlab.analysis.checked import checked_operation
+from irlab.analysis.known_bits.bits import KnownBits, count_trailing_zeros
 from irlab.analysis.scev import poison
 from irlab.analysis.scev.algebra import split_factor
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.scev.flags import set_flag
 from irlab.ir import predicates
-from irlab.ir.constants import ConstantExpr, ConstantInt
+from irlab.ir.constants import ConstantExpr, ConstantInt, to_signed
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.values import Value
@@ -24,10 +25,9 @@ def translate(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr
     opcode, operands = operator.opcode, operator.operands
     if isinstance(operator, Instruction) and operator.call:
         return _intrinsic(se, operator)
-    match operands:
-        case [Instruction(arguments=[a, b]) as call] if isinstance(operator, Instruction) and operator.indices == (0,):
-            is_checked = call.intrinsic.endswith(".with.overflow")
-            return _arithmetic(se, call.intrinsic[1:4], se.of(a), se.of(b)) if is_checked else None
+    if checked := checked_operation(operator):
+        operation, a, b = checked
+        return se.arithmetic(operation, se.of(a), se.of(b))
     if not all(se.can_describe(operand.type) for operand in operands):
         return None
     if OPCODES[opcode].form == "binary":
@@ -39,10 +39,6 @@ def translate(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr
     if opcode == "getelementptr":
         return _address(se, operator)
     return choice(se, *operands) if opcode == "select" else None
-
-
-def _arithmetic(se: ScalarEvolution, opcode: str, a: Expr, b: Expr) -> Expr:
-    return se.add(a, b) if opcode == "add" else se.minus(a, b) if opcode == "sub" else se.mul(a, b)
 
 
 def _binary(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr | None:
@@ -59,7 +55,7 @@ def _binary(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr |
     elif opcode in ("sdiv", "srem") and min(se.bounds(a).signed[0], se.bounds(b).signed[0]) >= 0:
         opcode = "u" + opcode[1:]
     if opcode in ("add", "sub", "mul"):
-        result = _arithmetic(se, opcode, a, b)
+        result = se.arithmetic(opcode, a, b)
         if opcode != "sub" and isinstance(operator, Instruction):
             _inherit_flags(se, operator, flags, opcode, (a, b), result)
         return result
@@ -83,8 +79,9 @@ def _binary(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr |
 
 def _masked(se: ScalarEvolution, expr: Expr, mask: int, known: KnownBits) -> Expr | None:
     """`and` with one run of ones; holes in the run must be zero in the value anyway."""
-    low, high = max((mask & -mask).bit_length() - 1, 0), mask.bit_length()
-    return None if (1 << high) - (1 << low) & ~mask & ~known.zero else _field(se, expr, low, high)
+    low, high = count_trailing_zeros(mask, expr.width) if mask else 0, mask.bit_length()
+    holes = ((1 << high) - (1 << low)) & ~mask
+    return None if holes & ~known.zero else _field(se, expr, low, high)
 
 
 def _field(se: ScalarEvolution, expr: Expr, low: int, high: int) -> Expr:
@@ -92,7 +89,7 @@ def _field(se: ScalarEvolution, expr: Expr, low: int, high: int) -> Expr:
     if low == high:
         return se.constant(0, expr.width)
     factor, rest = split_factor(se, expr)
-    shared = min((factor & -factor).bit_length() - 1, low)
+    shared = min(count_trailing_zeros(factor, expr.width), low)
     scaled = se.mul(se.constant(factor >> shared, expr.width), rest)
     shifted = se.udiv(scaled, se.constant(1 << low - shared, expr.width))
     return se.mul(se.resize(se.resize(shifted, high - low), expr.width), se.constant(1 << low, expr.width))
@@ -124,11 +121,14 @@ def _carries_over(flag: str, kind: str, operands: tuple[Expr, Expr], result: Exp
         result.is_affine and counter.loop is result.loop and flag in counter.flags and other.loop is not result.loop
     ):
         return False
-    steps = [
-        e.constant if flag == "nsw" else e.number if e.kind == "constant" else None
-        for e in (counter.step, other, result.step)
-    ]
-    return kind == "add" or (steps[0] is not None and steps[1] is not None and steps[0] * steps[1] == steps[2])
+    if kind == "add":
+        return True
+    # A product of constants must not have wrapped in the new step itself.
+    parts = counter.step, other, result.step
+    if any(part.kind != "constant" for part in parts):
+        return False
+    step, factor, new_step = (to_signed(part.number, part.width) if flag == "nsw" else part.number for part in parts)
+    return step * factor == new_step
 
 
 def _victim(se: ScalarEvolution, source: Instruction, operands: tuple[Expr, ...]) -> Instruction | None:
@@ -149,7 +149,9 @@ def _address(se: ScalarEvolution, gep: Instruction | ConstantExpr) -> Expr:
     offset = se.constant(0, base.width)
     flags = frozenset({"nuw"} & gep.flags | ({"nsw"} if gep.flags & {"inbounds", "nusw"} else set()))
     for index, size, scalable in strides(gep, se.layout):
-        stride = se.mul(se.constant(size, base.width), *[se.unique("vscale", offset.type)] * scalable)
+        stride = se.constant(size, base.width)
+        if scalable:
+            stride = se.mul(stride, se.unique("vscale", offset.type))
         count = se.resize(se.of(index), base.width, signed=True)
         step = se.mul(count, stride)
         if step.loop and isinstance(gep, Instruction):

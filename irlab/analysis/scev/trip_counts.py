@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlab.analysis.known_bits.conditions import logical_operands
+from irlab.analysis.known_bits.bits import count_trailing_zeros
+from irlab.analysis.known_bits.conditions import MAX_CONDITION_DEPTH, logical_operands
 from irlab.analysis.loops import Loop
-from irlab.analysis.ranges import Range, limits
+from irlab.analysis.ranges import Interval, Range, limits
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.poison import runs_through
 from irlab.ir import predicates
@@ -65,7 +66,7 @@ def of_exit(se: ScalarEvolution, loop: Loop, block: Block) -> TripCount:
 
 def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone: bool, depth: int = 0) -> TripCount:
     """The count for a loop that goes on while `condition` is `holds`. `alone` says that nothing else can end it."""
-    if depth < 6 and (logical := logical_operands(condition)):
+    if depth < MAX_CONDITION_DEPTH and (logical := logical_operands(condition)):
         either_ends_it = (logical[0] == "and") == holds
         parts = [part for part in logical[1:] if part != ConstantInt(part.type, logical[0] == "and")] or [logical[1]]
         counts = [_while(se, loop, part, holds, alone and len(parts) == 1, depth + 1) for part in parts]
@@ -76,7 +77,7 @@ def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone
     match condition:
         case ConstantInt(value=value) if value != holds:
             return TripCount(se.constant(0, 1), 0)
-        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < 6:
+        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < MAX_CONDITION_DEPTH:
             return _while(se, loop, inner, not holds, alone, depth + 1)
         case Instruction(opcode="icmp", operands=[a, b]) if se.can_describe(a.type):
             predicate = condition.predicate if holds else predicates.inverse(condition.predicate)
@@ -103,7 +104,7 @@ def _while_compare(se: ScalarEvolution, loop: Loop, predicate: str, left: Expr, 
         # A bound that fits the narrow type can be compared there.
         signed, width = left.kind == "sext", left.start.width
         if se.at_entry(loop).bounds(right).fits(width, signed):
-            predicate = predicate if signed else "u" + predicate[1:]
+            predicate = predicate if signed else predicates.as_unsigned(predicate)
             left, right = left.start, se.resize(right, width)
     if not (left.is_affine and left.loop is loop):
         return TripCount()
@@ -114,10 +115,15 @@ def _while_compare(se: ScalarEvolution, loop: Loop, predicate: str, left: Expr, 
         return TripCount()
     direction, signed = 1 if predicates.is_less(predicate) else -1, predicates.is_signed(predicate)
     if not predicates.is_strict(predicate):  # `<= n` is `< n + 1`, unless n may be the greatest value
-        if se.at_entry(loop).bounds(right).of(signed)[direction > 0] == limits(left.width, signed)[direction > 0]:
+        far = _furthest(se.at_entry(loop).bounds(right).of(signed), direction)
+        if far == _furthest(limits(left.width, signed), direction):
             return TripCount()
         right = se.plus(right, direction)
     return _until_past(se, left, right, direction, signed, alone)
+
+
+def _furthest(values: Interval, direction: int) -> int:
+    return values[1] if direction > 0 else values[0]
 
 
 def _leaving(se: ScalarEvolution, counter: Expr, inside: Range) -> Expr | None:
@@ -136,7 +142,7 @@ def _until_zero(se: ScalarEvolution, loop: Loop, distance: Expr, alone: bool) ->
     width, minus_start = distance.width, se.mul(se.constant(-1, distance.width), distance.start)
     if abs(step) == 1 or (alone and "nw" in distance.flags):  # then it cannot miss zero
         return TripCount(se.udiv(minus_start if step > 0 else distance.start, se.constant(abs(step), width)))
-    twos = (step & -step).bit_length() - 1
+    twos = count_trailing_zeros(step, width)
     if se.at_entry(loop).trailing_zeros(distance.start) < twos:
         return TripCount()
     inverse = se.constant(pow(step >> twos, -1, 1 << (width - twos)), width)
@@ -153,12 +159,13 @@ def _until_past(
     entry = se.at_entry(loop)
     stride = se.mul(se.constant(direction, width), counter.step)
     least_stride, most_stride = entry.bounds(stride).signed
-    far, edge = entry.bounds(bound).of(signed)[direction > 0], limits(width, signed)[direction > 0]
+    far, edge = _furthest(entry.bounds(bound).of(signed), direction), _furthest(limits(width, signed), direction)
     has_room = abs(edge - far) >= most_stride - 1  # the step that passes the bound cannot wrap
     has_flag = wrap_flag(signed) in counter.flags and (signed or direction > 0)
     if least_stride < 1 or not (has_room or has_flag):
         return TripCount()
-    most = -(-max(direction * (far - entry.bounds(start).of(signed)[direction < 0]), 0) // least_stride)
+    longest = max(direction * (far - _furthest(entry.bounds(start).of(signed), -direction)), 0)
+    most = (longest + least_stride - 1) // least_stride
     if not se.is_available(bound, loop):
         return TripCount(None, most)
 

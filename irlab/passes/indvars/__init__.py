@@ -46,7 +46,8 @@ _LLVM_22 = Decisions()
 def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22) -> None:
     tree = DominatorTree(function)
     # A new block belongs to the loops around it, so inner loops are reshaped after the outer ones.
-    if sum(simplify_loop(loop, trace) for loop in Loops(tree).all):
+    reshaped = [simplify_loop(loop, trace) for loop in Loops(tree).all]
+    if any(reshaped):
         tree = DominatorTree(function)
     se = ScalarEvolution(tree, trace)
     if not se.loops.all:

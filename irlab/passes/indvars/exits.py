@@ -48,7 +48,7 @@ def _narrow(compare: Instruction, loop: Loop, se: ScalarEvolution) -> None:
         else:
             compare.set_operand(1 - side, build.cast("trunc", bound, narrow.type).insert_before(entries[0].terminator))
         compare.set_operand(side, narrow)
-        compare.set_predicate("u" + compare.predicate[1:])
+        compare.set_predicate(predicates.as_unsigned(compare.predicate))
         compare.set_flags([])
         se.trace.edit(f"rewrite it as `{compare}`", compare)
 

@@ -22,8 +22,10 @@ def simplify_loop(loop: Loop, trace: Recorder) -> bool:
 def _funnel(sources: list[Block], target: Block, role: str) -> Block:
     """Send the edges from `sources` to `target` through one new block."""
     function = target.function
-    after_last = function.blocks[function.blocks.index(sources[-1]) + 1 :][:1]
-    block = function.add_block(f"{target.name}.{role}", target if role == "preheader" else next(iter(after_last), None))
+    # In the text, a preheader stands just above the header, and a back edge's block just below the last latch.
+    below_sources = function.blocks[function.blocks.index(sources[-1]) + 1 :]
+    before = target if role == "preheader" else next(iter(below_sources), None)
+    block = function.add_block(f"{target.name}.{role}", before)
     for jump, index in target.uses:
         if jump.block in sources:
             jump.set_operand(index, block)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from irlab.analysis.loops import Loop
-from irlab.analysis.scev.bounds import exact, fits
+from irlab.analysis.ranges import exact, fits
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.predicates import holds_at, is_invariant
@@ -38,18 +38,12 @@ def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> b
         ):
             return False
         opcode, b = "mul", se.constant(1 << b.number, width)
-    compute = se.add if opcode == "add" else se.minus if opcode == "sub" else se.mul
     # Nothing wraps if computing in twice the width gives the same. Extending an addrec may prove its flags.
-    extended = se.resize(compute(a, b), 2 * width, signed)
-    is_same = extended is compute(se.resize(a, 2 * width, signed), se.resize(b, 2 * width, signed))
+    extended = se.resize(se.arithmetic(opcode, a, b), 2 * width, signed)
+    is_same = extended is se.arithmetic(opcode, se.resize(a, 2 * width, signed), se.resize(b, 2 * width, signed))
     if se.trace.check(is_same, "extending the result is the same as extending the operands", operation):
         return True
-    left, (low, high) = (se.at(operation).bounds(side).of(signed) for side in (a, b))
-    values = (
-        exact("mul", [left, (low, high)])
-        if opcode == "mul"
-        else exact("add", [left, (low, high) if opcode == "add" else (-high, -low)])
-    )
+    values = exact(opcode, [se.at(operation).bounds(side).of(signed) for side in (a, b)])
     is_ordered = opcode == "sub" and not signed and holds_at(se, "uge", a, b, operation)
     detail = f"the exact result is from {max(values[0], 0) if is_ordered else values[0]} to {values[1]}"
     return se.trace.check(
@@ -70,7 +64,7 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
         trace.edit(sentence, compare)
         return
     side = 0 if left.loop is loop else 1
-    counter, bound = (left, right)[side], (right, left)[side]
+    counter, bound = (right, left) if side else (left, right)
     with se.asked(f"whether {compare.ref} is the same on every trip", compare):
         is_simple = counter.is_affine and counter.loop is loop and se.is_available(bound, loop)
         start = None
@@ -83,13 +77,13 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
         compare.set_operand(side, start)
         compare.set_flags([])
         trace.edit(f"let {compare.ref} compare the start, {start.ref}", compare, "it is now the same on every trip")
-    elif not predicates.is_equality(predicate) and compare.flags | {predicate[0]} != {"samesign", "u"}:
+    elif predicates.is_signed(predicate) or (predicates.is_unsigned(predicate) and "samesign" not in compare.flags):
         with se.asked(f"for the signs of the operands of {compare.ref}", compare):
             lows, highs = zip(se.bounds(left).signed, se.bounds(right).signed, strict=True)
             statement = "both are always negative" if max(highs) < 0 else "neither is ever negative"
             alike = trace.check(max(highs) < 0 or min(lows) >= 0, statement, compare)
         if alike:
-            compare.set_predicate("u" + predicate[1:])
+            compare.set_predicate(predicates.as_unsigned(predicate))
             compare.set_flags(["samesign"])
             trace.edit(f"rewrite it as `{compare}`", compare)
 
@@ -135,16 +129,18 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
     if not se.trace.check(is_possible, f"{trunc.ref} is only compared with fixed values", trunc):
         return []
     with se.asked(f"whether {trunc.ref} loses any bits", trunc):
-        undone = [signed for signed in (False, True) if se.resize(se.of(trunc), wide.type.width, signed) is se.of(wide)]
+        zext_undoes, sext_undoes = (
+            se.resize(se.of(trunc), wide.type.width, signed) is se.of(wide) for signed in (False, True)
+        )
         # Sign extension keeps both orders; zero extension only the unsigned one.
-        fits_all = True in undone or (undone and not any(predicates.is_signed(user.predicate) for user in compares))
+        fits_all = sext_undoes or (zext_undoes and not any(predicates.is_signed(user.predicate) for user in compares))
         if not se.trace.check(fits_all, f"extending {trunc.ref} gives {wide.ref} back", trunc):
             return []
     replacements = []
     for old in compares:
-        signed = False not in undone or predicates.is_signed(old.predicate)
+        signed = not zext_undoes or predicates.is_signed(old.predicate)
         is_left = old.operands[0] is trunc
-        bound = old.operands[is_left]
+        bound = old.operands[1 if is_left else 0]
         if isinstance(bound, ConstantInt):
             bound = ConstantInt(wide.type, bound.signed if signed else bound.value)
         else:

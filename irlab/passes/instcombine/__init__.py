@@ -87,7 +87,8 @@ def _commit(old: Instruction, new: Value, context: Context) -> None:
     if isinstance(new, Instruction) and new.block is None:
         trace.note(f"the rule has built `{new}`", old, "it is in no block yet")
         new.metadata = {kind: node for kind, node in old.metadata.items() if kind == "dbg"}
-        new.insert_before(old.parent.first_insertion_point or old if old.opcode == "phi" else old)
+        below_phis = old.parent.first_insertion_point if old.opcode == "phi" else None
+        new.insert_before(below_phis or old)
         if taken := old.name:
             old.rename("")
             new.rename(taken)

@@ -72,7 +72,7 @@ def known_compare(compare: Instruction, context: Context) -> Value | None:
         return None
     if not trace.check((a.zero & b.zero | a.one & b.one) & a.sign, "both signs are known, and alike", compare):
         return None
-    compare.set_predicate("u" + predicate[1:])
+    compare.set_predicate(predicates.as_unsigned(predicate))
     compare.set_flags(["samesign"])
     return compare
 
@@ -80,8 +80,12 @@ def known_compare(compare: Instruction, context: Context) -> Value | None:
 def _decide(predicate: str, a: KnownBits, b: KnownBits) -> bool | None:
     if predicates.is_equality(predicate):
         differ = bool(a.zero & b.one or a.one & b.zero)
-        return differ == (predicate == "ne") if differ or not a.unknown | b.unknown else None
+        if differ:
+            return predicate == "ne"
+        return None if a.unknown or b.unknown else predicate == "eq"
     low, high = (a, b) if predicates.is_less(predicate) else (b, a)
     (low_least, low_most), (high_least, high_most) = (x.bounds(predicates.is_signed(predicate)) for x in (low, high))
     gap = predicates.is_strict(predicate)
-    return True if low_most + gap <= high_least else False if low_least + gap > high_most else None
+    if low_most + gap <= high_least:
+        return True
+    return False if low_least + gap > high_most else None

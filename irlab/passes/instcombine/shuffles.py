@@ -56,7 +56,9 @@ def _wiring(root: Instruction, last: Move) -> tuple[Value, Value, list[int | Non
     left, right = (others.pop(), right) if others else (right, Poison(right.type))
 
     def position(vector: Value, lane: int) -> int | None:
-        return None if isinstance(vector, Poison) else lane if vector == left else lane_count(left) + lane
+        if isinstance(vector, Poison):
+            return None
+        return lane if vector == left else lane_count(left) + lane
 
     mask = [position(start, lane) for lane in range(lane_count(root))]
     for move in reversed(moves):

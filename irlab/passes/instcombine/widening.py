@@ -61,4 +61,5 @@ def widen(extract: Instruction, count: int, place: Placement, worklist: Worklist
             if place.gathers_extracts:
                 user.insert_after(wide)
             worklist.push([user])
-            trace.edit(f"let {user.ref} read the wide vector" + ", and move it up" * place.gathers_extracts, user)
+            moved = ", and move it up" if place.gathers_extracts else ""
+            trace.edit(f"let {user.ref} read the wide vector{moved}", user)

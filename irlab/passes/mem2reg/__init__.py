@@ -22,12 +22,13 @@ from irlab.passes.mem2reg.placement import place_phis
 from irlab.passes.mem2reg.renaming import rename
 from irlab.passes.mem2reg.slot import Slot, obstacle
 from irlab.trace.recorder import Recorder
+from irlab.trace.wording import counted
 
 
 def mem2reg(function: Function, trace: Recorder) -> None:
     tree, declarations = DominatorTree(function), Declarations(function)
     remaining = [instruction for instruction in function.entry if instruction.opcode == "alloca"]
-    trace.note(f"the entry block has {len(remaining)} stack slot{'s' * (len(remaining) != 1)}", remaining)
+    trace.note(f"the entry block has {counted(len(remaining), 'stack slot')}", remaining)
     for block in function.blocks[1:]:
         for alloca in (instruction for instruction in block if instruction.opcode == "alloca"):
             trace.check(alloca.block is function.entry, f"{alloca.ref} is in the entry block", alloca)

@@ -37,7 +37,8 @@ def vectorize(function: Function, trace: Recorder, decisions: Decisions = _PLAIN
         for stretch in stretches(block, trace):
             with trace.scope(f"gather the chains among {names(stretch)}"):
                 for members in equivalence_classes(stretch, target, trace):
-                    chains += gather(members, offsets) if members[1:] else []
+                    if len(members) > 1:
+                        chains += gather(members, offsets)
     for chain in chains:
         with trace.scope(f"split and merge the chain {names(accesses(chain))}"):
             _merge_pieces(chain, target, trace)

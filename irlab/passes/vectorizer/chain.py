@@ -5,6 +5,7 @@ from typing import NamedTuple
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import IntType, Type
 from irlab.trace.panels import ITEMS_SHOWN, Strips
+from irlab.trace.wording import first_few
 
 
 class Link(NamedTuple):
@@ -26,7 +27,7 @@ def name(access: Instruction) -> str:
 
 
 def names(accesses: list[Instruction]) -> str:
-    return ", ".join(map(name, accesses[:6])) + (f" and {len(accesses) - 6} more" if accesses[6:] else "")
+    return first_few([name(access) for access in accesses[:6]], len(accesses))
 
 
 def accesses(chain: Chain) -> list[Instruction]:

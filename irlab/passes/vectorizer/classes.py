@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from irlab.analysis.addresses import address_space, underlying_object
+from irlab.analysis.addresses import address_space, is_operator, underlying_object
 from irlab.analysis.effects import falls_through, is_simple_access
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
@@ -57,8 +57,7 @@ def equivalence_classes(stretch: list[Instruction], target: Target, trace: Recor
             continue
         object = underlying_object(access.pointer)
         # Two selects on one condition may pick neighbours, so they share a class.
-        is_select = isinstance(object, Instruction) and object.opcode == "select"
-        place = f"a select on {object.operands[0].ref}" if is_select and isinstance(object, Instruction) else object.ref
+        place = f"a select on {object.operands[0].ref}" if is_operator(object, "select") else object.ref
         bits = access.module.layout.width(access.access_type)
         key = f"{access.opcode}s of {bits}-bit elements through {access.pointer.type} from {place}"
         classes.setdefault(key, []).append(access)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from irlab.analysis.addresses import strides, strip_constant_offsets
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.evolution import ScalarEvolution
-from irlab.ir.constants import ConstantInt, to_signed
+from irlab.ir.constants import ConstantInt, wrap_signed
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
@@ -61,6 +61,12 @@ def distance_by_flags(a: Value, b: Value, wrapped: int, signed: bool) -> int | N
     return None
 
 
+def _are_extended_alike(x: Value, y: Value) -> bool:
+    if not (isinstance(x, Instruction) and isinstance(y, Instruction) and x.opcode in ("zext", "sext")):
+        return False
+    return x.opcode == y.opcode and x.type == y.type and x.operands[0].type == y.operands[0].type
+
+
 @dataclass(frozen=True)
 class Decisions:
     context: Callable[[Instruction, Instruction, Instruction], Instruction] = later_access
@@ -90,7 +96,7 @@ class Offsets:
             if not trace.check(rest is not None, f"scalar evolution finds {b.ref} - {a.ref} constant", [a, b]):
                 rest = self._look_inside(a, b, access, depth)
         # A cast may have led to pointers of another width. The answer is always in the width that was asked about.
-        return None if rest is None else to_signed((end - start + rest) % (1 << width), width)
+        return None if rest is None else wrap_signed(end - start + rest, width)
 
     def _look_inside(self, a: Value, b: Value, access: Instruction, depth: int) -> int | None:
         kind = a.opcode if isinstance(a, Instruction) and isinstance(b, Instruction) and a.opcode == b.opcode else ""
@@ -125,11 +131,7 @@ class Offsets:
         if not trace.check(alike, f"{a.ref} and {b.ref} differ in their last index alone", [a, b]):
             return None
         *_, (_, stride, scalable) = strides(a, self.layout)
-        extended = (
-            isinstance(x, Instruction) and isinstance(y, Instruction) and x.opcode == y.opcode in ("zext", "sext")
-        )
-        if extended and isinstance(x, Instruction) and isinstance(y, Instruction):
-            extended = x.type == y.type and x.operands[0].type == y.operands[0].type and not scalable
+        extended = _are_extended_alike(x, y) and not scalable
         if not trace.check(extended, "both indices are extended from one type in one way", [x, y]):
             return None
         assert isinstance(x, Instruction) and isinstance(y, Instruction)

@@ -1,6 +1,7 @@
 """Cutting a chain into pieces that can each be one access: by aliasing, by gaps, and by size and alignment."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from irlab.analysis.addresses import address_space, strip_constant_offsets
 from irlab.analysis.aliasing import Answer, can_cross, touches_memory
@@ -18,9 +19,9 @@ _LONG_PIECE = 64
 
 def _grouped(stage: str, pieces: list[Chain], trace: Recorder) -> list[Chain]:
     for piece in pieces:
-        verb = "stay together" if piece[1:] else "is left alone"
+        verb = "stay together" if len(piece) > 1 else "is left alone"
         trace.group(stage, f"{names(accesses(piece))} {verb}", accesses(piece))
-    return [piece for piece in pieces if piece[1:]]
+    return [piece for piece in pieces if len(piece) > 1]
 
 
 def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
@@ -30,7 +31,7 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
     pieces = [[first]]
     between: list[Instruction] = []  # what could be in the way, from the piece's first access on
     written: dict[int, Instruction] = {}  # the piece's own stores, by byte: their offsets are known exactly
-    for previous, link in zip([first, *rest], rest, strict=False):
+    for previous, link in pairwise([first, *rest]):
         # A plain load never hinders another, and a chain can have thousands.
         passed = _between(previous.access, link.access, is_load)
         between += (i for i in passed if touches_memory(i) and not (is_load and i.opcode == "load" and not i.flags))
