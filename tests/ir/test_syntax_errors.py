@@ -20,6 +20,10 @@ MISTAKES = [
     ("%y = load i32 §%x", "expected ','"),
     ("§\x1b[32m%y = add i32 %x, 1", r"found '\x1b'"),  # a colour code pasted from a terminal
     ("%y = add i32 %x, §1.5", "i32"),
+    ("%y = tail §add i32 %x, 1", "'call' after 'tail'"),
+    ("%y = call i32 (...§, i32) @f(i32 1)", "')' after '...'"),
+    ("%y = call range(i32 0, 4§] i32 @f(i32 1)", "expected ')'"),
+    ("%y = add i32 %x, 1 §/* and so on", "never closed"),
 ]
 
 

@@ -42,7 +42,7 @@ class FunctionReader(InstructionReader):
     def _parameters(self, function: Function) -> None:
         self.expect("(", "to open the parameters")
         for _ in self.each(")"):
-            if self.accept("..."):
+            if self.accept_ellipsis():
                 function.variadic = True
                 continue
             type = self.type()

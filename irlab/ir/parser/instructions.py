@@ -17,6 +17,8 @@ class InstructionReader(KeptReader):
     def instruction(self) -> Instruction:
         tail = self.take() if self.tokens[self.at] in TAIL_KINDS else ""
         opcode = self.tokens[self.at]
+        if tail and opcode != "call":
+            self.expected(f"'call' after '{tail}'")
         if opcode not in OPCODES:
             close = difflib.get_close_matches(opcode, OPCODES, n=1)
             self.expected("an instruction", f"did you mean '{close[0]}'?" if close else "")
@@ -171,7 +173,7 @@ class InstructionReader(KeptReader):
         self.expect("(", "to open the arguments")
         operands, attributes, types = [], [], list[Type]()
         for _ in self.each(")"):
-            if not self.accept("..."):  # a musttail call may forward its own variable arguments
+            if not self.accept_ellipsis():  # a musttail call may forward its own variable arguments
                 types.append(self.type())
                 attributes.append(self.attributes())
                 operands.append(self.value(types[-1]))

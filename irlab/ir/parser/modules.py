@@ -58,7 +58,8 @@ class ModuleReader(FunctionReader):
         elif token[0] == "$" and is_assignment:
             self.at += 2
             self.expect("comdat")
-            self.take()
+            if not any(map(self.accept, ("any", "exactmatch", "largest", "nodeduplicate", "samesize"))):
+                self.expected("a kind of comdat, such as 'any'")
             module.kept.append(self.since(start))
         elif token == "module" and self.peek(1) == "asm":
             self.at += 2

@@ -33,7 +33,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _RAW_BYTE = re.compile(r"[\x00-\x1f\udc80-\udcff]")  # a control character, or a byte that is not UTF-8
-_OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
+_CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
+_CLOSERS = frozenset(_CLOSER_OF.values())
 _TIGHT_BEFORE, _TIGHT_AFTER = frozenset(",()]}>*"), frozenset("([{<!")
 
 
@@ -63,6 +64,8 @@ class Tokens:
         self.distinct = set(self.tokens)
         if long := {token for token in self.distinct if len(token) > MAX_DIGITS and token.lstrip("-").isdigit()}:
             self.fail(f"a number may have at most {MAX_DIGITS} digits", self.first_of(long))
+        if unclosed := {token for token in self.tokens[-8:] if token.startswith("/*")}:  # it runs to the end
+            self.fail("this comment is never closed with */", self.first_of(unclosed))
         if raw := {token: _escaped(token) for token in filterfalse(str.isprintable, self.distinct) if '"' in token}:
             self.tokens = [raw.get(token, token) for token in self.tokens]
 
@@ -90,6 +93,13 @@ class Tokens:
             self.expected(f"'{token}' {where}".rstrip())
         self.at += 1
 
+    def accept_ellipsis(self) -> bool:
+        """The `...` of variable arguments, which must end its list."""
+        found = self.accept("...")
+        if found and self.peek() != ")":
+            self.expected("')' after '...'")
+        return found
+
     def number(self, what: str) -> int:
         token = self.tokens[self.at]
         if not (token.isascii() and token.isdigit() and len(token) <= 20):
@@ -114,12 +124,15 @@ class Tokens:
 
     def skip_group(self) -> None:
         """Move past the bracket at the cursor and all that it encloses."""
-        tokens, at, depth = self.tokens, self.at + 1, 1
-        while depth:
+        tokens, at, awaited = self.tokens, self.at + 1, [_CLOSER_OF[self.peek()]]
+        while awaited:
             token = tokens[at]
-            if not token:
+            if token in _CLOSER_OF:
+                awaited.append(_CLOSER_OF[token])
+            elif token in _CLOSERS and token != (closer := awaited.pop()):
+                self.fail(f"expected '{closer}', found '{token}'", at)
+            elif not token:
                 self.fail(f"this '{self.peek()}' is never closed")
-            depth += (token in _OPENERS) - (token in _CLOSERS)
             at += 1
         self.at = at
 

@@ -145,7 +145,7 @@ class TypeReader(Tokens):
         self.descend()
         parameters, variadic = [], False
         for _ in self.each(")"):
-            if not (variadic := self.accept("...")):
+            if not (variadic := self.accept_ellipsis()):
                 parameters.append(self.type())
         self.nesting -= 1
         return FunctionType(result, parameters, variadic)
