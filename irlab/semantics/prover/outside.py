@@ -64,6 +64,8 @@ class OpenWorld(SymbolicWorld):
 
     def _call_pure(self, call: Instruction, name: str, lanes: list[Lane]) -> list[Lane]:
         """No event: just a function of its arguments."""
+        if self.side == "target" and any(lane.bits.has_undef for lane in lanes):  # two such calls need not agree
+            raise Unsupported(f"undef as an argument of {name} in the target")
         parts = [part for bits, poison in lanes for part in (ite(poison, bits.like(0), bits), as_bit(poison))]
         result = self.inputs.answer(name, call.type, concat([const(0, 1), *parts]))
         made_by_source = self.inputs.pure_calls.setdefault(name, [])
