@@ -148,4 +148,5 @@ def python_html(source: str) -> str:
     """Python source, for a cell's output."""
     tokens = PythonLexer(ensurenl=False, stripnl=False).get_tokens(source)
     runs = groupby(tokens, key=lambda pair: _kind(pair[0]))
-    return fragment(code_block("".join(_span(kind, "".join(t for _, t in run)) for kind, run in runs)))
+    html = "".join(_span(kind, "".join(text for _, text in run)) for kind, run in runs)
+    return fragment(f'<div class="irlab-python">{code_block(html)}</div>')
