@@ -1,5 +1,6 @@
 """What every test shares: the lessons under nbval, the optional LLVM tools, and IRLAB_NO_SKIPS."""
 
+import cProfile
 import os
 import shutil
 import subprocess
@@ -38,6 +39,18 @@ def opt(llvm_tool):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def calls():
+    """`calls(job)` is how many functions the job calls: a measure of work that is the same on any machine."""
+
+    def count(job):
+        with cProfile.Profile() as profile:
+            job()
+        return sum(entry.callcount for entry in profile.getstats())
+
+    return count
 
 
 def pytest_collectstart(collector):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import irlab
 from irlab.errors import IRLabError, Unsupported
+from irlab.files import write_file
 from irlab.ir.module import Module
 from irlab.ir.parser import load, parse_file
 from irlab.pipeline import run_passes
@@ -104,15 +105,11 @@ def _read(file: str) -> Module:
 
 
 def _write(file: str, text: str) -> None:
-    data = text.encode("utf-8", "surrogateescape")
     if file == "-":
-        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
         sys.stdout.flush()
-        return
-    try:
-        Path(file).write_bytes(data)
-    except OSError as error:
-        raise IRLabError(f"cannot write {file}: {error.strerror}") from None
+    else:
+        write_file(file, text)
 
 
 def _lab(arguments: argparse.Namespace) -> int:

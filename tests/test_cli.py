@@ -33,6 +33,8 @@ def test_print_domtree():
     ("passes", "text", "message"),
     [
         ("instcombin", FOLDABLE, "did you mean 'instcombine'"),
+        ("skip-phi", FOLDABLE, "write instcombine<skip-phi>"),
+        ("instcombine<skip-phi,no-scalable-bits>", FOLDABLE, "the separator is a semicolon"),
         ("instcombine<skip-phy>", FOLDABLE, "did you mean 'skip-phi'"),
         ("verify", FOLDABLE.replace("%v, 7", "%v 7"), "<stdin>:2:22: expected ','"),
         ("verify", FOLDABLE.replace("i8 %v, 7", "i8 %t, 7"), "Only PHI nodes may reference their own value!"),

@@ -27,9 +27,3 @@ class PostDominatorTree:
         self.parent: dict[Block, Block | None] = {
             block: parent if isinstance(parent := found[block], Block) else None for block in function.blocks
         }
-
-    def post_dominates(self, a: Block, b: Block) -> bool:
-        above: Block | None = b
-        while above is not None and above is not a:
-            above = self.parent[above]
-        return above is a

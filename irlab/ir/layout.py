@@ -38,9 +38,7 @@ class DataLayout:
         text = text or _IMPLIED.get(triple.partition("-")[0], "")
         self.big_endian = False
         self.spaces = {"A": 0, "G": 0, "P": 0}  # of allocas, globals and functions
-        self.native_widths: tuple[int, ...] = ()
         self.non_integral: tuple[int, ...] = ()
-        self.stack_alignment = 0
         self._pointers: dict[int, _Pointer] = {}
         self._alignments: dict[tuple[str, int], tuple[int, int]] = {}  # required, preferred
         self._structs: dict[tuple[Type, int], tuple[list[int], int]] = {}
@@ -64,12 +62,8 @@ class DataLayout:
             self.big_endian = part == "E"
         elif part[0] in self.spaces:
             self.spaces[part[0]] = int(part[1:])
-        elif part[0] == "S":
-            self.stack_alignment = int(part[1:]) // 8
         elif part.startswith("ni"):
             self.non_integral = tuple(map(int, part[3:].split(":")))
-        elif part[0] == "n":
-            self.native_widths = tuple(map(int, part[1:].split(":")))
 
     def _pointer(self, type: Type) -> _Pointer:
         scalar = type.scalar

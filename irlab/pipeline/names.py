@@ -46,6 +46,9 @@ def resolve(text: str, write: Callable[[str], None]) -> Pass:
     if (own := OWN.get(text)) is not None:
         return partial(PASSES["instcombine"], rules=[own]) if isinstance(own, Rule) else own
     if name not in PASSES:
+        for owner, (_, variants) in VARIANTS.items():
+            if name in variants:
+                raise IRLabError(f"'{name}' is a variant, not a pass; write {owner}<{name}>")
         raise UnknownName("pass", name, [*PASSES, *OWN, *(f"print<{analysis}>" for analysis in PRINTERS)])
     return _with_parameters(name, parameters.split(";")) if parameters else PASSES[name]
 

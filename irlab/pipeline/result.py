@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irlab.errors import IRLabError
+from irlab.files import write_file
 from irlab.ir.module import Module
 from irlab.ir.values import Local
 from irlab.pipeline.names import plain_passes
@@ -49,10 +49,7 @@ class Trace(Recording):
         if self.error:
             raise IRLabError(f"there is no result to test: {self.error}")
         text = as_test(self, plain_passes(self.title))
-        try:
-            Path(path).write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise IRLabError(f"cannot write {path}: {error.strerror}") from None
+        write_file(path, text)
         return text
 
     def explain(self) -> str:

@@ -11,9 +11,10 @@ from typing import Any
 import mistune
 
 from irlab.errors import IRLabError
+from irlab.files import write_file
 from irlab.teaching.kernel import Execution, started_kernel
 from irlab.teaching.notebooks import Notebook, read_course
-from irlab.views.export import document, write_page
+from irlab.views.export import document
 from irlab.views.listing import code_block, highlight, python_html
 from irlab.views.page import fragment
 
@@ -42,7 +43,7 @@ def build_site(lessons: Path, target: Path, progress: Callable[[str], None]) -> 
         progress(f"[{index + 1}/{len(course)}] {notebook.path.name}")
         links = _navigation(course, index, pages)
         body = links + _STATIC + _cells_html(notebook, pages) + links
-        write_page(target / pages[notebook.path.name], document(notebook.title, body))
+        write_file(target / pages[notebook.path.name], document(notebook.title, body))
     return target / "index.html"
 
 

@@ -2,9 +2,8 @@
 
 from html import escape
 from os import PathLike
-from pathlib import Path
 
-from irlab.errors import IRLabError
+from irlab.files import write_file
 from irlab.trace.steps import Recording
 from irlab.views.page import styles
 from irlab.views.stepper import css, payload_json, script
@@ -43,11 +42,4 @@ def document(title: str, body: str) -> str:
 def save(recording: Recording, path: str | PathLike[str]) -> None:
     heading = f"<h1>{escape(recording.title)}</h1>"
     advice = '<p class="irlab-aside">Use the buttons, or click the stepper and press the arrow keys.</p>'
-    write_page(Path(path), document(f"{recording.title} · irlab", heading + advice + stepper_html(recording)))
-
-
-def write_page(path: Path, page: str) -> None:
-    try:
-        path.expanduser().write_text(page, encoding="utf-8", errors="replace")  # a name need not be UTF-8
-    except OSError as error:
-        raise IRLabError(f"cannot write {path}: {error.strerror}") from None
+    write_file(path, document(f"{recording.title} · irlab", heading + advice + stepper_html(recording)))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irlab.errors import IRLabError
+from irlab.files import write_file
 from irlab.views.diagram import Diagram
 from irlab.views.graph_layout import add_regions
 from irlab.views.graph_svg import render
@@ -85,10 +86,7 @@ class Graph:
         """Write the picture as an SVG file."""
         if Path(path).suffix.lower() not in ("", ".svg"):
             raise IRLabError(f"cannot save {path}: a graph is saved as .svg; .to_graphviz() has other formats")
-        try:
-            Path(path).write_bytes(self.svg().encode())
-        except OSError as error:
-            raise IRLabError(f"cannot write {path}: {error.strerror}") from error
+        write_file(path, self.svg())
 
     def figure(self) -> str:
         """The picture as an image, which an untrusted notebook keeps, and what goes with it."""

@@ -1,5 +1,4 @@
 import random
-import time
 from pathlib import Path
 
 import pytest
@@ -167,15 +166,19 @@ def loops_in_a_row(count):
     return f"define i32 @f(i32 %next0, i32 %limit) {{\nhead0:\n br label %head1\n{loops}{ending}"
 
 
-def seconds(text, passes="print<scalar-evolution>,indvars"):
-    module, start = irlab.parse(text), time.process_time()
-    assert not run_passes(module, passes, record=False).error
-    return time.process_time() - start
+@pytest.fixture
+def work(calls):
+    def count(text, passes="print<scalar-evolution>,indvars"):
+        module = irlab.parse(text)
+        assert not run_passes(module, passes, record=False).error
+        return calls(lambda: run_passes(module, passes, record=False))
+
+    return count
 
 
-def test_sixty_squarings_stay_quick_and_short():
+def test_sixty_squarings_stay_quick_and_short(work):
     text = chain(60, "{new} = mul i32 {old}, {old}")
-    assert seconds(text) < 5
+    assert work(text) < 14 * work(chain(6, "{new} = mul i32 {old}, {old}"))
     assert max(map(len, printed(text).splitlines())) < 5000
 
 
@@ -187,12 +190,12 @@ def test_sixty_squarings_stay_quick_and_short():
         "{new}.x = xor i32 %a, {n}1\n {new} = add i32 {old}, {new}.x",
     ],
 )
-def test_long_chains_take_about_linear_time(line):
-    assert seconds(chain(3000, line)) < 25 * seconds(chain(300, line)) + 1
+def test_long_chains_take_linear_work(line, work):
+    assert work(chain(1000, line)) < 14 * work(chain(100, line))
 
 
-def test_many_loops_in_a_row_take_about_linear_time():
-    assert seconds(loops_in_a_row(500), "indvars") < 12 * seconds(loops_in_a_row(100), "indvars") + 1
+def test_many_loops_in_a_row_take_linear_work(work):
+    assert work(loops_in_a_row(100), "indvars") < 5.6 * work(loops_in_a_row(25), "indvars")
 
 
 def test_asking_about_the_last_of_many_loops_first_hits_no_recursion_limit():

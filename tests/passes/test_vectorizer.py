@@ -4,7 +4,6 @@ import random
 import re
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -168,13 +167,12 @@ def test_the_target_table_agrees_with_opt(options, spaces):
 
 
 @pytest.mark.parametrize("kind", ["load", "store"])
-def test_time_grows_linearly_with_the_block(kind):
-    def seconds(count):
-        module, start = irlab.parse(contiguous("f", kind, "i32", 4, count, 16)), time.process_time()
+def test_work_grows_linearly_with_the_block(kind, calls):
+    def merge(count):
+        module = irlab.parse(contiguous("f", kind, "i32", 4, count, 16))
         assert str(run_passes(module, PASS, record=False).result).count(f"{kind} <4 x i32>") == count // 4
-        return time.process_time() - start
 
-    assert seconds(3000) < 20 * seconds(300)
+    assert calls(lambda: merge(1000)) < 14 * calls(lambda: merge(100))
 
 
 def test_a_long_interleaved_copy_is_merged_whole():

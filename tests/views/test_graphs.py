@@ -126,7 +126,8 @@ def test_no_path_out_avoids_a_post_dominator(seed):
     graph.add_edges_from((root, "exit") for root in tree.roots)
     for a in f.blocks:
         escaping = nx.ancestors(nx.restricted_view(graph, [a], []), "exit")
-        assert {b for b in f.blocks if not tree.post_dominates(a, b)} == escaping
+        below = nx.descendants(nx.DiGraph((parent or "exit", b) for b, parent in tree.parent.items()), a)
+        assert set(f.blocks) - below - {a} == escaping
 
 
 @pytest.mark.parametrize("picture", PICTURES)

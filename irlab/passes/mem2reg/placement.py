@@ -15,10 +15,10 @@ _MOST_MARKS = 200
 
 
 def place_phis(slot: Slot, tree: DominatorTree, trace: Recorder) -> None:
-    name, live = slot.alloca.ref, None
+    name = slot.alloca.ref
     writers = deque(block for block in slot.last_store if tree.is_reachable(block))
     _show(slot, writers, trace)
-    if not trace.check(_first_readers(slot), f"some block reads {name} before writing it", slot.alloca):
+    if not trace.check(slot.first_readers, f"some block reads {name} before writing it", slot.alloca):
         return
     while writers:
         writer = writers.popleft()
@@ -29,29 +29,12 @@ def place_phis(slot: Slot, tree: DominatorTree, trace: Recorder) -> None:
         for join in frontier:
             if trace.check(join in slot.phis, f"{join.ref} already has a phi for {name}", join):
                 continue
-            live = live or live_on_entry(slot)  # costly, and most slots never come this far
-            if trace.check(join in live, f"the value that {name} has on entry to {join.ref} may be read", join):
+            if trace.check(join in slot.live, f"the value that {name} has on entry to {join.ref} may be read", join):
                 _insert_phi(slot, join)
                 if join not in slot.last_store:
                     writers.append(join)  # a phi is a definition too, with a frontier of its own
                 _show(slot, writers, trace)
                 trace.edit(f"put a phi for {name} in {join.ref}", slot.phis[join], "poison holds its places for now")
-
-
-def _first_readers(slot: Slot) -> list[Block]:
-    return [block for block, accesses in slot.accesses.items() if accesses[0].opcode == "load"]
-
-
-def live_on_entry(slot: Slot) -> set[Block]:
-    """The blocks from whose top a load can be reached without passing a store."""
-    pending = _first_readers(slot)
-    live = set(pending)
-    while pending:
-        for predecessor in pending.pop().predecessors:
-            if predecessor not in live and predecessor not in slot.last_store:
-                live.add(predecessor)
-                pending.append(predecessor)
-    return live
 
 
 def _insert_phi(slot: Slot, join: Block) -> None:

@@ -1,5 +1,7 @@
 """A stack slot, and whether it can become a value at all."""
 
+from functools import cached_property
+
 from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
@@ -42,6 +44,18 @@ class Slot:
         self.last_store = {
             block: access for block, found in self.accesses.items() for access in found if access.opcode == "store"
         }
+        self.first_readers = [block for block, found in self.accesses.items() if found[0].opcode == "load"]
+
+    @cached_property
+    def live(self) -> set[Block]:
+        """The blocks from whose top a load can be reached without passing a store. Most slots never need this."""
+        pending, live = list(self.first_readers), set(self.first_readers)
+        while pending:
+            for predecessor in pending.pop().predecessors:
+                if predecessor not in live and predecessor not in self.last_store:
+                    live.add(predecessor)
+                    pending.append(predecessor)
+        return live
 
 
 def _place(access: Instruction) -> tuple[int, int]:
