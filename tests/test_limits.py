@@ -37,7 +37,7 @@ UNREADABLE = {
     "doubling structs": (named_types(30, "{ T, T }"), "1048576 fields"),
     "doubling aliases": (named_types(20, "[1 x { T, T }]"), "1000 characters"),
     "function types": (define("", "i8" + " ()" * 5000), "cannot return a function"),
-    "open comments": ("/* " * 5000, r"between /\* and \*/"),
+    "open comments": ("/* " * 5000, "never closed"),
 }
 
 
