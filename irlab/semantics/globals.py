@@ -37,9 +37,11 @@ class GlobalObject(NamedTuple):
 
 def describe_global(module: Module, name: str) -> GlobalObject:
     definition = module.globals.get(name)
-    if isinstance(definition, Function):
-        return GlobalObject(1, 1, True, None)  # a byte keeps its address apart from all others
-    if definition is None or definition.kind not in ("global", "constant") or "extern_weak" in definition.prefix:
+    if definition is None or "extern_weak" in definition.prefix:
+        raise Unsupported(f"the address of @{name}")
+    if isinstance(definition, Function):  # a byte keeps its address apart from all others
+        return GlobalObject(1, int(find(definition.attributes, "align") or 1), True, None)
+    if definition.kind not in ("global", "constant"):
         raise Unsupported(f"the address of @{name}")
     type, layout = definition.value_type, module.layout
     if not type.is_sized or (definition.initializer is None and not layout.size(type)):

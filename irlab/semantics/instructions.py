@@ -117,7 +117,9 @@ def _compute(instruction: Instruction, operands: list[list[Lane]], world: World)
 
 def _frozen(lane: Lane, world: World) -> Term:
     needed = TRUE if lane.bits.op == "undef" else lane.poison
-    return lane.bits if needed.value == 0 else ite(needed, world.frozen_bits(lane.bits.width, needed), lane.bits)
+    # The `or` keeps a later trunc or load from simplifying the frozen value back to plain undef.
+    kept = lane.bits | 0 if lane.bits.has_undef else lane.bits
+    return kept if needed.value == 0 else ite(needed, world.frozen_bits(lane.bits.width, needed), kept)
 
 
 def _compare(compare: Instruction, left: Lane, right: Lane, world: World) -> Lane:

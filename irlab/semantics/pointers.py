@@ -9,7 +9,7 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.types import ArrayType, StructType, Type, VectorType
 from irlab.semantics.integers import overflows
 from irlab.semantics.lanes import from_bytes, lane_types, members, object_size, to_bytes
-from irlab.semantics.terms import FALSE, Term, any_of, const, ite
+from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 from irlab.semantics.world import Byte, Lane, Pointer, World
 
 _DEAD = "the object's lifetime is over, or has not begun"
@@ -41,8 +41,10 @@ def element_pointer(type: Type, flags: frozenset[str], operands: Sequence[Lane],
             unsigned_wrap |= overflows("add", total, step, signed=False) if position else FALSE
             unsigned_wrap |= _address_wraps(world.address(pointer), step, signed=False)
         total, pointer, moves = total + step, pointer.plus(step), moves | index.bits.ne(0)
-        leaves_object |= _is_outside(pointer, world) if "inbounds" in flags else FALSE
+        leaves_object |= _is_outside(pointer, world) if flags else FALSE
     poison = any_of(lane.poison for lane in operands)
+    if flags and "inbounds" not in flags:  # outside its object, whether an address wraps depends on where that lies
+        world.expose(start, ~poison & moves & (_is_outside(start, world) | leaves_object))
     if "inbounds" in flags:
         outside = moves & (_is_outside(start, world) | leaves_object)
         poison |= world.poison_if(outside, "the address leaves its object, despite inbounds")
@@ -156,6 +158,10 @@ def transfer(call: Instruction, operands: list[Lane], world: World) -> None:
     world.require_defined(length, "the length")
     count = length.bits.resize(64)
     aligns = [int(find(call.argument_attributes(n), "align") or 1) for n in range(2)]
+    for n, lane in enumerate(operands[:2]):  # with no bytes to access, only noundef makes `align` matter
+        if aligns[n] > 1 and "noundef" in call.argument_attributes(n):
+            misaligned = count.eq(0) & is_misaligned(Pointer.of(lane.bits), aligns[n], world)
+            world.undefined_if(misaligned, f"the address is not a multiple of {aligns[n]}")
     target = checked(destination, count, aligns[0], True, world)
     if call.intrinsic.startswith("memset"):
         world.fill(target, Byte(*source), count)
@@ -177,8 +183,12 @@ def compared(predicate: str, left: Lane, right: Lane, world: World) -> None:
     collide = world.address(a).eq(world.address(b)) & ~_is_outside(a, world) & ~_is_outside(b, world)
     for own, other in ((a, b), (b, a)):
         at_end = own.offset.resize(64).eq(world.size(own.object)) & other.object.ne(0)
-        may_meet = _is_outside(own, world) | at_end | collide
-        world.expose(own, apart & may_meet if predicates.is_equality(predicate) else apart)
+        if predicates.is_equality(predicate):
+            reused = ~world.is_alive(own.object) & other.object.ne(0)  # a dead alloca's place may be another's
+            world.expose(own, apart & (_is_outside(own, world) | at_end | collide | reused))
+        else:  # within one object the order is known, unless an address may wrap
+            may_wrap = TRUE if predicate.startswith("s") else _is_outside(own, world)
+            world.expose(own, apart | (may_wrap & ~left.poison & ~right.poison))
 
 
 def cast(opcode: str, operand: Lane, width: int, world: World) -> Lane:

@@ -30,6 +30,9 @@ def keep(attributes: Attributes, type: Type, lanes: list[Lane], what: str, world
     if any(find(attributes, name) is not None for name in _IMPLY_NOUNDEF):
         for lane in lanes:
             world.require_defined(lane, f"{what}, which is noundef,")
+    if "writable" in attributes and type.is_pointer and find(attributes, "dereferenceable"):
+        read_only = ~world.is_writable(Pointer.of(lanes[0].bits).object)
+        world.undefined_if(read_only, f"{what} is read-only, despite writable")
     return lanes
 
 

@@ -209,6 +209,18 @@ def subterms(roots: Iterable[Term], known: Container[Term] = ()) -> Iterator[Ter
             stack += [(term, True), *((arg, False) for arg in reversed(term.args))]
 
 
+def arms(roots: Iterable[Term]) -> tuple[set[Term], set[Term]]:
+    """The values that nests of ite choose among, and the conditions that choose."""
+    seen, conditions, stack = set[Term](), set[Term](), list(roots)
+    while stack:
+        term = stack.pop()
+        if term not in seen and term.op == "ite":
+            conditions.add(term.args[0])
+            stack += term.args[1:]
+        seen.add(term)
+    return {term for term in seen if term.op != "ite"}, conditions
+
+
 def _split(term: Term) -> tuple[Term | None, int]:
     """The term as `rest + constant`."""
     if term.value is not None:

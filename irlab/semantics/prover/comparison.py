@@ -116,7 +116,7 @@ def _memory_difference(old: Writes, new: Writes, source: Run, target: Run) -> st
         new_bits, new_poison, new_owner = new.get((number, offset), first)
         if old_poison or old_owner >= FIRST_LOCAL:  # the two runs place their allocas differently
             continue
-        if new_poison or (old_bits, old_owner) != (new_bits, new_owner):
+        if new_poison or old_bits != new_bits or old_owner not in (0, new_owner):
             shown = "poison" if new_poison else f"0x{new_bits:02x}" + " of another pointer" * (old_bits == new_bits)
             name = target.machine.memory[number].name
             return f"byte {offset} of {name} is 0x{old_bits:02x} in the source, but {shown} in the target"

@@ -1,11 +1,12 @@
 """Reasons why a difference between two runs may be no fault of the target's."""
 
+from irlab.analysis.effects import call_access
 from irlab.ir.function import Function
 from irlab.semantics.interpreter.machine import FROZEN
 from irlab.semantics.interpreter.run import Run
 from irlab.semantics.prover.reach import reachable
 
-_ALIAS_METADATA = ("tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group")
+_ALIAS_METADATA = ("tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group", "captures")
 _LIMITS_ON_CALLEES = ("noalias", "readonly", "readnone", "writeonly", "initializes", "dead_on", "allockind")
 
 
@@ -20,6 +21,23 @@ def doubt(source: Run) -> str:
         return "perhaps only in the bits of a NaN, which the LangRef leaves open"
     if machine.memory.visible_writes() and (promise := alias_metadata(source.function) or _unmodelled_aliasing(source)):
         return f"perhaps on an input that {promise} rules out"
+    if promise := _own_promise(source, functions):
+        return f"perhaps only in a way that the source's {promise} excuses"
+    return ""
+
+
+def _own_promise(source: Run, functions: list[Function]) -> str:
+    """An attribute that the outside may have broken in this run, or that makes the run's stores needless."""
+    attributes = [attribute for function in functions for attribute in function.attributes]
+    if source.outcome == "halted" and "willreturn" in attributes:
+        return "willreturn"
+    if not source.machine.memory.visible_writes():
+        return ""
+    if any("dead_on_return" in argument.attributes for f in functions for argument in f.arguments):
+        return "dead_on_return"
+    accesses = (call_access(event.instruction) for event in source.machine.events if event.instruction.call)
+    if any("w" in access["other"] or "w" in access["argmem"] for access in accesses):
+        return next((attribute for attribute in attributes if attribute.startswith("memory(")), "")
     return ""
 
 

@@ -126,9 +126,11 @@ class Inputs(World):
             size, align, read_only, initializer = describe_global(module, name)
             width = self.layout.width(module.globals[name].address.type)
             object = self.globals[name] = self.register(const(len(self.globals) + 1, OBJECT_BITS), width)
-            self.facts += [self.size(object).eq(size), (self.base(object) & (align - 1)).eq(0)]
+            # The definition behind a declaration may be larger.
+            self.facts.append(self.size(object).compare("eq" if initializer else "uge", size))
+            self.facts.append((self.base(object) & (align - 1)).eq(0))
             self.facts.append(self.read_only[object] if read_only else ~self.read_only[object])
-            if read_only and initializer:
+            if read_only and initializer and "externally_initialized" not in module.globals[name].prefix:
                 if size > _MAX_CONSTANT_BYTES:
                     raise Unsupported(f"the constant @{name}, of more than {_MAX_CONSTANT_BYTES} bytes")
                 self._constants[object] = dict(initial_bytes(initializer, self))

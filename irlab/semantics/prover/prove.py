@@ -22,7 +22,7 @@ from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.scenario import Scenario, replay
 from irlab.semantics.prover.solver import Search
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, Term, all_of, subterms
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, subterms
 
 _QUICK_EFFORT = 3_000_000  # in Z3's units of work; about a second
 _UNLIMITED_EFFORT = 0
@@ -156,17 +156,32 @@ class _Attempt:
         mentioned = set(subterms([refinement.violated]))
         # The target is wrong only if it differs whatever the source picks for its freezes and undefs.
         choices = [term for term in (*(choice for _, choice in source.freezes), *source.undefs) if term in mentioned]
-        if choices and not self._find(refinement.violated & self._imitation(refinement, choices)):
+        if choices and self._suffices(refinement, self._imitation(refinement, choices)):
             search = None
         elif choices and refinement.inputs.depends_on(choices):
             return Proof("unknown", "the source's freeze or undef meets memory or calls, where irlab cannot follow it")
         else:
             search = self._find(refinement.violated, choices)
+            if choices and not search and refinement.may_hide_difference(choices):
+                # Another strategy, for a freeze that has moved: pick a value that the target stores.
+                values = (value for value in target.stored if set(choices).isdisjoint(subterms([value])))
+                picks = (all_of(c.eq(value) for c in choices if c.width == value.width) for value in values)
+                if not any(self._suffices(refinement, pick) for pick in picks if pick is not TRUE):
+                    return Proof("unknown", "irlab cannot follow the source's freeze or undef into a store or a loop")
         if search:
             return self._refute(self._smallest_scenario(refinement, search))
         if any(undef in mentioned for undef in target.undefs):
             return Proof("unknown", "the target uses undef, which may differ at each use; irlab does not model that")
         return self._holds(refinement)
+
+    def _suffices(self, refinement: Refinement, strategy: Term) -> bool:
+        """Whether the source matches the target by choosing so, and not just by running a loop past the bound."""
+        source, target = refinement.source, refinement.target
+        deciding = set(subterms([source.cut_off]))
+        uncopied = source.freezes[len(target.freezes) :]
+        stalls = any_of(happens for happens, choice in uncopied if choice in deciding) & source.cut_off
+        stalls &= refinement.possible & ~source.undefined & ~target.cut_off
+        return not self._find((refinement.violated | stalls) & strategy)
 
     def _smallest_scenario(self, refinement: Refinement, search: Search) -> Scenario:
         return Model(refinement, search.smallest(refinement.inputs.unknowns)).scenario(self.source)

@@ -11,8 +11,8 @@ from irlab.semantics.prover.history import History
 from irlab.semantics.prover.inputs import VISIBLE_BITS, Inputs
 from irlab.semantics.prover.reach import reachable
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of
-from irlab.semantics.world import OBJECT_BITS, Lane, Pointer
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, arms, subterms
+from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer
 
 
 class Refinement:
@@ -27,10 +27,24 @@ class Refinement:
         self.source = Execution(source, inputs, self.probe, "source", unroll, deadline)
         self.target = Execution(target, inputs, self.probe, side, unroll, deadline)
         self._result_type = source.result
+        self._compared: list[Byte] = []  # the source's probed byte, at each comparison
         differs = any_of(self._differences())
         self.possible = inputs.assumptions() & all_of(self._noalias_facts(source))
         self.source_is_fine = self.possible & ~self.source.undefined & ~self.source.cut_off
         self.violated = self.source_is_fine & (self.target.undefined | (~self.target.cut_off & differs))
+
+    def may_hide_difference(self, choices: list[Term]) -> bool:
+        """Whether a choice of the source's could excuse the target without giving a run that matches it.
+
+        It could run a loop past the bound. Or, as the probe is picked first, it could suit each byte but not all.
+        """
+        deciding = [self.source.cut_off]
+        if self._compared:
+            values, conditions = arms(part for byte in self._compared for part in byte)
+            # Each byte of plain undef is free of the others.
+            deciding += [v for v in values if (v.args[0] if v.op == "extract" else v).op != "undef"]
+            deciding += [*conditions, *(event.state.reached for event in self.source.events)]
+        return not set(choices).isdisjoint(subterms(deciding))
 
     def _noalias_facts(self, function: Function) -> Iterator[Term]:
         pointers = self.source.pointer_lanes([a.type for a in function.arguments], self.inputs.arguments)
@@ -71,7 +85,9 @@ class Refinement:
         if not (self.source.writes or self.target.writes):
             return TRUE
         old, new = source.read(self.probe), target.read(self.probe)
-        return old.poison | (~new.poison & old.bits.eq(new.bits) & old.owner.eq(new.owner))
+        self._compared.append(old)
+        # Nothing can be reached through bytes that point into no object, so the target's may point into any.
+        return old.poison | (~new.poison & old.bits.eq(new.bits) & (old.owner.eq(0) | old.owner.eq(new.owner)))
 
 
 def _moves_pointers(function: Function) -> bool:

@@ -12,8 +12,8 @@ from irlab.ir.types import PointerType
 from irlab.semantics.interpreter.memory import FIRST_LOCAL
 from irlab.semantics.prover.history import History, within
 from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Table, is_local
-from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, const, ite, make, truth
-from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World, choose_byte
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, arms, concat, const, ite, make, truth
+from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose_byte
 
 _ALLOCA_SPACING = 1 << 20
 
@@ -52,6 +52,8 @@ class SymbolicWorld(World):
         self.undefs: list[Term] = []
         self.has_nan = self.writes = False
         self._may_hold_local_address = False  # until then no load needs a check, which keeps the formula small
+        self.stored: list[Term] = []  # the bits of each store that the outside may see
+        self._stored_objects: set[Term] = set()  # those that stored pointers point into
         self.allocas: dict[int, tuple[Term, int]] = {}  # each alloca's size and alignment
         self._unwritten = self._blank_bytes()
         self.state = State(TRUE, History(lambda at: [(TRUE, self._first_byte(at))]), const(0, EVENT_BITS), {})
@@ -138,6 +140,9 @@ class SymbolicWorld(World):
         self.escape_if(is_local(pointer.object) & placement_matters)
 
     def read_as_number(self, data: Sequence[Byte]) -> None:
+        if self._stored_objects and not self.inputs.addresses_matter:
+            owners, _ = arms(byte.owner for byte in data)
+            self.inputs.addresses_matter = not owners.isdisjoint(self._stored_objects)
         if self._may_hold_local_address:
             self.escape_if(any_of(is_local(byte.owner) for byte in data))
 
@@ -163,6 +168,9 @@ class SymbolicWorld(World):
         return [self.state.memory.read(wide(pointer).plus(n)) for n in range(count)]
 
     def write(self, pointer: Pointer, data: Sequence[Byte]) -> None:
+        if data and is_local(pointer.object) is not TRUE:
+            self.stored.append(concat([byte.bits for byte in (data[::-1] if self.layout.big_endian else data)]))
+        self._stored_objects |= arms(byte.owner for byte in data)[0] - {NO_OBJECT}
         holds_local_address = any_of(is_local(byte.owner) for byte in data)
         self._may_hold_local_address |= holds_local_address is not FALSE
         self.escape_if(~is_local(pointer.object) & holds_local_address)
