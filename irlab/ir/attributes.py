@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from irlab.ir.types import FunctionType
 
 Attributes = tuple[str, ...]
+HEX_INTEGER = re.compile(r"[us]0x[0-9a-fA-F]+")
 
 
 def find(attributes: Attributes, name: str) -> str | None:
@@ -18,8 +19,15 @@ def find(attributes: Attributes, name: str) -> str | None:
 
 def numbers(text: str) -> list[int]:
     """The integers in an attribute or a metadata node: [0, 10] for `i32 0, i32 10`."""
-    words = re.findall(r"(?<![\w!])(?:-?\d+|true|false)\b", text)
-    return [int(word == "true") if word.isalpha() else int(word) for word in words]
+    return [integer(word) for word in re.findall(rf"(?<![\w!])(?:-?\d+|true|false|{HEX_INTEGER.pattern})\b", text)]
+
+
+def integer(word: str) -> int:
+    """The value of a literal. After `s0x`, the highest bit that is set is the sign."""
+    if HEX_INTEGER.fullmatch(word):
+        bits = int(word[3:], 16)
+        return bits - (1 << bits.bit_length()) if word[0] == "s" and bits else bits
+    return int(word == "true") if word.isalpha() else int(word)
 
 
 @dataclass(frozen=True, slots=True)

@@ -155,6 +155,8 @@ def transfer(call: Instruction, operands: list[Lane], world: World) -> None:
     destination, source, length, volatile = operands
     if volatile.bits.value != 0:
         raise Unsupported(f"a volatile {call.intrinsic}")
+    if length.bits.width > 64:
+        raise Unsupported(f"a {call.intrinsic} whose length has more than 64 bits")
     world.require_defined(length, "the length")
     count = length.bits.resize(64)
     aligns = [int(find(call.argument_attributes(n), "align") or 1) for n in range(2)]

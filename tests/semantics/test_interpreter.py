@@ -102,3 +102,8 @@ def test_exit_status(text, words, status, output, tmp_path, capsys):
     command, *rest = words.split()
     assert main([command, str(tmp_path / "a.ll"), *rest]) == status
     assert output in "".join(capsys.readouterr())
+
+
+def test_a_range_may_be_written_in_hexadecimal():
+    function = irlab.parse("define i8 @f(i8 range(i8 0, u0x10) %x) {\n  ret i8 %x\n}")["f"]
+    assert [irlab.run(function, x).value for x in (15, 16)] == [15, irlab.POISON]

@@ -3,6 +3,7 @@
 import re
 
 from irlab.ir import constants
+from irlab.ir.attributes import HEX_INTEGER, integer
 from irlab.ir.constants import Constant, ConstantExpr, ConstantInt, GlobalRef, Poison, Undef
 from irlab.ir.module import Module
 from irlab.ir.names import quote, unescape, unquote
@@ -11,7 +12,6 @@ from irlab.ir.parser.types import TypeReader
 from irlab.ir.types import I8, TOKEN, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 
 _INTEGER = re.compile(r"-?[0-9]+")
-_HEX_INTEGER = re.compile(r"[us]0x[0-9a-fA-F]+")
 _FLOAT = re.compile(r"[-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?|0x[0-9a-fA-F]{1,16}|0x[KLMHR][0-9a-fA-F]+")
 _EXPRESSION_FORMS = ("binary", "cast", "getelementptr", "extractelement", "insertelement", "shufflevector")
 _ASM_WORDS = ("sideeffect", "alignstack", "inteldialect", "unwind")
@@ -99,9 +99,8 @@ class ConstantReader(TypeReader):
                 return ConstantInt(type, int(token))
             if token in ("true", "false") and type.bits == 1:
                 return ConstantInt(type, token == "true")
-            if _HEX_INTEGER.fullmatch(token):
-                bits = int(token[3:], 16)
-                return ConstantInt(type, bits - (1 << bits.bit_length()) if token[0] == "s" and bits else bits)
+            if HEX_INTEGER.fullmatch(token):
+                return ConstantInt(type, integer(token))
         if isinstance(type, FloatType) and _FLOAT.fullmatch(token):
             return constants.ConstantFloat(type, token)
         if token in ("poison", "undef"):
