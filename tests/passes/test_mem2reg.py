@@ -89,3 +89,25 @@ def test_a_wide_phi_is_filled_in_one_step():
     trace = irlab.optimize(module, "mem2reg")
     assert sum(step.kind == "edit" for step in trace.steps) == 4
     assert [irlab.run(trace.result["f"], a).value for a in (0, 17, 99)] == [0, 17, 39]
+
+
+def test_a_new_lifetime_does_not_inherit_what_may_be_poison():
+    module = irlab.parse("""
+        declare void @llvm.lifetime.start.p0(ptr)
+        declare void @llvm.lifetime.end.p0(ptr)
+        define i8 @f(i1 %c, i8 %a) {
+        entry:
+          %x = alloca i8
+          call void @llvm.lifetime.start.p0(ptr %x)
+          store i8 %a, ptr %x
+          br i1 %c, label %afresh, label %join
+        afresh:
+          call void @llvm.lifetime.end.p0(ptr %x)
+          call void @llvm.lifetime.start.p0(ptr %x)
+          br label %join
+        join:
+          %v = load i8, ptr %x
+          ret i8 %v
+        }""")
+    result = irlab.optimize(module, "mem2reg").result
+    assert "[ undef, %afresh ]" in str(result)

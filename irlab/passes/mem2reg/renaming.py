@@ -18,7 +18,7 @@ _MOST_EDGE_STEPS = 16  # each step spells the whole phi, so a wider one is fille
 
 
 class _Definitions:
-    """A definition is a store or a phi; None stands for a slot that nothing has written yet."""
+    """A definition is a store, a phi or a `lifetime.start`; None stands for a slot that nothing has written yet."""
 
     def __init__(self, slot: Slot, tree: DominatorTree) -> None:
         self.slot, self.tree = slot, tree
@@ -44,14 +44,14 @@ class _Definitions:
     def value(self, definition: Instruction | None, block: Block) -> Value:
         if not self.tree.is_reachable(block):
             return Poison(self.slot.type)
-        if definition is None:
+        if definition is None or definition.call:
             return Undef(self.slot.type)
         return definition.operands[0] if definition.opcode == "store" else definition
 
     def origin(self, definition: Instruction | None, block: Block) -> str:
         if not self.tree.is_reachable(block):
             return f"{block.ref} never runs"
-        if definition is None:
+        if definition is None or definition.call:
             return "nothing has been stored yet"
         return f"the nearest definition is the {definition.opcode} in {definition.parent.ref}"
 
@@ -63,7 +63,7 @@ def rename(slot: Slot, tree: DominatorTree, declarations: Declarations, trace: R
     for block, accesses in slot.accesses.items():
         definition = definitions.at_top(block) if accesses[0].opcode == "load" else None
         for access in accesses:
-            if access.opcode == "store":
+            if access.opcode != "load":
                 definition = access
                 continue
             value = definitions.value(definition, block)

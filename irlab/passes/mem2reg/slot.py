@@ -31,18 +31,21 @@ def is_only_a_hint(user: Instruction, index: int) -> bool:
 
 
 class Slot:
-    """A promotable alloca, with its loads and stores in each block from top to bottom."""
+    """A promotable alloca, with its loads and stores in each block from top to bottom.
+
+    A `lifetime.start` counts as a store of undef: the value from before may be poison, which undef is not.
+    """
 
     def __init__(self, alloca: Instruction) -> None:
         assert alloca.element_type
         self.alloca, self.type = alloca, alloca.element_type
         self.accesses: dict[Block, list[Instruction]] = {}
         self.phis: dict[Block, Instruction] = {}
-        accesses = (user for user in alloca.users if user.opcode in ("load", "store"))
+        accesses = (u for u in alloca.users if u.opcode in ("load", "store") or u.intrinsic == "lifetime.start")
         for access in sorted(accesses, key=_place):
             self.accesses.setdefault(access.parent, []).append(access)
         self.last_store = {
-            block: access for block, found in self.accesses.items() for access in found if access.opcode == "store"
+            block: access for block, found in self.accesses.items() for access in found if access.opcode != "load"
         }
         self.first_readers = [block for block, found in self.accesses.items() if found[0].opcode == "load"]
 
