@@ -123,3 +123,21 @@ def test_an_erased_compare_leaves_no_trace_in_later_expressions():
     result = irlab.optimize(module, "indvars").result
     assert "%small" not in str(result)
     assert irlab.run(result["f"], 100, 1).value == irlab.run(module["f"], 100, 1).value
+
+
+def test_two_counters_that_start_as_undef_are_not_equal():
+    module = irlab.parse("""
+        define i8 @f(i1 %go) {
+        entry:
+          br label %head
+        head:
+          %i = phi i8 [ undef, %entry ], [ %i.next, %head ]
+          %j = phi i8 [ undef, %entry ], [ %j.next, %head ]
+          %gap = sub i8 %i, %j
+          %i.next = add i8 %i, 1
+          %j.next = add i8 %j, 1
+          br i1 %go, label %head, label %out
+        out:
+          ret i8 %gap
+        }""")
+    assert "%gap = sub i8" in str(irlab.optimize(module, "indvars").result)

@@ -15,7 +15,7 @@ from irlab.analysis.scev.bounds import Bounds
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.scev.facts import Knowledge
 from irlab.analysis.scev.trip_counts import TripCount
-from irlab.ir.constants import ConstantExpr, ConstantInt
+from irlab.ir.constants import ConstantExpr, ConstantInt, Undef
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
@@ -94,6 +94,8 @@ class ScalarEvolution:
 
     def of(self, root: Value) -> Expr:
         """The expression for an integer or pointer. Operands go first, from a stack: chains can be long."""
+        if isinstance(root, Undef):  # each use may be another value, so no two share an expression
+            return self.unique("unknown", root.type, number=len(self._expressions), value=root)
         stack = [root]
         while stack:
             value = stack[-1]
