@@ -55,13 +55,15 @@ def underlying_object(pointer: Value) -> Value:
 
 def strip_constant_offsets(pointer: Value, layout: DataLayout, inbounds_only: bool = True) -> tuple[Value, int]:
     """The pointer as a base plus bytes, through getelementptrs with constant indices, and through casts."""
-    offset = 0
+    offset, width = 0, layout.index_width(pointer.type)
     for _ in range(_MOST_STEPS):
         if not is_operator(pointer, *_ARITHMETIC):
             break
         if pointer.opcode == "getelementptr":
             constant, variable = split_offset(pointer, layout)
-            if variable or (inbounds_only and "inbounds" not in pointer.flags):
+            # Beyond a cast to narrower indices, a sum may wrap where the caller's does not.
+            must_not_wrap = inbounds_only or layout.index_width(pointer.type) < width
+            if variable or (must_not_wrap and "inbounds" not in pointer.flags):
                 break
             offset += constant
         pointer = pointer.operands[0]

@@ -204,3 +204,19 @@ def test_neighbouring_addresses_in_two_objects_are_not_merged():
           ret i8 %y
         }""")
     assert loads(vectorized(module)) == ["i8", "i8"]
+
+
+def test_offsets_that_wrap_before_a_cast_are_not_summed_after_it():
+    module = irlab.parse("""
+        target datalayout = "p1:16:16-p7:128:128:128:32"
+        define i8 @f(ptr addrspace(1) %p) {
+          %half = getelementptr i8, ptr addrspace(1) %p, i16 -32768
+          %same = getelementptr i8, ptr addrspace(1) %half, i16 -32768
+          %near = addrspacecast ptr addrspace(1) %same to ptr addrspace(7)
+          %base = addrspacecast ptr addrspace(1) %p to ptr addrspace(7)
+          %far = getelementptr i8, ptr addrspace(7) %base, i32 -65535
+          %x = load i8, ptr addrspace(7) %near, align 2
+          %y = load i8, ptr addrspace(7) %far, align 1
+          ret i8 %y
+        }""")
+    assert loads(vectorized(module)) == ["i8", "i8"]
