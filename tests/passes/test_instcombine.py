@@ -80,3 +80,14 @@ def test_random_inputs_settle_and_each_edit_is_proved(make):
         text = make(random.Random(seed))
         trace = irlab.optimize(irlab.parse(text), "instcombine")
         assert not trace.error and trace.check(), text
+
+
+def test_a_range_is_not_read_without_its_hexadecimal_part():
+    module = irlab.parse("""
+        define i1 @f(ptr %p) {
+          %v = load i8, ptr %p, !range !0
+          %r = icmp ult i8 %v, 4
+          ret i1 %r
+        }
+        !0 = !{i8 0, i8 2, i8 u0x10, i8 u0x20}""")
+    assert "ret i1 %r" in str(irlab.optimize(module, "instcombine").result)
