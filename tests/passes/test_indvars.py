@@ -141,3 +141,40 @@ def test_two_counters_that_start_as_undef_are_not_equal():
           ret i8 %gap
         }""")
     assert "%gap = sub i8" in str(irlab.optimize(module, "indvars").result)
+
+
+def test_an_erased_exit_test_leaves_no_trace_in_later_expressions():
+    module = irlab.parse("""
+        define i8 @f(i8 %x) {
+        entry:
+          br label %outer
+        outer:
+          %o = phi i8 [ 0, %entry ], [ %o.next, %join ]
+          %m = phi i8 [ 1, %entry ], [ %m.next, %join ]
+          br label %head
+        head:
+          %i = phi i8 [ %o, %outer ], [ %i.next, %latch ]
+          %low = and i8 %x, 3
+          %small = icmp ult i8 %low, 9
+          br i1 %small, label %latch, label %join
+        latch:
+          %i.next = add i8 %i, 1
+          %go = icmp ult i8 %i.next, 3
+          br i1 %go, label %head, label %join
+        join:
+          %same = phi i1 [ false, %head ], [ true, %latch ]
+          %one = zext i1 %same to i8
+          %o.next = add i8 %o, %one
+          %sum = add nsw i8 %one, %x
+          %both = add nsw i8 %sum, %m
+          %q = udiv i8 100, %both
+          %m.next = add i8 %m, 1
+          %again = icmp ult i8 %m.next, 4
+          br i1 %again, label %outer, label %out
+        out:
+          ret i8 %q
+        }""")
+    trace = irlab.optimize(module, "indvars")
+    assert not trace.error
+    assert "%small" not in str(trace.result)
+    assert irlab.run(trace.result["f"], 5).value == irlab.run(module["f"], 5).value

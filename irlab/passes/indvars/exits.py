@@ -57,6 +57,7 @@ def _decide(branch: Instruction, answer: bool, loop: Loop, se: ScalarEvolution) 
     condition, is_taken = branch.operands[0], answer != (branch.successors[0] in loop)
     branch.set_operand(0, ConstantInt(condition.type, answer))
     if isinstance(condition, Instruction) and not condition.use_count and condition.opcode == "icmp":
+        se.forget(condition)  # a phi that the branch decided may have it as its expression
         condition.erase()
     se.trace.edit(f"let the branch in {branch.parent.ref} {'always' if is_taken else 'never'} leave the loop", branch)
 
