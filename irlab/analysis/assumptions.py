@@ -4,6 +4,8 @@ If its condition is false, the behaviour is undefined. So the condition is a fac
 which the assume has surely run, or is sure to run.
 """
 
+from bisect import bisect
+
 from irlab.analysis.effects import falls_through, may_write_memory
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
@@ -11,10 +13,18 @@ from irlab.ir.instruction import Instruction
 
 # LLVM looks this far ahead for an assume, counting the context instruction.
 MAX_LOOKAHEAD = 14
+_MOST_ASSUMES = 128
 
 
 def assumes(function: Function) -> list[Instruction]:
     return [i for i in function.instructions() if i.call and i.intrinsic == "assume" and i.arguments]
+
+
+def near(assumes: list[Instruction], context: Instruction) -> list[Instruction]:
+    """All of them, unless there are so many that each query reading them all would take quadratic time."""
+    # Serials follow the text, except for new instructions. A poor choice only loses a fact.
+    end = max(bisect(assumes, context.serial, key=lambda assume: assume.serial) + MAX_LOOKAHEAD, _MOST_ASSUMES)
+    return assumes[max(min(end, len(assumes)) - _MOST_ASSUMES, 0) : end]
 
 
 def is_valid_at(assume: Instruction, context: Instruction, tree: DominatorTree) -> tuple[bool, str]:

@@ -110,3 +110,13 @@ def test_an_answer_shows_its_whole_grid_at_once():
 @pytest.mark.parametrize(("attribute", "expected"), [("noundef", "???0"), ("", "????")])
 def test_two_uses_of_what_may_be_undef_are_not_related(attribute, expected):
     assert bits(function(f"i4 {attribute} %x", "%next = add i4 %x, 1", "%r = and i4 %x, %next")["r"]) == expected
+
+
+def test_among_many_assumes_the_near_ones_count():
+    body = "".join(
+        f"%v{n} = load i8, ptr %p\n%c{n} = icmp ult i8 %v{n}, 16\ncall void @llvm.assume(i1 %c{n})\n"
+        f"store i8 %v{n}, ptr %q\n%use{n} = add i8 %v{n}, 0\n"
+        for n in range(300)
+    )
+    function = irlab.parse(f"declare void @llvm.assume(i1)\ndefine void @f(ptr %p, ptr %q) {{\n{body}ret void\n}}")["f"]
+    assert {str(irlab.known_bits(function[f"use{n}"]).bits) for n in (0, 150, 299)} == {"0000????"}

@@ -125,9 +125,11 @@ class Query:
 
     def _assumed(self) -> KnownBits:
         known, context = KnownBits(self.width), self.context
-        for assume in self.analysis.assumes if context and isinstance(self.value, Local) else ():
+        if context is None or not isinstance(self.value, Local):
+            return known
+        for assume in assumptions.near(self.analysis.assumes, context):
             fact = implied_bits(self.value, self.width, assume.arguments[0], True) if assume.block else known
-            if context and not fact.says_nothing:
+            if not fact.says_nothing:
                 valid, reason = assumptions.is_valid_at(assume, context, self.analysis.tree)
                 statement = f"the assume of {assume.arguments[0].ref} counts at `{context}`"
                 if self.analysis.trace.check(valid, statement, [assume, context], reason):
