@@ -26,6 +26,11 @@ def interrupt_in(function):
         os.kill(os.getpid(), signal.SIGINT)
     threading.Thread(target=watch, daemon=True).start()
 
+# Keeps a fast machine from finishing first. In Python 3.11 an interrupt can escape a `try` that starts with a loop.
+def repeat(call):
+    while True:
+        call()
+
 def define(body, type="i64"):
     return f"define {type} @f({type} %x, {type} %y) {{\n{body}\nret {type} %r\n}}"
 
@@ -72,8 +77,7 @@ def test_it_stops_and_the_kernel_goes_on(kernel, llvm_tool, name):
     if name in ("opt", "clang"):
         llvm_tool(name)
     call, function = CALLS[name]
-    # Repeating the call keeps a fast machine from finishing first.
-    cell = f"interrupt_in({function!r})\ntry:\n while True: {call}\nexcept KeyboardInterrupt: print('stopped')"
+    cell = f"interrupt_in({function!r})\ntry: repeat(lambda: {call})\nexcept KeyboardInterrupt: print('stopped')"
     assert kernel.run(cell, PATIENCE).outputs == [{"printed": "stopped\n"}]
     after = kernel.run(AFTERWARDS, PATIENCE)
     assert (after.error, after.outputs) == ("", [{"printed": "True 2 True\n"}])
