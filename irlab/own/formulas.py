@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from irlab.analysis.ranges import limits
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import predicates
-from irlab.ir.constants import to_signed
+from irlab.ir.constants import wrap_signed
 from irlab.ir.function import Function
 from irlab.ir.parser import parse
 
@@ -42,7 +42,7 @@ class Formulas:
         return self._emit(f"{opcode} {self.type} {a}, {b}")
 
     def _literal(self, number: int) -> str:
-        return str(to_signed(number % (1 << self.width), self.width))
+        return str(wrap_signed(number, self.width))
 
     def constant(self, text: str) -> str:
         return self._number(_tree(text))

@@ -13,6 +13,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String, _To
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.printer import Line, body_lines, function_text, header_text, module_text
+from irlab.trace.wording import counted
 from irlab.views.page import fragment
 
 # A longer module shows one folded line for each function.
@@ -120,7 +121,7 @@ def _module_html(module: Module) -> str:
         budget -= sizes[part]
         html = _part_html(part) if budget >= 0 else escape(str(part), quote=False)
         title = highlight(part.ref) if isinstance(part, Function) else "declarations"
-        folds.append(_fold(f"{title} · {sizes[part]} line{'s' * (sizes[part] > 1)}", code_block(html)))
+        folds.append(_fold(f"{title} · {counted(sizes[part], 'line')}", code_block(html)))
     if metadata:
         folds.append(_fold("metadata", code_block(escape(metadata, quote=False))))
     return "".join(folds)

@@ -93,7 +93,8 @@ def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[in
     blocks_drawn = 0
     for step in recording.steps:
         name = step.function
-        edits[name] += [step.changes] if step.changes else []
+        if step.changes:
+            edits[name].append(step.changes)
         if step.reshapes or name not in places:
             listing = recording.listings[name].edited(*edits[name]) if blocks_drawn < MOST_BLOCKS_DRAWN else None
             blocks_drawn += sum(line.is_label for line in listing.lines) if listing else 0

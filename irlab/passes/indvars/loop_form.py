@@ -23,8 +23,10 @@ def _funnel(sources: list[Block], target: Block, role: str) -> Block:
     """Send the edges from `sources` to `target` through one new block."""
     function = target.function
     # In the text, a preheader stands just above the header, and a back edge's block just below the last latch.
-    below_sources = function.blocks[function.blocks.index(sources[-1]) + 1 :]
-    before = target if role == "preheader" else next(iter(below_sources), None)
+    before: Block | None = target
+    if role != "preheader":
+        below_sources = function.blocks[function.blocks.index(sources[-1]) + 1 :]
+        before = next(iter(below_sources), None)
     block = function.add_block(f"{target.name}.{role}", before)
     for jump, index in target.uses:
         if jump.block in sources:

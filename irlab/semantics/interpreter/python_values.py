@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from irlab.errors import IRLabError
-from irlab.ir.constants import to_signed
+from irlab.ir.constants import to_signed, wrap_signed
 from irlab.ir.types import VOID, ArrayType, FloatType, PointerType, StructType, Type, VectorType
 from irlab.semantics.interpreter.machine import Machine
 from irlab.semantics.interpreter.memory import Memory
@@ -79,7 +79,7 @@ def to_python(type: Type, cells: Cells | Iterator[Cell], machine: Machine) -> An
         return POISON
     if isinstance(type, PointerType):
         width = machine.program.module.layout.width(type)
-        return Address(machine.memory, bits >> width, to_signed(bits % (1 << width), width))
+        return Address(machine.memory, bits >> width, wrap_signed(bits, width))
     if isinstance(type, FloatType):
         return as_float(bits, type.bits) if type.bits in (32, 64) else hex(bits)
     return bool(bits) if type.width == 1 else to_signed(bits, type.width)
