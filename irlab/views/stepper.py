@@ -140,7 +140,7 @@ def _panel(panel: Panel) -> Json:
 
 def _graphs(recording: Recording, listing: Listing | None) -> Json:
     if listing is None:
-        return _no_graphs("This trace has too many graphs to draw them all. Try irlab.cfg(trace.function_at(n)).")
+        return _no_graphs("This trace has too many graphs to draw them all. irlab.cfg draws one function.")
     try:
         function = recording.rebuild(listing)
         flow, tree = cfg(function, instructions=False), dominator_tree(function)
