@@ -13,7 +13,7 @@ import nbformat
 from scaling import diamonds
 
 import irlab
-from irlab.views.stepper import payload, payload_json
+from irlab.views.stepper.payload import payload, payload_json
 
 sys.path.append(str(Path(__file__).parents[1] / "tools"))
 

@@ -11,7 +11,7 @@ from irlab.errors import IRLabError, Unsupported
 from irlab.files import write_file
 from irlab.ir.module import Module
 from irlab.ir.parser import load, parse_file
-from irlab.pipeline import run_passes
+from irlab.passes.pipeline import run_passes
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -113,7 +113,7 @@ def _write(file: str, text: str) -> None:
 
 
 def _lab(arguments: argparse.Namespace) -> int:
-    from irlab.lab import open_lessons
+    from irlab.course.launch import open_lessons
 
     return open_lessons(arguments.directory, arguments.extra)
 
@@ -160,16 +160,16 @@ def _prove(arguments: argparse.Namespace) -> int:
 
 
 def _site(arguments: argparse.Namespace) -> int:
-    from irlab.lab import original_lessons
-    from irlab.teaching.site import build_site
+    from irlab.course.launch import original_lessons
+    from irlab.course.site import build_site
 
     print(build_site(original_lessons(), arguments.directory, _progress))
     return 0
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from irlab.lab import original_lessons
-    from irlab.teaching.check import as_json, as_table, check_notebooks
+    from irlab.course.grading import as_json, as_table, check_notebooks
+    from irlab.course.launch import original_lessons
 
     reports = list(check_notebooks(arguments.notebooks, original_lessons(), arguments.timeout, _progress))
     _write("-", as_json(reports) if arguments.json else as_table(reports))

@@ -9,7 +9,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 import irlab
 from irlab.cli import main
-from irlab.notebook import magics
+from irlab.jupyter import magics
 
 CLEAN = """\
 ; résumé of a rewrite

@@ -5,8 +5,8 @@ import weakref
 import pytest
 
 import irlab
+from irlab.course.kernel import started_kernel
 from irlab.semantics.prover.interrupts import interrupts_kept
-from irlab.teaching.kernel import started_kernel
 
 PATIENCE = 120  # seconds; only a lost interrupt takes this long
 

@@ -8,7 +8,7 @@ import pytest
 import irlab
 from irlab.passes.catalogue import PASSES, PRINTERS
 from irlab.views.display import to_html
-from irlab.views.stepper import payload_json
+from irlab.views.stepper.payload import payload_json
 
 LENGTH, ROOM = 250, 240  # links of a chain; frames of the stack
 

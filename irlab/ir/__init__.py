@@ -1,1 +1,5 @@
 """LLVM IR in small: read it, edit it, verify it and print it."""
+
+from irlab.ir import build
+
+__all__ = ["build"]

@@ -32,10 +32,10 @@ class Recorder:
         self._lines: dict[str, dict[int, Line]] = {}  # each function's lines as last recorded
         self._edges: dict[str, dict[int, list[int]]] = {}
 
-    def check(self, condition: object, statement: str, about: About = None, detail: str = "") -> bool:
-        """Record whether `statement` is true, and return that."""
+    def check(self, condition: object, statement: str, about: About = None, detail: str = "", name: str = "") -> bool:
+        """Record whether `statement` is true, and return that. `name` identifies the condition, whatever its words."""
         answer = bool(condition)
-        self._add("check", statement, about, detail, answer)
+        self._add("check", statement, about, detail, answer, name=name)
         return answer
 
     def note(self, text: str, about: About = None, detail: str = "") -> None:
@@ -95,7 +95,7 @@ class Recorder:
 
     def _add(
         self, kind: Kind, text: str, about: About, detail: str = "", answer: bool | None = None,
-        changes: tuple[Change, ...] = (), reshapes: bool = False,
+        changes: tuple[Change, ...] = (), reshapes: bool = False, name: str = "",
     ) -> None:  # fmt: skip
         if not (self.recording and self._function):
             return
@@ -103,7 +103,7 @@ class Recorder:
         serials = tuple(value.serial for value in values if isinstance(value, Local) and value.serial)
         parent = self._scopes[-1] if self._scopes else None
         place = self._function.name, parent, len(self._scopes)
-        step = Step(kind, text, *place, serials, answer, detail, changes, reshapes, self._panels)
+        step = Step(kind, text, *place, serials, answer, detail, changes, reshapes, self._panels, name=name)
         self.recording.steps.append(step)
 
     def _take_changes(self, function: Function) -> tuple[tuple[Change, ...], bool]:

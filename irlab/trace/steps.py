@@ -46,6 +46,7 @@ class Step:
     reshapes: bool = False  # whether the edit changed the CFG
     panels: tuple[Panel, ...] = ()
     stage: str = ""  # set on a note that puts the values in `about` into one group
+    name: str = ""  # of a check, such as "one-use": it stays when the sentence is reworded
 
     @property
     def sentence(self) -> str:
@@ -116,7 +117,7 @@ class Recording:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the stepper as one HTML page, which needs no kernel and no network."""
-        from irlab.views.export import save  # the one import that runs upwards; pyproject.toml names it
+        from irlab.views.stepper.export import save  # the one import that runs upwards; pyproject.toml names it
 
         save(self, path)
 

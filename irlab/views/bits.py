@@ -3,13 +3,13 @@
 from html import escape
 from itertools import groupby
 
+from irlab.analysis.known_bits.answer import KnownBitsAnswer
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.queries import KnownBitsAnswer
 from irlab.trace.panels import Derivation
 from irlab.views.listing import highlight
 from irlab.views.page import fragment, more_note, styles
+from irlab.views.stepper.summary import STEPS_SHOWN
 from irlab.views.steps import prose_html, steps_fragment, steps_html
-from irlab.views.summary import STEPS_SHOWN
 
 _KINDS = {"0": "is-zero", "1": "is-one", "?": "is-open", "!": "is-clash"}
 _WIDEST_IN_FULL = 16  # in a wider pattern, a run of more than `_LONGEST_RUN` equal bits is one cell

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from irlab.llvm import Comparison
+from irlab.llvm.tools import Comparison
 from irlab.views.listing import listing_html
 from irlab.views.page import fragment
 from irlab.views.proof import proof_html

@@ -3,22 +3,22 @@
 from functools import singledispatch
 from typing import Any
 
+from irlab.analysis.known_bits.answer import KnownBitsAnswer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.violation import Verification
-from irlab.queries import KnownBitsAnswer
 from irlab.semantics.prover.proof import Proof
 from irlab.trace.divergence import Divergence
 from irlab.trace.steps import Recording
 from irlab.trace.why_not import Explanation
 from irlab.views.bits import answer_html, known_bits_html
+from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import listing_html
 from irlab.views.proof import proof_html
 from irlab.views.questions import divergence_html, explanation_html
 from irlab.views.source import Source
-from irlab.views.summary import summary_html
-from irlab.views.violation import verification_html
+from irlab.views.stepper.summary import summary_html
 
 
 @singledispatch

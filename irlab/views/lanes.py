@@ -12,7 +12,7 @@ from irlab.ir.layout import is_scalable
 from irlab.ir.types import VectorType
 from irlab.ir.values import Value
 from irlab.ir.verifier import require_valid
-from irlab.views.graph_svg import _DARK, CHARACTER
+from irlab.views.graphs.svg import _DARK, CHARACTER
 from irlab.views.page import fragment, styles
 
 CELL_HEIGHT = 26

@@ -10,7 +10,7 @@ from irlab.errors import UnknownName
 from irlab.views.listing import python_html
 
 _PACKAGE = Path(__file__).parent.parent
-_READABLE = ("ir", "semantics", "analysis", "passes", "history")
+_READABLE = ("ir", "semantics", "analysis", "passes")
 _DEFINITION = re.compile(r"(?:def|class) (\w+)")
 
 

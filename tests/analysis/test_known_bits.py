@@ -7,7 +7,7 @@ import pytest
 
 import irlab
 from irlab.views.display import to_html
-from irlab.views.stepper import payload
+from irlab.views.stepper.payload import payload
 
 CASES = Path(__file__).resolve().parents[1] / "data" / "cases"
 PROBES = sorted((CASES / "scalable").glob("probe_*.ll"))

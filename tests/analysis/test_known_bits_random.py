@@ -6,9 +6,9 @@ from collections import defaultdict
 import pytest
 
 import irlab
+from irlab.analysis.known_bits.answer import ENCODINGS
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.ir.dominators import DominatorTree
-from irlab.queries import ENCODINGS
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.outcomes import Undefined
 from irlab.semantics.interpreter.python_environment import PythonEnvironment

@@ -6,7 +6,7 @@ import pytest
 import irlab
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir.dominators import DominatorTree
-from irlab.pipeline import run_passes
+from irlab.passes.pipeline import run_passes
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.prover.comparison import difference
 from irlab.trace.recorder import Recorder

@@ -3,7 +3,7 @@
 import random
 
 import irlab
-from irlab.pipeline import run_passes
+from irlab.passes.pipeline import run_passes
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.prover.comparison import difference
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import irlab
 from irlab.cli import main
-from irlab.teaching.site import build_site
+from irlab.course.site import build_site
 
 NAME = "</script><!--<script><b id=injected>"
 IR = f'define i8 @"{NAME}"(i8 %x) {{\n  %"{NAME}" = add i8 %x, 1\n  %r = and i8 %x, 3\n  ret i8 %r\n}}\n'

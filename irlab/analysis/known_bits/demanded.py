@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from irlab.ir.layout import is_scalable
 from irlab.ir.types import Type, VectorType
 
 _LANES_NAMED = 64
@@ -65,3 +66,8 @@ def prefix_and_rest(type: Type) -> Demanded | None:
     if not isinstance(type, VectorType):
         return SCALAR
     return Demanded(type.count, (1 << type.count) - 1, rest=type.scalable)
+
+
+def fixed_vectors_only(type: Type) -> Demanded | None:
+    """Before D136470, which LLVM 16 was the first to have: a bit for each lane, so no answer for a scalable vector."""
+    return None if is_scalable(type) else one_bit_for_all_lanes(type)

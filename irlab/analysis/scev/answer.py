@@ -1,0 +1,162 @@
+"""Asking scalar evolution for the formula of a value, or for the trip count of a loop."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from irlab.analysis.scev.evolution import ScalarEvolution
+from irlab.analysis.scev.expressions import Expr, Provenance
+from irlab.analysis.scev.flags import attempts
+from irlab.analysis.subject import function_of
+from irlab.errors import IRLabError, UnknownName
+from irlab.ir.constants import to_signed
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Block
+from irlab.ir.values import Local
+from irlab.trace.recorder import Recorder
+from irlab.trace.steps import Recording, Step
+from irlab.trace.why_not import Explanation
+
+_FLAGS = ("nuw", "nsw", "nw")
+Trips = int | Mapping[str, int] | None  # back edges taken: by every loop, or by each header's name
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ScevAnswer(Recording):
+    expression: Expr
+    analysis: ScalarEvolution
+
+    @property
+    def flags(self) -> dict[str, Provenance]:
+        """Each flag that the expression has now, with who proved it and for which query."""
+        return dict(self.expression.flags)
+
+    def range(self, signed: bool = False) -> tuple[int, int]:
+        """The least and the greatest value."""
+        with _asking(self.analysis, f"for the range of {self.expression}"):
+            return self.analysis.bounds(self.expression).of(signed)
+
+    def evaluate(self, trips: Trips = None, /, **values: int) -> int:
+        """The signed value after `trips` back edges (of each loop, by its header's name), given the unknowns."""
+        return to_signed(_evaluate(self.expression, trips, values), self.expression.width)
+
+    def extend(self, signed: bool = False) -> "ScevAnswer":
+        """Ask the same analysis for the expression in twice the width, which may leave a flag on this one."""
+        expr, se = self.expression, self.analysis
+        if expr.type.is_pointer:
+            raise IRLabError(f"{expr} is a pointer; only an integer can be extended")
+        question = f"to {'sign' if signed else 'zero'}-extend {expr}"
+        wide = ScevAnswer(f"Asked {question}", self.module, expression=expr, analysis=se)
+        with _asking(se, question, wide):
+            wide.expression = se.resize(expr, 2 * expr.width, signed)
+            se.trace.note(f"the answer is {wide.expression}")
+        return wide
+
+    def why(self, flag: str) -> Explanation:
+        """Why the expression has "nuw", "nsw" or "nw", or why it does not. A proof found here leaves no flag."""
+        if flag not in _FLAGS:
+            raise UnknownName("flag", str(flag), _FLAGS)
+        expr, se = self.expression, self.analysis
+        if flag in expr.flags:
+            return Explanation(f"{expr} has {flag}: {expr.flags[flag]}.", [])
+        if flag == "nw" or not expr.is_affine:
+            return Explanation(f"{expr} lacks {flag}: {_why_untried(expr, flag)}.", [])
+        with _asking(se, f"why {expr} lacks {flag}"):
+            steps = [
+                Step("check", f"{source} shows {flag}", se.tree.function.name, None, 0, answer=proved, detail=reason)
+                for source, proved, reason in attempts(se, expr, flag == "nsw", try_hard=True)
+            ]
+        if any(step.answer for step in steps):
+            return Explanation(f"{expr} lacks {flag} only because no query has needed it yet.", steps)
+        return Explanation(f"{expr} lacks {flag}: no IR flag gives it, and each proof fails.", steps)
+
+    def __repr__(self) -> str:
+        return f"{self.title}: {self.expression}"
+
+
+def _why_untried(expr: Expr, flag: str) -> str:
+    if expr.loop:
+        if not expr.is_affine:
+            return "irlab proves flags only of an addrec whose step is fixed"
+        return "it has neither nuw nor nsw, and no trip count rules out a full circle"
+    if flag == "nw":
+        return "only an addrec can have it"
+    if expr.kind in ("add", "mul"):
+        return "so far neither an IR flag nor a range has shown it"
+    return "only a sum, a product or an addrec can have it"
+
+
+def scev(value: Local) -> ScevAnswer:
+    """The formula of an integer or pointer, from an analysis that has been asked nothing else."""
+    function = function_of(value)
+    se = ScalarEvolution(DominatorTree(function), Recorder())
+    if not se.can_describe(value.type):
+        raise IRLabError(f"{value.ref} is {value.type}; scalar evolution describes single integers and pointers")
+    answer = ScevAnswer(f"SCEV of {value.ref}", function.module, expression=se.unknown(value), analysis=se)
+    with _asking(se, f"for the expression of {value.ref}", answer, value):
+        answer.expression = se.of(value)
+        se.trace.note(f"the answer is {answer.expression}", value)
+    return answer
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class TripCountAnswer(Recording):
+    exact: Expr | None = None
+    most: int | None = None
+
+    def evaluate(self, trips: Trips = None, /, **values: int) -> int | None:
+        """The exact count, given the unknowns and the back edges that other loops have taken."""
+        return _evaluate(self.exact, trips, values) if self.exact else None
+
+    @property
+    def _count(self) -> str:
+        formula = str(self.exact or "no formula")
+        if self.exact and self.exact.kind == "constant":
+            formula = str(self.exact.number)  # a constant expression prints as signed, but a count is unsigned
+        return f"{formula}; " + ("no limit is known" if self.most is None else f"at most {self.most}")
+
+    def __repr__(self) -> str:
+        return f"{self.title}: {self._count}"
+
+
+def trip_count(block: Local) -> TripCountAnswer:
+    """How often the innermost loop around a block takes its back edge."""
+    if not isinstance(block, Block):
+        raise IRLabError('expected a block of a loop, such as module["f"]["head"]')
+    function = function_of(block)
+    se = ScalarEvolution(DominatorTree(function), Recorder())
+    if not (loop := se.loops.of(block)):
+        raise IRLabError(f"{block.ref} is not a block of a loop")
+    answer = TripCountAnswer(f"Back edges that {loop} takes", function.module)
+    with _asking(se, f"for the trip count of {loop}", answer, loop.header):
+        answer.exact, answer.most = se.trip_count(loop)
+        se.trace.note("the answer", loop.header, answer._count)
+    return answer
+
+
+@contextmanager
+def _asking(
+    se: ScalarEvolution, question: str, answer: Recording | None = None, about: Local | None = None
+) -> Iterator[None]:
+    """Each question has a recorder of its own, so that a later one adds no steps to an earlier answer."""
+    se.trace = Recorder(answer)
+    se.trace.focus(se.tree.function)
+    se.show_recurrences()
+    with se.asked(question, about):
+        yield
+
+
+def _evaluate(expression: Expr, trips: Trips, values: Mapping[str, int]) -> int:
+    unknowns = {part.value: part.value.ref.lstrip("%@") for part in expression.parts() if part.value}
+    loops = {part.loop: part.loop.header.ref[1:] for part in expression.parts() if part.loop}
+    counts = trips if isinstance(trips, Mapping) else dict.fromkeys(loops.values(), trips)
+    for name in loops.values():
+        if not isinstance(count := counts.get(name), int) or count < 0:
+            raise IRLabError(f"{expression} needs the back edges that loop '{name}' has taken: 0 or more")
+    needed = [*unknowns.values(), *(part.kind for part in expression.parts() if part.kind == "vscale")]
+    for name in needed:
+        if not isinstance(values.get(name), int):
+            raise IRLabError(f"{expression} needs an integer for '{name}'")
+    numbers = {value: values[name] for value, name in unknowns.items()}
+    taken = {loop: counts[name] or 0 for loop, name in loops.items()}
+    return expression.evaluate(numbers, taken, values.get("vscale", 1))

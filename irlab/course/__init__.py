@@ -1,0 +1,1 @@
+"""The course: opening, publishing and grading the lessons, and judging their exercises."""

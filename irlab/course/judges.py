@@ -1,0 +1,213 @@
+"""The four kinds of exercise. Each judge computes, runs or proves; none compares with a stored answer."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from irlab.analysis.known_bits.answer import known_bits
+from irlab.course.exercise import Judge, NotYet, Wrong, describe
+from irlab.ir.constants import ConstantInt
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.module import Module
+from irlab.ir.parser import parse
+from irlab.ir.values import Value
+from irlab.ir.verifier import verify
+from irlab.passes.pipeline import optimize
+from irlab.semantics.interpreter.python_values import POISON
+from irlab.semantics.interpreter.run import run
+from irlab.semantics.prover.comparison import difference
+from irlab.semantics.prover.prove import prove
+
+# What a rewritten function still lacks, or "". Without one, a copy of the source would pass.
+Goal = Callable[[Function], str]
+
+
+def without(*opcodes: str) -> Goal:
+    def goal(function: Function) -> str:
+        return next((f"It still has `{i}`." for i in function.instructions() if i.opcode in opcodes), "")
+
+    return goal
+
+
+def predict(compute: Callable[[], object], why_not: Callable[[Any], str]) -> Judge:
+    """The answer must equal what `compute` gives. `why_not` is given one that does not."""
+
+    def judge(answer: object) -> str:
+        if compute() != (list(answer) if isinstance(answer, tuple) else answer):
+            raise Wrong(why_not(answer))
+        return "That is what irlab computes."
+
+    return judge
+
+
+def predict_names(compute: Callable[[], set[str]], extra: str, missing: str) -> Judge:
+    """The answer is a set of names. `extra` says what is wrong with the name `{}`; `missing`, what is left out."""
+
+    def judge(answer: object) -> str:
+        if isinstance(answer, str):
+            answer = answer.replace(",", " ").split()
+        if not isinstance(answer, set | list | tuple):
+            raise Wrong('Give a set of names, such as `{"a", "b"}`.')
+        names, truth = {str(name).removeprefix("%") for name in answer}, compute()
+        if names != truth:
+            raise Wrong(extra.format(f"`%{min(names - truth)}`") if names - truth else missing)
+        return "That is what irlab computes."
+
+    return judge
+
+
+def predict_runs(ir: str, *calls: Sequence[object]) -> Judge:
+    """The answer lists how `@f` ends on each list of arguments: a value, "poison" or "undefined"."""
+
+    def judge(answer: object) -> str:
+        if not isinstance(answer, list | tuple) or len(answer) != len(calls):
+            raise Wrong(f"Give a list of {len(calls)} outcomes.")
+        for guess, arguments in zip(answer, calls, strict=True):
+            result = run(parse(ir)["f"], *arguments)
+            outcome = result.value if result.outcome == "returned" else result.outcome
+            if (POISON if guess == "poison" else guess) != outcome:
+                raise Wrong(f"You said {guess}, but {result.title} {result.ending}. {result.poison_story}".strip())
+        return "That is how each run ends."
+
+    return judge
+
+
+def breaking_input(ir: str) -> Judge:
+    """The answer is an argument, or a list of them, on which `@tgt` does what `@src` does not allow."""
+
+    def judge(answer: object) -> str:
+        module, arguments = parse(ir), answer if isinstance(answer, list | tuple) else [answer]
+        source, target = (run(module[name], *arguments) for name in ("src", "tgt"))
+        if found := difference(source, target):
+            return f"On that input {found}."
+        excused = source.outcome == "undefined" or source.value is POISON
+        reason = "The source allows that." if excused else "The two agree."
+        raise Wrong(f"{source.title} {source.ending}, and {target.title} {target.ending}. {reason}")
+
+    return judge
+
+
+def write_ir(ir: str, goal: Goal) -> Judge:
+    """The answer must refine `@src` and meet the goal. It is a function, a module, or the text of either or a body."""
+
+    def judge(answer: object) -> str:
+        source = parse(ir)["src"]
+        target = _read_function(answer, source)
+        bounds = require_refinement(source, target, "Your function is not a correct replacement.")
+        if lack := goal(target):
+            raise Wrong(f"Your function is a correct replacement, but not what the task asks for. {lack}")
+        return f"Proved: your function refines `@src`.{_spell_bounds(bounds)}"
+
+    return judge
+
+
+def _read_function(answer: object, source: Function) -> Function:
+    if isinstance(answer, str):
+        if not re.search(r"^\s*define\b", answer, re.MULTILINE):
+            header = next(line for line in str(source).splitlines() if line.startswith("define"))
+            answer = f"{header}\n{answer}\n}}"
+        answer = parse(answer)
+    if isinstance(answer, Module) and answer.definitions:
+        answer = answer["tgt"] if "tgt" in answer else answer.definitions[-1]
+    if not isinstance(answer, Function):
+        raise Wrong("Give IR: the body of the function as a string, or the whole function.")
+    return answer
+
+
+def require_refinement(source: Function, target: Function, complaint: str, *evidence: object) -> list[str]:
+    """The bounds of the proof, if there is one."""
+    if not (verification := verify(target)):
+        raise Wrong(f"{complaint} The IR is not valid.", *evidence, verification)
+    proof = prove(source, target)
+    if proof.counterexample:
+        raise Wrong(complaint, *evidence, proof)
+    if not proof:
+        raise NotYet("The prover can neither prove nor refute this. Try a plainer answer.", *evidence, proof)
+    return proof.bounds
+
+
+def _spell_bounds(bounds: Sequence[str]) -> str:
+    return "".join(f" Bound: {bound}." for bound in dict.fromkeys(bounds))
+
+
+def write_rule(fires: Sequence[str], others: Sequence[str], goal: Goal) -> Judge:
+    """The answer is a function that is given `%r` of each instance's `@f`, and returns its replacement or None.
+
+    On `fires` it must meet the goal, once dead code is gone. On `others` it may do anything that is correct.
+    """
+
+    def judge(rule: object) -> str:
+        if not callable(rule):
+            raise Wrong("Give the rule itself: a function of one instruction.")
+        bounds, rewritten = [], {}
+        for ir in (*fires, *others):
+            source = parse(ir)["f"]
+            if target := _apply(rule, source):
+                complaint = f"The rule is wrong on this function, where it is given `{source['r']}`."
+                bounds += require_refinement(source, target, complaint, source)
+                rewritten[ir] = target
+        if not rewritten:
+            raise NotYet("The rule changes none of the functions that it was tried on.")
+        for ir in fires:
+            if ir not in rewritten:
+                raise Wrong("The rule leaves `%r` alone here, but should fire.", parse(ir)["f"])
+            cleaned = optimize(rewritten[ir], "dce").result["f"]
+            if lack := goal(cleaned):
+                raise Wrong(f"The rule leaves this function, which is correct but no better. {lack}", cleaned)
+        tried = f"The rule fired on {len(rewritten)} of {len(fires) + len(others)} instances"
+        return f"{tried}, and each rewrite is proved.{_spell_bounds(bounds)}"
+
+    return judge
+
+
+def _apply(rule: Callable[[Instruction], object], source: Function) -> Function | None:
+    """A copy of the function after the rule, or None if the rule left it alone."""
+    function = parse(str(source.module))["f"]
+    old = function["r"]
+    assert isinstance(old, Instruction)
+    try:
+        new = rule(old)
+        if isinstance(new, int):
+            new = ConstantInt(old.type, new)
+        if isinstance(new, Value) and new is not old:
+            _replace(old, new)
+        elif new not in (None, ..., old):
+            raise TypeError(f"a rule returns a value of the IR, an integer or None, not a {type(new).__name__}")
+        # Reading it back catches what the verifier takes for granted, such as a predicate that exists.
+        return parse(str(function.module))["f"] if str(function) != str(source) else None
+    except Exception as error:
+        raise Wrong(f"{describe(error).splitlines()[0]}. It was given `%r` of this function.", source) from error
+
+
+def _replace(old: Instruction, new: Value) -> None:
+    name = old.name
+    _insert(new, old)
+    old.replace_all_uses_with(new)
+    old.erase()
+    if isinstance(new, Instruction) and not new.name:
+        new.rename(name)
+
+
+def _insert(value: Value, before: Instruction) -> None:
+    if isinstance(value, Instruction) and value.block is None:
+        value.insert_before(before)
+        for operand in value.operands:
+            _insert(operand, value)
+
+
+def predict_bits(*questions: tuple[str, str, str]) -> Judge:
+    """The answer lists a pattern for each question: a function `@f`, the name of a value in it, and an encoding."""
+
+    def judge(answer: object) -> str:
+        if not isinstance(answer, list | tuple) or len(answer) != len(questions):
+            raise Wrong(f'Give a list of {len(questions)} patterns, each like `"0000??10"`.')
+        for number, (guess, (ir, name, encoding)) in enumerate(zip(answer, questions, strict=True), 1):
+            found = str(known_bits(parse(ir)["f"][name], encoding=encoding).bits)
+            if len(str(guess)) != len(found):
+                raise Wrong(f"Pattern {number} must have {len(found)} places, each `0`, `1` or `?`.")
+            if places := [bit for bit in range(len(found)) if str(guess)[~bit] != found[~bit]]:
+                raise Wrong(f"In pattern {number}, look again at bit {places[0]}. Bit 0 is the one on the right.")
+        return "That is what irlab computes."
+
+    return judge

@@ -1,0 +1,110 @@
+"""Opening the lessons in JupyterLab."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from irlab.errors import IRLabError
+
+START_PAGE = "00-start.ipynb"
+EXERCISE_FILES = "*-exercises.py"
+DEFAULT_DIRECTORY = Path("irlab-lessons")
+RECORD = ".irlab-copied.json"  # in the learner's folder: the digest of each file as it was copied
+PACKAGED_LESSONS = Path(__file__).resolve().parents[1] / "lessons"  # only a wheel has this folder
+CHECKOUT_LESSONS = Path(__file__).resolve().parents[2] / "notebooks"
+
+
+def open_lessons(directory: Path | None, jupyter_arguments: list[str]) -> int:
+    """Run JupyterLab on the start page until it is stopped, and return its exit status."""
+    command = jupyter_command(prepare_lessons(directory), jupyter_arguments)
+    if sys.platform != "win32":
+        _become(command)
+    try:
+        return subprocess.call(command)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _become(command: list[str]) -> NoReturn:
+    """With no process in between, Ctrl-C and `kill` reach the server, which stops its kernels."""
+    sys.stdout.flush()
+    os.execv(command[0], command)
+
+
+def original_lessons() -> Path:
+    source = PACKAGED_LESSONS if PACKAGED_LESSONS.is_dir() else CHECKOUT_LESSONS
+    if not (source / START_PAGE).is_file():
+        raise IRLabError(f"the lessons are missing from {source}; reinstall irlab")
+    return source
+
+
+def prepare_lessons(directory: Path | None) -> Path:
+    """The folder to serve. A checkout's lessons are edited in place; an installed package's never are."""
+    source = original_lessons()
+    if directory is None and source == CHECKOUT_LESSONS:
+        return source
+    target = (directory or DEFAULT_DIRECTORY).expanduser().resolve()
+    try:
+        if target != source:
+            _update_copies(source, target)
+    except OSError as error:
+        raise IRLabError(f"cannot copy the lessons to {target}: {error.strerror}") from None
+    return target
+
+
+def _update_copies(source: Path, target: Path) -> None:
+    """Replace a file only if it is, byte for byte, what was copied before. Any other may hold answers."""
+    copied = _read_record(target / RECORD)
+    for original in sorted(source.rglob("*")):
+        relative = original.relative_to(source)
+        # Exercises are judged from irlab's own copy, so that a lesson that is kept still gets the newest judges.
+        if not original.is_file() or original.match(EXERCISE_FILES) or any(part[0] in "._" for part in relative.parts):
+            continue
+        name, copy, newest = relative.as_posix(), target / relative, _digest(original)
+        if not os.path.lexists(copy):
+            _replace(copy, original.read_bytes())
+        elif (present := _digest(copy)) != newest:
+            if copy.is_symlink() or not present or present != copied.get(name):
+                advice = "" if copied.get(name) == newest else " To get this version's, rename yours and start again."
+                print(f"irlab: kept your changed {name}.{advice}", file=sys.stderr)
+                continue
+            _replace(copy, original.read_bytes())
+            print(f"irlab: updated {name}, which you had not changed.", file=sys.stderr)
+        copied[name] = newest
+    if copied != _read_record(target / RECORD):
+        _replace(target / RECORD, json.dumps(copied, indent=1).encode())
+
+
+def _read_record(path: Path) -> dict[str, str]:
+    """Without a record every file counts as changed, which is the safe side."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """All at once, since half a lesson would pass for the learner's own work from then on."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_bytes(content)
+    draft.replace(path)
+
+
+def jupyter_command(lessons: Path, jupyter_arguments: list[str]) -> list[str]:
+    """Jupyter's own defaults stay in force: it listens on localhost and asks for its token."""
+    defaults = [f"--ServerApp.root_dir={lessons}", f"--LabApp.default_url=/lab/tree/{START_PAGE}"]
+    if sys.platform != "win32" and os.geteuid() == 0:
+        defaults.append("--allow-root")  # in a container there is often no other user
+    # Jupyter rejects an option that is given twice.
+    given = {argument.partition("=")[0] for argument in jupyter_arguments}
+    kept = [option for option in defaults if option.partition("=")[0] not in given]
+    return [sys.executable, "-m", "jupyterlab", *kept, *jupyter_arguments]

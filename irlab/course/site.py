@@ -1,0 +1,111 @@
+"""`irlab site`: run the lessons, and write each as a page whose steppers work with no kernel and no network."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import mistune
+
+from irlab.course.kernel import Execution, started_kernel
+from irlab.course.notebooks import Notebook, read_course
+from irlab.errors import IRLabError
+from irlab.files import write_file
+from irlab.views.listing import code_block, highlight, python_html
+from irlab.views.page import fragment
+from irlab.views.stepper.export import document
+
+_CELL_SECONDS = 300
+_SETUP = "__import__('irlab.course.hooks').teaching.hooks.embed_steppers(get_ipython())"
+_STATIC = (
+    '<p class="irlab-aside">This is a static copy, and its steppers work. Running a cell, moving a control and '
+    "checking an answer need a kernel: open the lessons with <code>irlab lab</code>.</p>"
+)
+_CHECKS_AN_ANSWER = re.compile(r"\bexercise\([^)]*\)\.check\(")
+_EXERCISE_NOTE = (
+    '<p class="irlab-aside">Checking an answer needs a kernel: open this lesson with <code>irlab lab</code>.</p>'
+)
+
+
+def build_site(lessons: Path, target: Path, progress: Callable[[str], None]) -> Path:
+    """Write a page for each notebook, and return the first one's path."""
+    course = read_course(lessons)
+    pages = {notebook.path.name: f"{notebook.path.stem}.html" for notebook in course}
+    pages[course[0].path.name] = "index.html"
+    try:
+        target.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise IRLabError(f"cannot make the folder {target}: {error.strerror}") from None
+    for index, notebook in enumerate(course):
+        progress(f"[{index + 1}/{len(course)}] {notebook.path.name}")
+        links = _navigation(course, index, pages)
+        body = links + _STATIC + _cells_html(notebook, pages) + links
+        write_file(target / pages[notebook.path.name], document(notebook.title, body))
+    return target / "index.html"
+
+
+def _navigation(course: list[Notebook], index: int, pages: dict[str, str]) -> str:
+    def link(to: int, relation: str, label: str) -> str:
+        text = escape(label.format(course[to].title))
+        return f'<a rel="{relation}" href="{escape(pages[course[to].path.name])}">{text}</a>'
+
+    links = [link(0, "contents", "All lessons")] if index else []
+    links += [link(index - 1, "prev", "← {}")] if index > 1 else []
+    links += [link(index + 1, "next", "{} →")] if index + 1 < len(course) else []
+    return f'<nav class="irlab-pages">{"".join(links)}</nav>'
+
+
+class _Prose(mistune.HTMLRenderer):
+    def __init__(self, pages: dict[str, str]) -> None:
+        super().__init__(escape=False)
+        self._pages = pages
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        file, mark, anchor = url.partition("#")
+        return super().link(text, self._pages.get(file.removeprefix("./"), file) + mark + anchor, title)
+
+    def heading(self, text: str, level: int, **attributes: Any) -> str:
+        anchor = re.sub("<[^>]*>", "", text).replace(" ", "-")  # as JupyterLab names it
+        return super().heading(text, level, id=anchor)
+
+
+def _cells_html(notebook: Notebook, pages: dict[str, str]) -> str:
+    markdown = mistune.create_markdown(renderer=_Prose(pages), plugins=["table", "strikethrough"])
+    parts = []
+    with tempfile.TemporaryDirectory() as scratch, started_kernel(_copy_data(notebook, scratch), _SETUP) as kernel:
+        for number, cell in enumerate(notebook.cells, 1):
+            if cell.kind == "markdown":
+                parts.append(f'<div class="irlab-prose">{markdown(cell.source)}</div>')
+            elif cell.kind == "code":
+                execution = kernel.run(cell.source, _CELL_SECONDS)
+                if execution.lost_kernel or (execution.error and not cell.may_raise):
+                    raise IRLabError(f"cell {number} of {notebook.path.name} failed: {execution.error}")
+                parts.append(f'<div class="irlab-input">{_source_html(cell.source)}</div>')
+                parts.append(_EXERCISE_NOTE if _CHECKS_AN_ANSWER.search(cell.source) else _outputs_html(execution))
+    return "\n".join(parts)
+
+
+def _copy_data(notebook: Notebook, scratch: str) -> Path:
+    """A lesson may read the files beside it, and what it writes must not land among them."""
+    ignored = shutil.ignore_patterns(".*", "*.ipynb")
+    return Path(shutil.copytree(notebook.path.parent, scratch, ignore=ignored, dirs_exist_ok=True))
+
+
+def _source_html(source: str) -> str:
+    if not source.startswith("%%"):
+        return python_html(source)
+    magic, *lines = source.splitlines()
+    draw = highlight if magic.startswith("%%llvm") else escape
+    return fragment(code_block("\n".join([escape(magic), *map(draw, lines)])))
+
+
+def _outputs_html(execution: Execution) -> str:
+    def html(output: dict[str, str]) -> str:
+        text = output.get("printed") or output.get("text/plain", "")
+        return output.get("text/html") or output.get("image/svg+xml") or f"<pre>{escape(text)}</pre>"
+
+    outputs = [*execution.outputs, *([{"text/plain": execution.error}] if execution.error else [])]
+    return "".join(f'<div class="irlab-output">{html(output)}</div>' for output in outputs)

@@ -1,0 +1,16 @@
+"""What needs Jupyter: the stepper widget, rich display and magics."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    """Turn on rich display and `%%llvm`. Calling it again does no harm."""
+    from irlab.jupyter import display, magics  # these load IPython and the views
+
+    display.register(shell)
+    magics.register(shell)

@@ -1,0 +1,1 @@
+"""The real LLVM, for those who have one. No lesson needs it."""

@@ -1,1 +1,0 @@
-"""A learner's own rules and passes."""

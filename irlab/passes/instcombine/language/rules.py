@@ -1,0 +1,166 @@
+"""A rule with symbolic constants and guards: how InstCombine matches and applies it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from irlab.errors import IRLabError
+from irlab.ir.constants import ConstantInt, Poison
+from irlab.ir.instruction import Instruction
+from irlab.ir.opcodes import OPCODES
+from irlab.ir.types import I1, Type
+from irlab.ir.values import Value
+from irlab.ir.verifier import require_valid
+from irlab.passes.instcombine.language.formulas import Formulas
+from irlab.passes.instcombine.language.pattern import Pattern, Shape
+from irlab.passes.instcombine.language.proofs import as_functions, prove_rule
+from irlab.passes.instcombine.rule import Context, Rule
+from irlab.passes.registry import register
+from irlab.semantics.interpreter.machine import Program
+from irlab.semantics.interpreter.python_values import POISON
+from irlab.semantics.interpreter.run import evaluate
+from irlab.semantics.prover.proof import Proof
+
+Bindings = dict[str, Value]
+_ONE_USE = re.compile(r"one_use\((%[\w.]+)\)")
+
+
+def rule(name: str, text: str, when: str | Sequence[str] = ()) -> "PatternRule":
+    """Define a rule. A pipeline runs it alone as `name`, or with irlab's rules as `instcombine<name>`."""
+    guards = [when] if isinstance(when, str) else when
+    if not (isinstance(guards, Sequence) and all(isinstance(guard, str) for guard in guards)):
+        raise IRLabError(f'`when` is a guard as text, such as "C != 0", or a list of them, not {when!r}')
+    made = PatternRule(name, Pattern(text), list(guards))
+    register(name, made.as_rule())
+    return made
+
+
+class PatternRule:
+    def __init__(self, name: str, pattern: Pattern, guards: list[str]) -> None:
+        self.name, self.pattern, self.guards = name, pattern, [guard.strip() for guard in guards]
+        # one_use is about cost alone, so a proof has no need of it.
+        self._used_once = [found[1] for guard in self.guards if (found := _ONE_USE.fullmatch(guard))]
+        self._conditions = [guard for guard in self.guards if not _ONE_USE.fullmatch(guard)]
+        if unknown := set(self._used_once) - set(pattern.defined):
+            raise IRLabError(f"one_use needs an instruction of the left side, not {min(unknown)}")
+        for function in as_functions(pattern, self._conditions, 8):  # so that a mistake shows now
+            require_valid(function)
+
+    def __repr__(self) -> str:
+        lines = [*map(str, self.pattern.source), "=>", *map(str, self.pattern.target)]
+        return "\n  ".join([f"Rule {self.name}:", *lines, *(f"when {guard}" for guard in self.guards)])
+
+    def prove(self, widths: Sequence[int] = (8, 4, 16, 32, 64), timeout: float = 10) -> Proof:
+        """For all values and all constants that pass the guards, at each of the widths in turn."""
+        return prove_rule(self.pattern, self._conditions, widths, timeout)
+
+    def as_rule(self) -> Rule:
+        return Rule(self.name, frozenset([self.pattern.root.opcode]), self.rewrite)
+
+    def rewrite(self, root: Instruction, context: Context) -> Value | None:
+        trace, pattern = context.trace, self.pattern
+        matches = [found for found in self._match(pattern.root, root, {}) if self._has_one_type(found)]
+        shape = "; ".join(str(line._replace(flags=frozenset())) for line in pattern.source)
+        if not trace.check(matches, f"{root.ref} has the shape `{shape}`", root):
+            return None
+        # Prefer a match that passes its guards. If there is none, the first one explains why.
+        found = max(matches, key=lambda each: all(holds for holds, _, _ in self._guards(each, root)))
+        trace.note(", ".join(f"{name} is {found[name].ref}" for name in (*pattern.variables, *pattern.symbols)), root)
+        if not all(trace.check(*guard) for guard in self._guards(found, root)):
+            return None
+        constants = {o: self._constant(o, found) for s in pattern.target for o in s.operands if o[0] != "%"}
+        if not trace.check(None not in constants.values(), "the new constants are defined", root):
+            return None
+        return self._build(found, {text: value for text, value in constants.items() if value}, root, context)
+
+    def _match(self, shape: Shape, value: Value, found: Bindings) -> Iterator[Bindings]:
+        """Each way to lay the shape on the value, flags aside."""
+        if not (isinstance(value, Instruction) and (value.opcode, value.predicate) == (shape.opcode, shape.predicate)):
+            return
+        commutes = OPCODES[shape.opcode].commutes or shape.predicate in ("eq", "ne")
+        for operands in (value.operands, value.operands[::-1]) if commutes else (value.operands,):
+            ways = [found | {shape.name: value}]
+            for text, operand in zip(shape.operands, operands, strict=True):
+                ways = [way for old in ways for way in self._match_operand(text, operand, old)]
+            yield from ways
+
+    def _match_operand(self, text: str, value: Value, found: Bindings) -> Iterator[Bindings]:
+        if text in found:
+            if found[text] == value:
+                yield found
+        elif text in self.pattern.defined:
+            yield from self._match(self.pattern.defined[text], value, found)
+        elif text[0] == "%" or isinstance(value, ConstantInt):
+            yield found | {text: value}
+
+    def _type(self, found: Bindings) -> Type:
+        wide = (value.type for name, value in found.items() if name[0] == "%" and name not in self.pattern.bits)
+        return next(wide, found[self.pattern.root.name].type)
+
+    def _has_one_type(self, found: Bindings) -> bool:
+        type = self._type(found)
+        if not type.is_int or type.width < self.pattern.least_width:
+            return False
+        for text, value in found.items():
+            if text[0] == "%" and value.type != (type.with_scalar(I1) if text in self.pattern.bits else type):
+                return False
+        literals = (text for text in found if text[0] != "%" and text not in self.pattern.symbols)
+        return all(self._resized(self._constant(t, found), found[t].type) == found[t] for t in literals)
+
+    @staticmethod
+    def _resized(constant: Value | None, type: Type) -> Value | None:
+        if constant is None:
+            return None
+        return ConstantInt(type, constant.value) if isinstance(constant, ConstantInt) else Poison(type)
+
+    def _guards(self, found: Bindings, root: Instruction) -> Iterator[tuple[bool, str, Value]]:
+        for shape in self.pattern.source:
+            value = found[shape.name]
+            assert isinstance(value, Instruction)
+            yield from ((flag in value.flags, f"{value.ref} has {flag}", value) for flag in sorted(shape.flags))
+            if shape.name in self._used_once:
+                yield value.use_count == 1, f"{value.ref} has one use", value
+        for guard in self._conditions:
+            yield self._run(guard, found, is_guard=True) is True, f"`{guard}` holds", root
+
+    def _run(self, text: str, found: Bindings, is_guard: bool) -> object:
+        program = _compiled(text, self._type(found).width, tuple(self.pattern.symbols), is_guard)
+        constants = (found[symbol] for symbol in self.pattern.symbols)
+        return evaluate(program, program.module["f"], [c.value for c in constants if isinstance(c, ConstantInt)]).value
+
+    def _constant(self, text: str, found: Bindings) -> Value | None:
+        value, type = self._run(text, found, is_guard=False), self._type(found)
+        return ConstantInt(type, value) if isinstance(value, int) else Poison(type) if value is POISON else None
+
+    def _build(self, found: Bindings, constants: Bindings, root: Instruction, context: Context) -> Value:
+        values, wide = dict(found), self._type(found)
+        # The proof knew only the flags that the rule names. Where the result reuses a matched
+        # instruction, any further flag could bring in poison that the proof never saw.
+        reused = {operand for shape in self.pattern.target for operand in shape.operands}
+        for shape in reversed(self.pattern.source):
+            if shape.name in reused and isinstance(matched := found[shape.name], Instruction):
+                reused.update(shape.operands)
+                matched.set_flags(shape.flags)
+        for shape in self.pattern.target:
+            types = (wide.with_scalar(I1) if self.pattern.is_bit(shape, n) else wide for n in range(3))
+            operands = [
+                values[o] if o[0] == "%" else self._resized(constants[o], t) or root
+                for o, t in zip(shape.operands, types, strict=False)
+            ]
+            if not shape.opcode:
+                return operands[0]
+            type = wide.with_scalar(I1) if shape.name in self.pattern.bits else wide
+            values[shape.name] = new = Instruction(
+                shape.opcode, type, operands, flags=shape.flags, predicate=shape.predicate
+            )
+            if shape is not self.pattern.target[-1]:
+                context.worklist.push([new.insert_before(root)])
+                new.rename(shape.name[1:])
+        return values[self.pattern.root.name]
+
+
+@cache
+def _compiled(text: str, width: int, symbols: tuple[str, ...], is_guard: bool) -> Program:
+    formulas = Formulas(width, symbols)
+    result = formulas.guard(text) if is_guard else formulas.constant(text)
+    return Program(formulas.as_function("i1" if is_guard else formulas.type, result).module)

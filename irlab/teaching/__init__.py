@@ -1,1 +1,0 @@
-"""For a class: the course as a static site, and the checking of learners' notebooks."""

@@ -1,0 +1,1 @@
+"""Pictures of a function's blocks: from a diagram, through Graphviz's layout, to SVG."""

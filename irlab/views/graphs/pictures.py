@@ -1,0 +1,155 @@
+"""The pictures of a function: its CFG, its dominator and post-dominator trees, and its frontiers."""
+
+from collections.abc import Iterable
+from html import escape
+
+from irlab.analysis.post_dominators import PostDominatorTree
+from irlab.errors import IRLabError, UnknownName
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Block, Function
+from irlab.ir.module import Module
+from irlab.views.graphs.diagram import EXIT, Diagram, Edge, Node
+from irlab.views.graphs.flow import branches, flow_diagram, mark_loops
+from irlab.views.graphs.picture import Graph
+
+_EXIT_TITLE = "<exit>"  # no block is spelled so: its name would be in quotes
+
+
+def _definition(ir: Function | Module) -> Function:
+    """A module with one definition stands for it."""
+    if isinstance(ir, Module):
+        if len(ir.definitions) != 1:
+            example = ir.definitions[0].name if ir.definitions else "f"
+            raise IRLabError(f"the module defines {len(ir.definitions)} functions; draw one: module[{example!r}]")
+        return ir.definitions[0]
+    if not isinstance(ir, Function):
+        raise IRLabError(f"expected a function, not {type(ir).__name__}; irlab.parse reads text")
+    return ir.entry.function  # a declaration has no entry, and says so
+
+
+def _block(function: Function, wanted: Block | str | int) -> Block:
+    if isinstance(wanted, Block):
+        if wanted.function is not function:
+            raise IRLabError(f"{wanted.ref} is a block of another function, or of another copy of this one")
+        return wanted
+    try:
+        found = function[wanted]
+    except UnknownName:
+        names = (block.ref[1:] for block in function.blocks)
+        raise UnknownName(f"block of {function.ref}", str(wanted).removeprefix("%"), names) from None
+    if not isinstance(found, Block):
+        raise IRLabError(f"{found.ref} is not a block; the blocks are {_listed(function.blocks)}")
+    return found
+
+
+def _listed(blocks: Iterable[Block], empty: str = "none") -> str:
+    return ", ".join(block.ref for block in blocks) or empty
+
+
+def cfg(function: Function | Module, *, instructions: bool = True, without: Block | str | int | None = None) -> Graph:
+    """The control-flow graph. `without` removes a block, to show which others then cannot be reached."""
+    function = _definition(function)
+    tree = DominatorTree(function)
+    diagram = flow_diagram(function, f"CFG of {function.ref}", instructions=instructions)
+    loops = mark_loops(diagram, tree)
+    if without is not None:
+        return _remove(diagram, tree, _block(function, without))
+    facts = []
+    for block in function.blocks:
+        targets = (target.ref + f" ({label})" * bool(label) for target, label in branches(block).items())
+        facts.append(f"{block.ref} → {', '.join(targets) or 'nothing'}")
+    for loop in loops.all:
+        facts.append(f"loop {loop.header.ref}: {_listed(loop.blocks)}; back from {_listed(loop.latches)}")
+    return Graph(diagram, facts + _unreachable(tree))
+
+
+def _unreachable(tree: DominatorTree) -> list[str]:
+    blocks = [block for block in tree.function.blocks if not tree.is_reachable(block)]
+    return [f"unreachable: {_listed(blocks)}"] if blocks else []
+
+
+def _dominated(tree: DominatorTree, block: Block) -> list[Block]:
+    """The other reachable blocks that `block` dominates, in the order of the text."""
+    others = (other for other in tree.function.blocks if other is not block and tree.is_reachable(other))
+    return [other for other in others if tree.dominates(block, other)]
+
+
+def _remove(diagram: Diagram, tree: DominatorTree, removed: Block) -> Graph:
+    # The block leaves a ghost, so that the others stay put while a learner tries each in turn.
+    lost = _dominated(tree, removed)
+    diagram.title += f" without {removed.ref}"
+    diagram.mark(removed.serial, "removed")
+    for block in lost:
+        diagram.mark(block.serial, "unreachable")
+    for edge in diagram.edges:
+        if removed.serial in (edge.source, edge.target):
+            edge.mark = "cut"
+    outcome = f"no path reaches {_listed(lost)}" if lost else "no other block becomes unreachable"
+    caption = f"Without {removed.ref}, {outcome}."
+    return Graph(diagram, [f"becomes unreachable: {_listed(lost)}"], caption=caption)
+
+
+def dominator_tree(function: Function | Module) -> Graph:
+    """Each reachable block hangs from its immediate dominator."""
+    function = _definition(function)
+    tree = DominatorTree(function)
+    # Unreachable blocks are in no tree, but the stepper may want to point at one.
+    nodes = {block.serial: Node(block.serial, block.ref) for block in function.blocks}
+    below = [block for block in function.blocks if block in tree.parent]
+    edges = [Edge(tree.parent[block].serial, block.serial) for block in below]
+    diagram = Diagram(f"Dominator tree of {function.ref}", nodes, edges)
+    for block in function.blocks:
+        if not tree.is_reachable(block):
+            diagram.mark(block.serial, "unreachable")
+    facts = [f"idom({block.ref}) = {tree.parent[block].ref}" for block in below]
+    return Graph(diagram, [f"root: {function.entry.ref}", *facts, *_unreachable(tree)])
+
+
+def post_dominator_tree(function: Function | Module) -> Graph:
+    """Each block hangs from the first one that all its paths out share. The root is a virtual exit."""
+    function = _definition(function)
+    tree = PostDominatorTree(function)
+    nodes = {EXIT: Node(EXIT, _EXIT_TITLE, mark="virtual")}
+    edges, facts = [], []
+    for block, parent in tree.parent.items():
+        endless = "endless loop" if block.successors and block in tree.roots else ""
+        nodes[block.serial] = Node(block.serial, block.ref, note=endless)
+        edges.append(Edge(parent.serial, block.serial) if parent else Edge(EXIT, block.serial, mark="virtual"))
+        above = parent.ref if parent else _EXIT_TITLE
+        facts.append(f"ipdom({block.ref}) = {above}" + f" ({endless})" * bool(endless))
+    return Graph(Diagram(f"Post-dominator tree of {function.ref}", nodes, edges), facts)
+
+
+def dominance_frontiers(function: Function | Module, block: Block | str | int | None = None) -> Graph:
+    """The CFG beside each block's frontier. Given a block, it marks what that dominates, and its frontier."""
+    function = _definition(function)
+    tree = DominatorTree(function)
+    diagram = flow_diagram(function, f"Dominance frontiers of {function.ref}", instructions=False)
+    mark_loops(diagram, tree)
+    if block is None:
+        facts = [f"DF({each.ref}) = {{{_listed(found, '')}}}" for each, found in tree.frontiers.items()]
+        return Graph(diagram, facts + _unreachable(tree), aside=_frontier_table(tree, None))
+    chosen = _block(function, block)
+    if not tree.is_reachable(chosen):
+        raise IRLabError(f"{chosen.ref} is unreachable, so it has no dominance frontier")
+    region, frontier = _dominated(tree, chosen), tree.frontiers[chosen]
+    diagram.title = f"Dominance frontier of {chosen.ref} in {function.ref}"
+    for other in region:
+        diagram.mark(other.serial, "dominated")
+    for other in frontier:
+        diagram.mark(other.serial, "frontier")
+    diagram.mark(chosen.serial, "chosen", "own frontier" if chosen in frontier else "chosen")
+    dominates = f"{chosen.ref} dominates {_listed([chosen, *region])}"
+    facts = [dominates, f"DF({chosen.ref}) = {{{_listed(frontier, '')}}}"]
+    caption = f"{dominates}. Its frontier is {_listed(frontier, 'empty')}."
+    return Graph(diagram, facts, caption=caption, aside=_frontier_table(tree, chosen))
+
+
+def _frontier_table(tree: DominatorTree, chosen: Block | None) -> str:
+    rows = []
+    for block, frontier in tree.frontiers.items():
+        cells = [escape(block.ref), escape(_listed(frontier, "–"))]
+        cells = [f"<b>{cell}</b>" for cell in cells] if block is chosen else cells
+        rows.append(f"<tr><td>{cells[0]}</td><td>{cells[1]}</td></tr>")
+    header = "<tr><th>Block</th><th>Frontier</th></tr>"
+    return f"<table><thead>{header}</thead><tbody>{''.join(rows)}</tbody></table>"

@@ -1,0 +1,104 @@
+"""The verifier's answer, with each violation drawn on its function's CFG."""
+
+import re
+from html import escape
+from itertools import pairwise
+
+from irlab.errors import IRLabError
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import VOID
+from irlab.ir.verifier import verify
+from irlab.ir.violation import Verification, Violation
+from irlab.views.graphs.diagram import Row
+from irlab.views.graphs.flow import block_rows, flow_diagram
+from irlab.views.graphs.picture import Graph
+from irlab.views.graphs.pictures import dominator_tree
+from irlab.views.listing import code_block, highlight
+from irlab.views.page import fragment
+
+# One mistake often breaks a rule many times over.
+VIOLATIONS_DRAWN = 3
+VIOLATIONS_LISTED = 20
+# In a larger function, only the blocks that hold a culprit show their instructions.
+SMALL_FUNCTION = 30
+_VALID = f'<p class="irlab-verdict irlab-valid">✓ {Verification(())}</p>'
+
+
+def _callouts(violation: Violation) -> dict[Instruction, Row]:
+    callouts = {}
+    if violation.definition:
+        callouts[violation.definition] = Row("definition", "definition")
+    if violation.instruction:
+        callouts[violation.instruction] = Row("use" if violation.definition else "here", "fault")
+    return callouts
+
+
+def violation_graph(violation: Violation) -> Graph:
+    """The instruction at fault. For dominance: the definition, the use and the path that avoids it."""
+    function, callouts = violation.function, _callouts(violation)
+    diagram = flow_diagram(function, f"Violation in {function.ref}", instructions=False)
+    small = sum(1 for _ in function.instructions()) <= SMALL_FUNCTION
+    involved = {violation.block, *(instruction.block for instruction in callouts)}
+    for block in function.blocks:
+        if small or block in involved:
+            diagram.nodes[block.serial].rows = block_rows(block, callouts)
+    path = [block.serial for block in violation.path if block.serial in diagram.nodes]
+    if len(path) > 1:
+        for number, serial in enumerate(path, 1):
+            diagram.mark(serial, "path", f"path {number}/{len(path)}")
+    elif violation.block.serial in diagram.nodes:
+        diagram.mark(violation.block.serial, "path", "at fault")
+    taken = set(pairwise(path))
+    if path and violation.instruction and violation.instruction.opcode == "phi":
+        taken.add((path[-1], violation.block.serial))  # a phi reads its operand on this edge
+    for edge in diagram.edges:
+        if (edge.source, edge.target) in taken:
+            edge.mark = "path"
+    return Graph(diagram, str(violation).split("\n"))
+
+
+def placement(instruction: Instruction) -> Graph:
+    """The verifier's answer on the dominator tree, with an instruction marked, and what it must lie between."""
+    if not (isinstance(instruction, Instruction) and instruction.function):
+        raise IRLabError("expected an instruction that is in a function; insert it first")
+    function = instruction.function
+    diagram, violations = dominator_tree(function).diagram, verify(function).violations
+    roles = dict.fromkeys(instruction.operands, "its operand")
+    roles |= dict.fromkeys(instruction.users, "its user") | {instruction: "placed here"}
+    at_fault = {violation.instruction for violation in violations}
+    for block in function.blocks:
+        for each in block:
+            text = each.opcode if each.type == VOID else f"{each.ref} = {each.opcode}"
+            text += f"  ← {roles[each]}" if each in roles else ""
+            row = Row(f"{text} ✗", "fault") if each in at_fault else Row(text, "definition" * (each in roles))
+            diagram.nodes[block.serial].rows.append(row)
+    for violation in violations:
+        diagram.mark(violation.block.serial, "path", "at fault")
+    listed = violations[:VIOLATIONS_DRAWN]
+    facts = [f"{each.message} {each.explanation}" for each in listed] or [str(Verification(()))]
+    verdict = "".join(_violation_html(each, drawn=False) for each in listed) or _VALID
+    return Graph(diagram, facts, aside=f"<div>{verdict}</div>")
+
+
+def _violation_html(violation: Violation, drawn: bool) -> str:
+    explanation = re.sub("`([^`]*)`", r"<code>\1</code>", escape(violation.explanation))
+    words = f"<b>✗ {escape(violation.message)}</b><br>In {escape(violation.function.ref)}: {explanation}"
+    html = f'<p class="irlab-verdict">{words}</p>'
+    if drawn:
+        try:
+            return html + violation_graph(violation).figure()
+        except IRLabError as error:
+            html += f'<p class="irlab-caption">{escape(str(error))}</p>'
+    rows = [f"{highlight(str(culprit))}  ← {row.text}" for culprit, row in _callouts(violation).items()]
+    return html + (code_block("\n".join(rows)) if rows else "")
+
+
+def verification_html(verification: Verification) -> str:
+    """A cell's output."""
+    if verification:
+        return fragment(_VALID)
+    listed = verification.violations[:VIOLATIONS_LISTED]
+    parts = [_violation_html(violation, number < VIOLATIONS_DRAWN) for number, violation in enumerate(listed)]
+    if more := len(verification.violations) - len(listed):
+        parts.append(f'<p class="irlab-caption">… and {more} more, in .violations</p>')
+    return fragment("".join(parts))

@@ -1,0 +1,154 @@
+"""`irlab.addrec_plot`: an addrec's straight line, the values that a run really gives, and where the two part."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from irlab.analysis.loops import Loop
+from irlab.analysis.ranges import limits
+from irlab.analysis.scev.answer import scev
+from irlab.analysis.scev.expressions import Expr, wrap_flag
+from irlab.errors import IRLabError
+from irlab.ir.constants import to_signed
+from irlab.ir.function import Block, Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import IntType
+from irlab.ir.values import Value
+from irlab.semantics.interpreter.machine import Program, Watcher
+from irlab.semantics.interpreter.outcomes import Cells
+from irlab.semantics.interpreter.run import evaluate, require_definition
+from irlab.views.plots.figures import INK, figure_html
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_WIDTH = 8
+_MAX_TRIPS = 260  # an i8 addrec repeats itself after 256
+_MAX_STEPS = 50_000
+_MARGIN = 60  # shown beyond each wrap line
+_LINE, _WRAP = "#3d8bd4", "#e0524a"
+
+
+class _Sampler(Watcher):
+    """Notes the value on each trip of the first stay in its loop that computes it."""
+
+    active = True
+
+    def __init__(self, value: Instruction, addrec: Expr) -> None:
+        self._value, self._addrec = value, addrec
+        self._loops = {part.loop.header: part.loop for part in addrec.parts() if part.loop}
+        self._trips: dict[Loop, int] = {}
+        self._numbers: dict[Value, int] = {}
+        self._depth = 0  # of calls; only the outermost is watched
+        self.samples: dict[int, int | None] = {}  # by back edges taken. None is poison
+        self.start = self.step = 0
+
+    def entered(self, function: Function, arguments: list[Cells]) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self._numbers |= {a: cells[0][0] for a, cells in zip(function.arguments, arguments, strict=True) if cells}
+
+    def jumped(self, terminator: Instruction, target: Block) -> None:
+        if self._depth == 1 and (loop := self._loops.get(target)):
+            self._trips[loop] = self._trips[loop] + 1 if terminator in loop else 0
+            if loop is self._addrec.loop and self.samples and self._trips[loop] not in range(1, _MAX_TRIPS):
+                self.active = False
+
+    def computed(self, instruction: Instruction, cells: Cells) -> None:
+        if instruction.opcode == "ret":
+            self._depth -= 1
+        elif self.active and self._depth == 1 and cells:
+            self._numbers[instruction], is_poison = cells[0]
+            if instruction is self._value:
+                assert self._addrec.loop
+                self.samples[self._trips[self._addrec.loop]] = None if is_poison else cells[0][0]
+                self.start, self.step = map(self._number, self._addrec.operands)
+
+    def _number(self, expr: Expr) -> int:
+        for part in expr.parts():
+            if part.value and part.value not in self._numbers:
+                raise IRLabError(f"cannot plot {self._addrec}: the run gives no number for {part}")
+        return expr.evaluate(self._numbers, self._trips)
+
+
+def _read(bits: int, signed: bool) -> int:
+    return to_signed(bits, _WIDTH) if signed else bits
+
+
+@dataclass(frozen=True, repr=False)
+class AddrecPlot:
+    title: str
+    ending: str
+    start: int  # these three hold bits, which each panel reads in its own way
+    step: int
+    samples: dict[int, int | None]
+
+    def line(self, trip: int, signed: bool) -> int:
+        """The formula in integers that never wrap."""
+        return _read(self.start, signed) + trip * _read(self.step, signed)
+
+    def first_wrap(self, signed: bool) -> int | None:
+        """After how many back edges the line is first out of range, in this run."""
+        least, most = limits(_WIDTH, signed)
+        return next((n for n in range(max(self.samples) + 1) if not least <= self.line(n, signed) <= most), None)
+
+    def _verdict(self, signed: bool) -> str:
+        trip = self.first_wrap(signed)
+        outcome = "no wrap in this run" if trip is None else f"wraps at n = {trip}"
+        return f"As {'signed' if signed else 'unsigned'} ({wrap_flag(signed)}): {outcome}"
+
+    def __repr__(self) -> str:
+        shown = ["poison" if bits is None else str(_read(bits, True)) for bits in self.samples.values()]
+        values = ", ".join(shown if len(shown) <= 8 else [*shown[:6], "…", shown[-1]])
+        seen = f"Values for n = {min(self.samples)} to {max(self.samples)}: {values}"
+        return "\n  ".join([self.title, seen, self._verdict(True), self._verdict(False), self.ending])
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.title}. {self.ending}".replace("`", "")  # a caption is plain text
+        return figure_html(self._draw, (9, 3.4), repr(self), caption)
+
+    def _draw(self, figure: Figure) -> None:
+        left, right = figure.subplots(1, 2)
+        self._draw_reading(left, signed=True)
+        self._draw_reading(right, signed=False)
+        left.legend(loc="upper left", bbox_to_anchor=(0, -0.2), ncols=4, borderaxespad=0)
+
+    def _draw_reading(self, axes: Axes, signed: bool) -> None:
+        from matplotlib.ticker import MaxNLocator
+
+        (least, most), last = limits(_WIDTH, signed), max(*self.samples, 1)
+        axes.axhline(least, color=_WRAP, linestyle="--", linewidth=1, label="wrap lines")
+        axes.axhline(most, color=_WRAP, linestyle="--", linewidth=1)
+        axes.plot([0, last], [self.line(0, signed), self.line(last, signed)], color=_LINE, label="start + n × step")
+        values = {trip: _read(bits, signed) for trip, bits in self.samples.items() if bits is not None}
+        size = 5 if last < 40 else 2.5
+        axes.plot(list(values), list(values.values()), "o", color=INK, markersize=size, label="the run's values")
+        if poisoned := [trip for trip in self.samples if trip not in values]:
+            axes.plot(poisoned, [least - _MARGIN / 2] * len(poisoned), "x", color=INK, label="poison")
+        axes.set(ylim=(least - _MARGIN, most + _MARGIN), yticks=[*range(least, most, 64), most])
+        axes.set_xlabel(f"n, the back edges taken (the step reads as {_read(self.step, signed)})")
+        axes.set_title(self._verdict(signed), fontsize=10)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.spines[["top", "right"]].set_visible(False)
+
+
+def addrec_plot(
+    value: Instruction, *arguments: object, externals: Mapping[str, Callable[..., object]] | None = None
+) -> AddrecPlot:
+    """Run the function of an i8 value on the arguments, and plot the value against its addrec."""
+    if not isinstance(value, Instruction) or value.type != IntType(_WIDTH):
+        raise IRLabError('a plot needs an i8 instruction of a loop, such as module["f"]["i"]')
+    addrec, function = scev(value).expression, value.parent.function
+    if not (addrec.is_affine and addrec.loop and value in addrec.loop):
+        found = "not an addrec" if addrec.value is value else addrec
+        raise IRLabError(f"{value.ref} is {found}; a plot needs an addrec with a fixed step, inside its loop")
+    require_definition(function)
+    sampler = _Sampler(value, addrec)
+    run = evaluate(Program(function.module), function, arguments, externals, _MAX_STEPS, watcher=sampler)
+    ending = f"{run.title} {run.ending}."
+    if not sampler.samples:
+        raise IRLabError(f"the run never computes {value.ref}: {ending}")
+    return AddrecPlot(f"{value.ref} is {addrec}", ending, sampler.start, sampler.step, sampler.samples)

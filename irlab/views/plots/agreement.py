@@ -1,0 +1,140 @@
+"""`irlab.agreement`: run two functions on every i8 input, and plot where they part."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from irlab.errors import IRLabError
+from irlab.ir.function import Function
+from irlab.ir.types import IntType
+from irlab.semantics.interpreter.machine import Program
+from irlab.semantics.interpreter.python_values import POISON
+from irlab.semantics.interpreter.run import Run, evaluate, require_definition
+from irlab.semantics.prover.comparison import difference
+from irlab.views.plots.figures import figure_html
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_VALUES = range(-128, 128)
+_MAX_STEPS = 10_000
+_FEW = 4  # so few inputs of one kind are each given a marker, or the eye would miss them
+_STRIP_HEIGHT = 16
+_ZOOM = 3  # pixels an input, which leaves room for stripes
+
+
+class Kind(NamedTuple):
+    """What can happen on one input. Its stripes tell it apart without colour."""
+
+    symbol: str
+    label: str
+    colour: str
+    hatch: str
+
+
+SAME = Kind("✓", "same result", "#cfe3f3", "")
+SOURCE_POISON = Kind("✓", "source is poison: any value will do", "#5b9bd5", "/")
+SOURCE_UNDEFINED = Kind("✓", "source has undefined behaviour: anything will do", "#a9adb3", "\\")
+DIFFERENT = Kind("✗", "different results", "#c62f28", "")
+TARGET_POISON = Kind("✗", "only the target is poison", "#f0a030", "|")
+TARGET_UNDEFINED = Kind("✗", "only the target has undefined behaviour", "#9350b8", "-")
+CHOSEN = Kind("?", "a run chose a value, as freeze does", "#e6dc8c", "+")
+KINDS = (SAME, SOURCE_POISON, SOURCE_UNDEFINED, DIFFERENT, TARGET_POISON, TARGET_UNDEFINED, CHOSEN)
+
+
+@dataclass(frozen=True, repr=False)
+class Agreement:
+    title: str
+    arguments: list[str]
+    kinds: dict[tuple[int, ...], Kind]  # by input
+
+    def _legend(self) -> dict[Kind, str]:
+        counts = Counter(self.kinds.values())
+        return {
+            kind: f"{kind.symbol} {kind.label} ({counts[kind]:,}{self._span(kind)})" for kind in KINDS if counts[kind]
+        }
+
+    def _span(self, kind: Kind) -> str:
+        """Which inputs, if they are one unbroken stretch of a strip."""
+        found = [point[0] for point, each in self.kinds.items() if each is kind]
+        if len(self.arguments) > 1 or found[-1] - found[0] >= len(found):
+            return ""
+        return f": {self.arguments[0]} = {found[0]}" + f" to {found[-1]}" * (len(found) > 1)
+
+    def __repr__(self) -> str:
+        return "\n  ".join([self.title, *self._legend().values()])
+
+    def _repr_html_(self) -> str:
+        size = (8, 0.8) if len(self.arguments) == 1 else (4.4, 4.4)
+        return figure_html(self._draw, size, repr(self), f"{self.title} Poison as an argument is not tried.")
+
+    def _draw(self, figure: Figure) -> None:
+        from matplotlib.patches import Patch
+
+        axes, is_strip = figure.add_subplot(), len(self.arguments) == 1
+        edges, ticks = (_VALUES[0] - 0.5, _VALUES[-1] + 0.5), [-128, -64, 0, 64, 127]
+        axes.imshow(self._pixels(), extent=(*edges, *edges), origin="lower", aspect="auto", interpolation="none")
+        axes.set(xlabel=self.arguments[0], xticks=ticks, yticks=[] if is_strip else ticks)
+        axes.set_ylabel("" if is_strip else self.arguments[1])
+        axes.spines[:].set_visible(False)
+        counts = Counter(self.kinds.values())
+        for point, kind in (item for item in self.kinds.items() if counts[item[1]] <= _FEW):
+            x, y, marker = (point[0], 165, "v") if is_strip else (point[0], point[1], "x")
+            axes.plot(x, y, marker, color=kind.colour, clip_on=False, scaley=False)
+        patches = [
+            Patch(facecolor=kind.colour, edgecolor="#0006", linewidth=0, hatch=kind.hatch * 3, label=label)
+            for kind, label in self._legend().items()
+        ]
+        corner = (0, -0.75) if is_strip else (1.02, 1)
+        axes.legend(handles=patches, loc="upper left", bbox_to_anchor=corner, handleheight=1.4, borderaxespad=0)
+
+    def _pixels(self) -> Any:
+        import numpy as np
+        from matplotlib.colors import to_rgb
+
+        grid = np.array([KINDS.index(kind) for kind in self.kinds.values()]).reshape(len(_VALUES), -1).T
+        grid = grid.repeat(_ZOOM * (_STRIP_HEIGHT if len(grid) == 1 else 1), axis=0).repeat(_ZOOM, axis=1)
+        pixels = np.array([to_rgb(kind.colour) for kind in KINDS])[grid]
+        y, x = np.indices(grid.shape)
+        across = {"/": [x - y], "\\": [x + y], "|": [x], "-": [y], "+": [x, y], "": []}
+        for index, kind in enumerate(KINDS):
+            for distance in across[kind.hatch]:
+                pixels[(grid == index) & (distance % (4 * _ZOOM) < 2)] *= 0.7
+        return pixels
+
+
+def agreement(source: Function, target: Function) -> Agreement:
+    """Where `target` agrees with `source`, over all values of their one or two i8 arguments."""
+    for function in (source, target):
+        require_definition(function)
+        types = [argument.type for argument in function.arguments]
+        if types not in ([IntType(8)], [IntType(8)] * 2) or not isinstance(function.result, IntType):
+            raise IRLabError(f"{function.ref} is {function.type}; a plot needs one or two i8s in and an integer out")
+    if source.type != target.type:
+        raise IRLabError(f"{source.ref} is {source.type} but {target.ref} is {target.type}; they must have one type")
+    programs = [(Program(function.module), function) for function in (source, target)]
+    kinds = {
+        point: _classify(*(evaluate(program, function, point, max_steps=_MAX_STEPS) for program, function in programs))
+        for point in itertools.product(_VALUES, repeat=len(source.arguments))
+    }
+    title = f"{target.ref} against {source.ref}, on all {len(kinds):,} inputs."
+    return Agreement(title, [argument.ref for argument in source.arguments], kinds)
+
+
+def _classify(source: Run, target: Run) -> Kind:
+    if source.outcome == "undefined":
+        return SOURCE_UNDEFINED
+    for run in (source, target):
+        if run.outcome not in ("returned", "undefined"):
+            raise IRLabError(f"cannot plot this: {run.title} {run.ending}")
+    if not difference(source, target):
+        # One choice that agrees says nothing of the others that the target could make.
+        return SOURCE_POISON if source.value is POISON else CHOSEN if target.machine.liberties else SAME
+    if source.machine.liberties:
+        return CHOSEN
+    if target.outcome == "undefined":
+        return TARGET_UNDEFINED
+    return TARGET_POISON if target.value is POISON and source.value is not POISON else DIFFERENT

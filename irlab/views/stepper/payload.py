@@ -1,0 +1,153 @@
+"""A recording as the data that static/stepper.js steps through, with no help from the kernel.
+
+Lines, panels and graphs are each drawn once, into a table; a step holds positions in those tables.
+"""
+
+import json
+import re
+from collections.abc import Callable, Hashable, Iterator
+from html import escape
+from importlib.resources import files
+from typing import Any, Generic, TypeVar
+
+from irlab.analysis.known_bits.answer import KnownBitsAnswer
+from irlab.errors import IRLabError
+from irlab.ir.names import quote
+from irlab.ir.printer import Line
+from irlab.trace.panels import Marks, Panel, Strips
+from irlab.trace.steps import Change, Listing, Recording, Step
+from irlab.views.graphs.pictures import cfg, dominator_tree
+from irlab.views.graphs.violation import verification_html
+from irlab.views.listing import highlight, line_html
+from irlab.views.page import styles, stylesheet
+from irlab.views.stepper.panels import panel_html
+from irlab.views.steps import SYMBOLS, tone
+
+Json = dict[str, Any]
+Key = TypeVar("Key", bound=Hashable)
+
+MOST_BLOCKS_DRAWN = 2000  # over all the graphs of one stepper
+_SCRIPTS = ("stepper_listing.js", "stepper_outline.js", "stepper.js")
+_RESULT = re.compile(r'(%(?:"[^"]*"|\S+)) = ')
+
+
+def script() -> str:
+    """JavaScript that defines `mount(element, payload)`."""
+    static = files("irlab.views") / "static"
+    return "\n".join((static / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+
+
+def css() -> str:
+    """Every rule that a mounted stepper needs."""
+    return stylesheet() + styles("steps.css") + styles("stepper.css") + styles("bits.css") + styles("strips.css")
+
+
+def payload_json(recording: Recording) -> str:
+    """The payload as JSON that is safe inside a `<script>` element."""
+    return json.dumps(payload(recording), separators=(",", ":")).replace("<", r"\u003c")
+
+
+def payload(recording: Recording) -> Json:
+    lines, panels = _Table(_line), _Table(_panel)
+    functions = _Table[str](lambda name: _function(recording, name, lines))
+    graphs = _Table[Listing | None](lambda listing: _graphs(recording, listing))
+    steps = []
+    for index, (step, shape) in enumerate(zip(recording.steps, _shapes(recording, graphs), strict=True)):
+        entry = _step(step, lines, panels) | {"fn": functions.place(step.function), "graphs": shape}
+        if verdict := recording.verdicts.get(index):
+            entry["verdict"] = verdict._asdict()
+        steps.append(entry)
+    return {
+        "title": recording.title,
+        "isAnswer": isinstance(recording, KnownBitsAnswer),
+        "hasStrips": any(isinstance(panel, Strips) for panel in panels.things),
+        "symbols": SYMBOLS,
+        "steps": steps,
+        "functions": functions.entries,
+        "lines": lines.entries,
+        "panels": panels.entries,
+        "graphs": graphs.entries,
+        "failure": "" if recording.failure is None else verification_html(recording.failure),
+    }
+
+
+class _Table(Generic[Key]):
+    """Draws each distinct thing once."""
+
+    def __init__(self, draw: Callable[[Key], Json]) -> None:
+        self.entries: list[Json] = []
+        self._draw = draw
+        self.things: dict[Key, int] = {}  # each with its place in `entries`
+
+    def place(self, thing: Key) -> int:
+        place = self.things.setdefault(thing, len(self.entries))
+        if place == len(self.entries):
+            self.entries.append(self._draw(thing))
+        return place
+
+
+def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[int]:
+    """Each step's place in `graphs`. A function is drawn anew only where its CFG changes."""
+    edits: dict[str, list[tuple[Change, ...]]] = {name: [] for name in recording.listings}
+    places: dict[str, int] = {}
+    blocks_drawn = 0
+    for step in recording.steps:
+        name = step.function
+        if step.changes:
+            edits[name].append(step.changes)
+        if step.reshapes or name not in places:
+            listing = recording.listings[name].edited(*edits[name]) if blocks_drawn < MOST_BLOCKS_DRAWN else None
+            blocks_drawn += sum(line.is_label for line in listing.lines) if listing else 0
+            places[name] = graphs.place(listing)
+        yield places[name]
+
+
+def _step(step: Step, lines: _Table[Line], panels: _Table[Panel]) -> Json:
+    entry: Json = {"tone": tone(step), "sentence": step.sentence, "depth": step.depth}
+    if step.parent is not None:
+        entry["parent"] = step.parent
+    if step.about:
+        entry["about"] = step.about
+    if step.panels:
+        entry["panels"] = [panels.place(panel) for panel in step.panels]
+    if step.changes:
+        entry["removed"] = [old.serial for old, _, _ in step.changes if old]
+        entry["added"] = [(lines.place(new), after) for _, new, after in step.changes if new]
+    return entry
+
+
+def _function(recording: Recording, name: str, lines: _Table[Line]) -> Json:
+    listing = recording.listings[name]
+    return {
+        "name": f"@{quote(name)}",
+        "header": highlight(listing.header),
+        "arguments": [argument.serial for argument in recording.module[name].arguments],
+        "lines": [lines.place(line) for line in listing.lines],
+    }
+
+
+def _line(line: Line) -> Json:
+    entry: Json = {"serial": line.serial, "html": line_html(line)}
+    if line.is_label:
+        return entry | {"label": True, "defines": f"%{line.text[:-1]}"}
+    result = _RESULT.match(line.text)
+    return entry | {"defines": result[1]} if result else entry
+
+
+def _panel(panel: Panel) -> Json:
+    return {"html": panel_html(panel), "tags": panel.tags if isinstance(panel, Marks) else ()}
+
+
+def _graphs(recording: Recording, listing: Listing | None) -> Json:
+    if listing is None:
+        return _no_graphs("This trace has too many graphs to draw them all. irlab.cfg draws one function.")
+    try:
+        function = recording.rebuild(listing)
+        flow, tree = cfg(function, instructions=False), dominator_tree(function)
+        return {"cfg": flow.inline_svg(), "dominators": tree.inline_svg()}
+    except IRLabError as error:
+        return _no_graphs(str(error))
+
+
+def _no_graphs(reason: str) -> Json:
+    return dict.fromkeys(("cfg", "dominators"), f'<p class="irlab-st-empty">{escape(reason)}</p>')
