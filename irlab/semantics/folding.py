@@ -6,8 +6,8 @@ from irlab.ir.constants import Constant, ConstantInt, Poison
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import is_scalable
 from irlab.ir.types import VectorType
-from irlab.semantics.instructions import execute
-from irlab.semantics.world import World
+from irlab.semantics.opcodes.instructions import execute
+from irlab.semantics.opcodes.world import World
 
 
 def fold(instruction: Instruction) -> Constant | None:

@@ -14,13 +14,13 @@ from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.parser.types import TypeReader
 from irlab.ir.values import Argument, Local, Value
-from irlab.semantics import instructions, pointers, promises
 from irlab.semantics.interpreter.memory import FIRST_LOCAL
 from irlab.semantics.interpreter.outcomes import Origin, Undefined
-from irlab.semantics.lanes import lane_widths, object_size
+from irlab.semantics.opcodes import instructions, pointers, promises
+from irlab.semantics.opcodes.lanes import lane_widths, object_size
+from irlab.semantics.opcodes.world import OBJECT_BITS, Byte, Lane, Pointer, World
 from irlab.semantics.python_ops import HELPERS, TEMPLATES, expression
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, const, make, subterms, variable
-from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer, World
 
 # Takes the machine and the frame, which maps serials to values. Gives the next block, or None after a ret.
 Code = Callable[[Any, dict[int, Any]], Block | None]

@@ -13,13 +13,13 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.module import Module
 from irlab.ir.types import Type
 from irlab.ir.values import Local
-from irlab.semantics.globals import describe_global, initial_bytes
 from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
 from irlab.semantics.interpreter.memory import ZERO, Memory, Object, StoredByte
 from irlab.semantics.interpreter.outcomes import Cells, LimitReached, Origin, Undefined
-from irlab.semantics.pointers import volatile_name
+from irlab.semantics.opcodes.globals import describe_global, initial_bytes
+from irlab.semantics.opcodes.pointers import volatile_name
+from irlab.semantics.opcodes.world import OBJECT_BITS, Lane, World
 from irlab.semantics.terms import Term, const
-from irlab.semantics.world import OBJECT_BITS, Lane, World
 
 MAX_CALL_DEPTH = 2000
 FROZEN = "the value of frozen poison"

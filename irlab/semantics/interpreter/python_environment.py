@@ -5,12 +5,12 @@ from typing import Any
 
 from irlab.errors import IRLabError, UnknownName, Unsupported
 from irlab.ir.types import VOID, FloatType, IntType, PointerType, Type
-from irlab.semantics.floats import require_supported
 from irlab.semantics.interpreter.machine import Environment, Event, Machine
 from irlab.semantics.interpreter.memory import Memory
 from irlab.semantics.interpreter.outcomes import Cells, Origin
 from irlab.semantics.interpreter.python_values import POISON, Address, member_types, to_python
-from irlab.semantics.lanes import lane_types
+from irlab.semantics.opcodes.floats import require_supported
+from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.python_ops import float_bits
 
 _BUFFER_ALIGNMENT = 4096

@@ -15,7 +15,7 @@ from irlab.ir.types import VOID, ArrayType, FloatType, PointerType, StructType, 
 from irlab.semantics.interpreter.machine import Machine
 from irlab.semantics.interpreter.memory import Memory
 from irlab.semantics.interpreter.outcomes import Cell, Cells
-from irlab.semantics.lanes import lane_types
+from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.python_ops import as_float
 
 

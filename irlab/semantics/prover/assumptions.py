@@ -8,7 +8,7 @@ from irlab.ir.attributes import Attributes
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.module import GlobalVariable, Module
-from irlab.semantics.globals import globals_in
+from irlab.semantics.opcodes.globals import globals_in
 from irlab.semantics.prover.reach import named_globals, reachable
 
 # Breaking one of these is undefined behaviour that the semantics here would not notice.

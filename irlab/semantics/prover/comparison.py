@@ -8,7 +8,7 @@ from irlab.semantics.interpreter.memory import FIRST_LOCAL, StoredByte
 from irlab.semantics.interpreter.outcomes import Cells
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.run import Run
-from irlab.semantics.lanes import lane_types
+from irlab.semantics.opcodes.lanes import lane_types
 
 Writes = dict[tuple[int, int], StoredByte]
 

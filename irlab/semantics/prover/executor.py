@@ -12,14 +12,14 @@ from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
-from irlab.semantics import instructions, promises
-from irlab.semantics.lanes import lane_widths
+from irlab.semantics.opcodes import instructions, promises
+from irlab.semantics.opcodes.lanes import lane_widths
+from irlab.semantics.opcodes.world import NO_OBJECT, Lane, Pointer, choose
 from irlab.semantics.prover.budget import Undecided
 from irlab.semantics.prover.inputs import Inputs, is_local
 from irlab.semantics.prover.outside import OpenWorld
 from irlab.semantics.prover.symbolic_world import Side, State
 from irlab.semantics.terms import FALSE, TRUE, any_of, const, ite
-from irlab.semantics.world import NO_OBJECT, Lane, Pointer, choose
 
 MAX_DEPTH = 50  # of calls and loops inside one another
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from irlab.semantics.opcodes.world import Byte, Pointer, choose_byte
 from irlab.semantics.terms import FALSE, TRUE, Term
-from irlab.semantics.world import Byte, Pointer, choose_byte
 
 Place = tuple["History", Pointer]
 # For one pointer: each condition under which its byte is a given one, or is that of an earlier

@@ -8,10 +8,10 @@ from irlab.errors import Unsupported
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.types import Type
-from irlab.semantics.globals import describe_global, initial_bytes
-from irlab.semantics.lanes import lane_types, lane_width
+from irlab.semantics.opcodes.globals import describe_global, initial_bytes
+from irlab.semantics.opcodes.lanes import lane_types, lane_width
+from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose, choose_byte
 from irlab.semantics.terms import TRUE, TRUTH, Term, all_of, concat, const, ite, subterms, variable
-from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose, choose_byte
 
 VISIBLE_BITS = 8  # an object that the caller can see has a number of this many bits
 EVENT_BITS = 16

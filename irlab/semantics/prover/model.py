@@ -7,12 +7,12 @@ from irlab.ir.types import Type
 from irlab.semantics.interpreter.machine import Event
 from irlab.semantics.interpreter.memory import ZERO, Object, StoredByte
 from irlab.semantics.interpreter.outcomes import Cells, Origin
-from irlab.semantics.lanes import lane_widths
+from irlab.semantics.opcodes.lanes import lane_widths
+from irlab.semantics.opcodes.world import OBJECT_BITS, Lane, Pointer
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.scenario import Scenario
 from irlab.semantics.python_ops import operation
 from irlab.semantics.terms import Term, subterms
-from irlab.semantics.world import OBJECT_BITS, Lane, Pointer
 
 
 class Model:

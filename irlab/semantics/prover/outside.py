@@ -9,13 +9,13 @@ from irlab.errors import Unsupported
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import Type
-from irlab.semantics.lanes import lane_types
-from irlab.semantics.pointers import volatile_name
+from irlab.semantics.opcodes.lanes import lane_types
+from irlab.semantics.opcodes.pointers import volatile_name
+from irlab.semantics.opcodes.world import Lane, Pointer, choose
 from irlab.semantics.prover.history import within
 from irlab.semantics.prover.inputs import Inputs, byte_key, is_local
 from irlab.semantics.prover.symbolic_world import Side, State, SymbolicWorld, wide
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, as_bit, concat, const, ite
-from irlab.semantics.world import Lane, Pointer, choose
 
 Region = Callable[[Pointer], Term]  # whether a byte is in it
 

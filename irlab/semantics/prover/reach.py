@@ -1,7 +1,7 @@
 """The functions and globals that a function can get to."""
 
 from irlab.ir.function import Function
-from irlab.semantics.globals import globals_in
+from irlab.semantics.opcodes.globals import globals_in
 
 
 def reachable(function: Function) -> list[Function]:

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from irlab.ir.function import Function
 from irlab.ir.types import StructType, Type
-from irlab.semantics.floats import is_nan
-from irlab.semantics.lanes import lane_types
+from irlab.semantics.opcodes.floats import is_nan
+from irlab.semantics.opcodes.lanes import lane_types
+from irlab.semantics.opcodes.world import OBJECT_BITS, Byte, Lane, Pointer
 from irlab.semantics.prover.executor import Execution
 from irlab.semantics.prover.history import History
 from irlab.semantics.prover.inputs import VISIBLE_BITS, Inputs
 from irlab.semantics.prover.reach import reachable
 from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, arms, subterms
-from irlab.semantics.world import OBJECT_BITS, Byte, Lane, Pointer
 
 
 class Refinement:

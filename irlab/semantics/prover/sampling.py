@@ -10,7 +10,7 @@ from irlab.semantics.interpreter.machine import Event, Machine, Program
 from irlab.semantics.interpreter.memory import UNWRITTEN, ZERO, Object
 from irlab.semantics.interpreter.outcomes import Cells
 from irlab.semantics.interpreter.python_environment import PythonEnvironment
-from irlab.semantics.lanes import lane_types
+from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.prover.reach import named_globals
 from irlab.semantics.prover.scenario import Scenario
 from irlab.semantics.python_ops import float_bits

@@ -10,10 +10,10 @@ from irlab.errors import Unsupported
 from irlab.ir.function import Function
 from irlab.ir.types import PointerType
 from irlab.semantics.interpreter.memory import FIRST_LOCAL
+from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose_byte
 from irlab.semantics.prover.history import History, within
 from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Table, is_local
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, arms, concat, const, ite, make, truth
-from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose_byte
 
 _ALLOCA_SPACING = 1 << 20
 

@@ -11,11 +11,11 @@ from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import ArrayType, StructType, VectorType
 from irlab.ir.typing_rules import type_error
 from irlab.ir.values import Value
-from irlab.semantics import calls, floats, integers, pointers, promises, vectors
-from irlab.semantics.calls import rows
-from irlab.semantics.lanes import lane_types, lane_widths, regroup
+from irlab.semantics.opcodes import calls, floats, integers, pointers, promises, vectors
+from irlab.semantics.opcodes.calls import rows
+from irlab.semantics.opcodes.lanes import lane_types, lane_widths, regroup
+from irlab.semantics.opcodes.world import Lane, Pointer, World, choose
 from irlab.semantics.terms import TRUE, Term, any_of, const, ite
-from irlab.semantics.world import Lane, Pointer, World, choose
 
 Lookup = Callable[[Value], list[Lane]]  # the lanes of an argument or an earlier instruction
 

@@ -3,9 +3,9 @@
 from irlab.ir.attributes import Attributes, find, numbers
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import Type
-from irlab.semantics.pointers import is_misaligned, is_out_of_bounds
+from irlab.semantics.opcodes.pointers import is_misaligned, is_out_of_bounds
+from irlab.semantics.opcodes.world import Lane, Pointer, World
 from irlab.semantics.terms import Term, any_of, const
-from irlab.semantics.world import Lane, Pointer, World
 
 _IMPLY_NOUNDEF = ("noundef", "dereferenceable", "dereferenceable_or_null")
 _ON_VALUES = ("range", "nonnull", "align", *_IMPLY_NOUNDEF)

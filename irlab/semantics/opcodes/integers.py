@@ -5,8 +5,8 @@ Each gives its bits, and each way in which it makes poison, with the words that 
 
 from collections.abc import Callable
 
+from irlab.semantics.opcodes.world import Lane, World
 from irlab.semantics.terms import FALSE, Term, any_of, as_bit, concat, const, ite
-from irlab.semantics.world import Lane, World
 
 
 def overflows(opcode: str, a: Term, b: Term, signed: bool) -> Term:

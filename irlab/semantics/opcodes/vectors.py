@@ -2,9 +2,9 @@
 
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import ArrayType, StructType, VectorType
-from irlab.semantics.lanes import lane_types
+from irlab.semantics.opcodes.lanes import lane_types
+from irlab.semantics.opcodes.world import Lane, World, choose
 from irlab.semantics.terms import FALSE, TRUE, Term
-from irlab.semantics.world import Lane, World, choose
 
 
 def _is_index(index: Lane, position: int) -> Term:

@@ -6,10 +6,10 @@ from irlab.errors import Unsupported
 from irlab.ir import intrinsics
 from irlab.ir.attributes import find
 from irlab.ir.instruction import Instruction
-from irlab.semantics import floats, integers, pointers, promises
-from irlab.semantics.lanes import lane_widths
+from irlab.semantics.opcodes import floats, integers, pointers, promises
+from irlab.semantics.opcodes.lanes import lane_widths
+from irlab.semantics.opcodes.world import Lane, Pointer, World
 from irlab.semantics.terms import TRUE, as_bit, const, truth
-from irlab.semantics.world import Lane, Pointer, World
 
 _TRANSFERS = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
 _REDUCED_BY_OPCODE = ("add", "mul", "and", "or", "xor")

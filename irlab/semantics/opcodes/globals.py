@@ -20,10 +20,10 @@ from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.types import ArrayType, StructType
 from irlab.ir.values import Value
-from irlab.semantics.instructions import constant_lanes
-from irlab.semantics.lanes import members, object_size, to_bytes
+from irlab.semantics.opcodes.instructions import constant_lanes
+from irlab.semantics.opcodes.lanes import members, object_size, to_bytes
+from irlab.semantics.opcodes.world import Byte, World
 from irlab.semantics.terms import const
-from irlab.semantics.world import Byte, World
 
 MAX_INITIALIZER_BYTES = 1 << 22
 

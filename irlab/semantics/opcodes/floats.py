@@ -2,8 +2,8 @@
 
 from irlab.errors import Unsupported
 from irlab.ir.types import Type
+from irlab.semantics.opcodes.world import Lane, World
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, as_bit, concat, const, make
-from irlab.semantics.world import Lane, World
 
 _INFINITY = {32: 0x7F80_0000, 64: 0x7FF0_0000_0000_0000}
 ARITHMETIC = frozenset({"fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "fabs", "copysign", "sqrt", "fmuladd"})

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from irlab.errors import Unsupported
 from irlab.ir.layout import DataLayout
 from irlab.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World
 from irlab.semantics.terms import Term, all_of, any_of, concat, ite
-from irlab.semantics.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World
 
 MAX_VALUE_SIZE = 4096  # in bytes, and in elements
 MAX_OBJECT_BYTES = 1 << 48

@@ -7,10 +7,10 @@ from irlab.ir import predicates
 from irlab.ir.attributes import find
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import ArrayType, StructType, Type, VectorType
-from irlab.semantics.integers import overflows
-from irlab.semantics.lanes import from_bytes, lane_types, members, object_size, to_bytes
+from irlab.semantics.opcodes.integers import overflows
+from irlab.semantics.opcodes.lanes import from_bytes, lane_types, members, object_size, to_bytes
+from irlab.semantics.opcodes.world import Byte, Lane, Pointer, World
 from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
-from irlab.semantics.world import Byte, Lane, Pointer, World
 
 _DEAD = "the object's lifetime is over, or has not begun"
 
