@@ -1,46 +1,24 @@
 """What a condition that is known to be true, or false, says of a value's bits."""
 
+from functools import reduce
+
+from irlab.analysis.conditions import parts_of
 from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.ranges import Range
 from irlab.ir import predicates
 from irlab.ir.constants import ConstantInt, Zero
-from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
-
-MAX_CONDITION_DEPTH = 6  # of the ands, ors and nots that are looked into
-
-
-def logical_operands(condition: Value) -> tuple[str, Value, Value] | None:
-    """ "and" or "or" with its operands, whether it is written as that opcode or as a select."""
-    match condition:
-        case Instruction(opcode="and" | "or" as opcode, operands=[a, b]):
-            return opcode, a, b
-        case Instruction(opcode="select", operands=[a, b, ConstantInt(value=0)]) if a.type == b.type:
-            return "and", a, b
-        case Instruction(opcode="select", operands=[a, ConstantInt(value=1), b]) if a.type == b.type:
-            return "or", a, b
-    return None
-
-
-def edge_condition(source: Block, target: Block) -> tuple[Value, bool] | None:
-    """The condition that decides whether this edge is taken, and the value that it then has."""
-    branch = source.last
-    if branch and branch.opcode == "br" and len(set(branch.successors)) == 2:
-        return branch.operands[0], branch.successors[0] is target
-    return None
 
 
 def implied_bits(value: Value, width: int, condition: Value, holds: bool, depth: int = 0) -> KnownBits:
     if condition is value:
         return KnownBits.constant(width, holds)
-    if depth < MAX_CONDITION_DEPTH and (logical := logical_operands(condition)):
-        a, b = (implied_bits(value, width, part, holds, depth + 1) for part in logical[1:])
-        return a.plus(b) if (logical[0] == "and") == holds else KnownBits.common(width, [a, b])
+    if parts := parts_of(condition, holds, depth):
+        found = [implied_bits(value, width, operand, parts.holds, depth + 1) for operand in parts.operands]
+        return reduce(KnownBits.plus, found) if parts.each else KnownBits.common(width, found)
     match condition:
-        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < MAX_CONDITION_DEPTH:
-            return implied_bits(value, width, inner, not holds, depth + 1)
         case Instruction(opcode="trunc", operands=[source]) if source is value:
             return KnownBits(width, not holds, holds)
         case Instruction(opcode="icmp", operands=[left, ConstantInt() | Zero() as right]):

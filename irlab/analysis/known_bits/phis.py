@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from irlab.analysis.conditions import edge_condition
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.conditions import edge_condition, implied_bits
+from irlab.analysis.known_bits.conditions import implied_bits
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlab.analysis.known_bits.conditions import MAX_CONDITION_DEPTH, edge_condition, logical_operands
+from irlab.analysis.conditions import edge_condition, implied
 from irlab.analysis.ranges import Range, exact, limits
 from irlab.analysis.scev import bounds
 from irlab.analysis.scev.bounds import Bounds
 from irlab.analysis.scev.expressions import Expr, constant_difference, wrap_flag
 from irlab.ir import predicates
-from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
@@ -33,18 +32,14 @@ class Fact(NamedTuple):
         return Fact(predicates.swapped(self.predicate), self.right, self.left)
 
 
-def from_condition(se: ScalarEvolution, condition: Value, holds: bool, depth: int = 0) -> Iterator[Fact]:
-    if depth < MAX_CONDITION_DEPTH and (logical := logical_operands(condition)) and (logical[0] == "and") == holds:
-        for part in logical[1:]:  # a true `and`, or a false `or`, speaks of both its operands
-            yield from from_condition(se, part, holds, depth + 1)
-    match condition:
-        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < MAX_CONDITION_DEPTH:
-            yield from from_condition(se, inner, not holds, depth + 1)
-        case Instruction(opcode="icmp", operands=[left, right]) if se.can_describe(left.type):
-            predicate = condition.predicate if holds else predicates.inverse(condition.predicate)
+def from_condition(se: ScalarEvolution, condition: Value, holds: bool) -> Iterator[Fact]:
+    for part, is_true in implied(condition, holds):
+        if isinstance(part, Instruction) and part.opcode == "icmp" and se.can_describe(part.operands[0].type):
+            left, right = part.operands
+            predicate = part.predicate if is_true else predicates.inverse(part.predicate)
             sides = se.as_integer(se.of(left)), se.as_integer(se.of(right))
             yield Fact(predicate, *sides)
-            if "samesign" in condition.flags and not predicates.is_equality(predicate):
+            if "samesign" in part.flags and not predicates.is_equality(predicate):
                 yield Fact(predicates.other_signedness(predicate), *sides)
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from irlab.analysis.conditions import parts_of
 from irlab.analysis.known_bits.bits import count_trailing_zeros
-from irlab.analysis.known_bits.conditions import MAX_CONDITION_DEPTH, logical_operands
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import Interval, Range, limits
 from irlab.analysis.scev.expressions import Expr, wrap_flag
@@ -66,19 +66,19 @@ def of_exit(se: ScalarEvolution, loop: Loop, block: Block) -> TripCount:
 
 def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone: bool, depth: int = 0) -> TripCount:
     """The count for a loop that goes on while `condition` is `holds`. `alone` says that nothing else can end it."""
-    if depth < MAX_CONDITION_DEPTH and (logical := logical_operands(condition)):
-        either_ends_it = (logical[0] == "and") == holds
-        parts = [part for part in logical[1:] if part != ConstantInt(part.type, logical[0] == "and")] or [logical[1]]
-        counts = [_while(se, loop, part, holds, alone and len(parts) == 1, depth + 1) for part in parts]
-        if either_ends_it or len(counts) == 1:
+    if parts := parts_of(condition, holds, depth):
+        neutral = ConstantInt(condition.type, parts.holds == parts.each)  # `and true` or `or false`
+        operands = [operand for operand in parts.operands if operand != neutral] or [parts.operands[0]]
+        counts = [_while(se, loop, part, parts.holds, alone and len(operands) == 1, depth + 1) for part in operands]
+        if len(parts.operands) == 1:
+            return counts[0]
+        if parts.each or len(counts) == 1:
             is_select = isinstance(condition, Instruction) and condition.opcode == "select"
             return _first_of(se, counts, "umin_seq" if is_select else "umin")
         return counts[0] if counts[0].exact and counts[0].exact is counts[1].exact else TripCount()
     match condition:
         case ConstantInt(value=value) if value != holds:
             return TripCount(se.constant(0, 1), 0)
-        case Instruction(opcode="xor", operands=[inner, ConstantInt(value=1)]) if depth < MAX_CONDITION_DEPTH:
-            return _while(se, loop, inner, not holds, alone, depth + 1)
         case Instruction(opcode="icmp", operands=[a, b]) if se.can_describe(a.type):
             predicate = condition.predicate if holds else predicates.inverse(condition.predicate)
             left, right = se.as_integer(se.of(a)), se.as_integer(se.of(b))
