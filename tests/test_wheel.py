@@ -18,5 +18,5 @@ def test_the_wheel_carries_the_lessons_and_every_file_of_the_package(tmp_path):
         for path in ROOT.glob("irlab/**/*")
         if path.suffix in (".py", ".js", ".css", ".ll", ".c")
     }
-    assert "irlab/lessons/00-start.ipynb" in lessons and "irlab/views/static/stepper.js" in files
+    assert "irlab/lessons/00-start.ipynb" in lessons and "irlab/views/stepper/stepper.js" in files
     assert (lessons | files) - carried == set()

@@ -90,7 +90,7 @@ def _lesson_of(notebook: Notebook, course: list[Notebook]) -> Notebook:
 
 def _run(notebook: Notebook, log: Path, timeout: float) -> dict[int, str]:
     """Run every cell, and return the errors. If a cell takes the kernel with it, start again without that cell."""
-    setup = f"__import__('irlab.course.hooks').teaching.hooks.log_feedback({str(log)!r})"
+    setup = f"__import__('irlab.course.hooks').course.hooks.log_feedback({str(log)!r})"
     cells = notebook.code
     errors = {}
     while True:

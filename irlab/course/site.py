@@ -19,7 +19,7 @@ from irlab.views.page import fragment
 from irlab.views.stepper.export import document
 
 _CELL_SECONDS = 300
-_SETUP = "__import__('irlab.course.hooks').teaching.hooks.embed_steppers(get_ipython())"
+_SETUP = "__import__('irlab.course.hooks').course.hooks.embed_steppers(get_ipython())"
 _STATIC = (
     '<p class="irlab-aside">This is a static copy, and its steppers work. Running a cell, moving a control and '
     "checking an answer need a kernel: open the lessons with <code>irlab lab</code>.</p>"

@@ -6,9 +6,9 @@ from importlib.resources import files
 
 
 @cache
-def styles(name: str) -> str:
-    """One file of static/, squeezed, because a notebook stores a copy with every output."""
-    text = (files("irlab.views") / "static" / name).read_text(encoding="utf-8")
+def styles(name: str, folder: str = "static") -> str:
+    """A style sheet without comments and spare spaces, because a notebook stores a copy with every output."""
+    text = (files("irlab.views") / folder / name).read_text(encoding="utf-8")
     text = re.sub(r"\s+", " ", re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL))
     return re.sub(r" ?([{};,]) ?|(:) ", r"\1\2", text).strip()
 

@@ -1,4 +1,4 @@
-"""A recording as the data that static/stepper.js steps through, with no help from the kernel.
+"""A recording as the data that stepper.js steps through, with no help from the kernel.
 
 Lines, panels and graphs are each drawn once, into a table; a step holds positions in those tables.
 """
@@ -33,13 +33,14 @@ _RESULT = re.compile(r'(%(?:"[^"]*"|\S+)) = ')
 
 def script() -> str:
     """JavaScript that defines `mount(element, payload)`."""
-    static = files("irlab.views") / "static"
+    static = files("irlab.views.stepper")
     return "\n".join((static / name).read_text(encoding="utf-8") for name in _SCRIPTS)
 
 
 def css() -> str:
     """Every rule that a mounted stepper needs."""
-    return stylesheet() + styles("steps.css") + styles("stepper.css") + styles("bits.css") + styles("strips.css")
+    own = styles("stepper.css", "stepper") + styles("strips.css", "stepper")
+    return stylesheet() + styles("steps.css") + own + styles("bits.css")
 
 
 def payload_json(recording: Recording) -> str:
