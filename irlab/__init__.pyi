@@ -1,7 +1,7 @@
 """The public API. `__init__.py` reads this list, and imports each name when it is first used."""
 
-from .analysis.known_bits.answer import known_bits as known_bits
 from .analysis.known_bits.bits import KnownBits as KnownBits
+from .analysis.known_bits.query import known_bits as known_bits
 from .analysis.scev.answer import scev as scev
 from .analysis.scev.answer import trip_count as trip_count
 from .course.catalogue import exercise as exercise

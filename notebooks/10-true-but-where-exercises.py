@@ -3,7 +3,7 @@
 from itertools import product
 
 from irlab.analysis.assumptions import assumes, is_valid_at
-from irlab.analysis.known_bits.answer import known_bits
+from irlab.analysis.known_bits.query import known_bits
 from irlab.course.exercise import Code, Exercise, NotYet, Wrong
 from irlab.course.judges import breaking_input, predict_names
 from irlab.ir.dominators import DominatorTree

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from irlab import __version__
-from irlab.passes.catalogue import PASSES, PRINTERS
-from irlab.passes.variants import VARIANTS
+from irlab.passes.registry import PASSES, PRINTERS, VARIANTS
 
 FOLDABLE = "define i1 @f(i8 %v) {\n  %t = add nsw i8 %v, 7\n  %r = icmp slt i8 %t, 40\n  ret i1 %r\n}\n"
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import irlab
-from irlab.passes.catalogue import PASSES, PRINTERS
+from irlab.passes.registry import PASSES, PRINTERS
 from irlab.views.display import to_html
 from irlab.views.stepper.payload import payload_json
 

@@ -77,7 +77,7 @@ def test_binder_opens_the_first_lesson():
 def test_changing_a_pass_makes_nbval_fail(tmp_path):
     startup = tmp_path / "profile_default" / "startup"
     startup.mkdir(parents=True)
-    sabotage = "from irlab.passes.catalogue import PASSES\nPASSES['mem2reg'] = PASSES['dce']\n"
+    sabotage = "from irlab.passes.registry import PASSES\nPASSES['mem2reg'] = PASSES['dce']\n"
     (startup / "sabotage.py").write_text(sabotage)
     result = nbval(LESSONS[0], IPYTHONDIR=str(tmp_path))
     assert result.returncode == 1, result.stdout + result.stderr

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from irlab.analysis.known_bits.answer import known_bits
+from irlab.analysis.known_bits.query import known_bits
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
 from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Function

@@ -13,10 +13,8 @@ from irlab.ir.parser import parse
 from irlab.ir.verifier import verify
 from irlab.jupyter.controls import Explorer
 from irlab.llvm.tools import compile_c
-from irlab.passes.names import split_passes
-from irlab.passes.pipeline import optimize
-from irlab.passes.result import Trace
-from irlab.passes.variants import VARIANTS
+from irlab.passes.pipeline import Trace, optimize
+from irlab.passes.registry import VARIANTS, split_passes
 
 _TARGETS = {
     "as written": (None, None),

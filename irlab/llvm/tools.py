@@ -14,9 +14,8 @@ from irlab.ir.clone import clone_module
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.parser import parse
-from irlab.passes.names import plain_passes
-from irlab.passes.pipeline import optimize
-from irlab.passes.result import Trace
+from irlab.passes.pipeline import Trace, optimize
+from irlab.passes.registry import plain_passes
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.prove import prove
 

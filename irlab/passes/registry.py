@@ -1,19 +1,48 @@
-"""A learner's rules and passes by name. Defining a name again replaces it, so a cell can be rerun."""
+"""The passes by name, irlab's and a learner's, and the text of a pipeline in the spelling of `opt`."""
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import groupby
+from typing import Any
 
-from irlab.errors import IRLabError
+from irlab.errors import IRLabError, UnknownName
 from irlab.ir.function import Function
-from irlab.passes.catalogue import PASSES
-from irlab.passes.instcombine.rule import Rule
-from irlab.passes.variants import VARIANTS
+from irlab.passes import indvars, instcombine, printers, vectorizer
+from irlab.passes.dce import dce
+from irlab.passes.indvars import variants as indvars_variants
+from irlab.passes.instcombine import variants as instcombine_variants
+from irlab.passes.instcombine.rule import Decisions, Rule
+from irlab.passes.mem2reg import mem2reg
+from irlab.passes.vectorizer import offsets
+from irlab.passes.vectorizer import variants as vectorizer_variants
 from irlab.trace.recorder import Recorder
+
+PASSES: dict[str, Callable[..., None]] = {
+    "verify": lambda function, trace: None,  # every pass is followed by the verifier
+    "dce": dce,
+    "mem2reg": mem2reg,
+    "instcombine": instcombine.instcombine,
+    "indvars": indvars.indvars,
+    "load-store-vectorizer": vectorizer.vectorize,
+}
+# For each pass: its record of decisions, and for each variant the decisions that it replaces.
+VARIANTS: dict[str, tuple[Callable[..., object], Mapping[str, Mapping[str, object]]]] = {
+    "instcombine": (Decisions, instcombine_variants.VARIANTS),
+    "indvars": (indvars.Decisions, indvars_variants.VARIANTS),
+    "load-store-vectorizer": (offsets.Decisions, vectorizer_variants.VARIANTS),
+}
+PRINTERS: dict[str, Callable[[Function], str]] = {
+    "domtree": printers.print_domtree,
+    "known-bits": printers.print_known_bits,
+    "scalar-evolution": printers.print_scalar_evolution,
+}
+
 
 Pass = Callable[[Function, Recorder], None]
 
-OWN: dict[str, Pass | Rule] = {}
+OWN: dict[str, Pass | Rule] = {}  # a learner's; defining a name again replaces it, so a cell can be rerun
 
 
 def register(name: str, definition: Pass | Rule) -> None:
@@ -38,3 +67,56 @@ def function_pass(name: str) -> Callable[[Pass], Pass]:
         return run
 
     return decorate
+
+
+def split_passes(passes: str) -> list[str]:
+    """The pass names. opt's nesting, as in `function(loop(indvars))`, changes nothing here."""
+    if not isinstance(passes, str):
+        raise IRLabError('name the passes in one string, such as "mem2reg,instcombine"')
+    if re.search(r"<[^>]*,", passes):
+        raise IRLabError('within <...> the separator is a semicolon, as in "instcombine<a;b>"')
+    flat = re.sub(r"\b(?:module|function|loop|loop-mssa)\(|\)|\s", "", passes)
+    return [name for name in flat.split(",") if name not in ("", "invalidate<all>")]
+
+
+def plain_passes(passes: str) -> str:
+    """The pipeline as LLVM would know it: no variants, and InstCombine in place of a rule of your own."""
+    names = (name if name.startswith("print<") else name.partition("<")[0] for name in split_passes(passes))
+    runs = groupby(names, key=lambda name: isinstance(OWN.get(name), Rule))
+    return ",".join("instcombine" if are_rules else ",".join(run) for are_rules, run in runs)
+
+
+def only_looks(name: str) -> bool:
+    """Whether the pass changes nothing, and so runs on a function that is marked optnone too."""
+    return name == "verify" or name.startswith("print<")
+
+
+def resolve(text: str, write: Callable[[str], None]) -> Pass:
+    """The pass that a name such as "instcombine<skip-phi>" stands for. A `print<...>` pass calls `write`."""
+    name, _, parameters = text.removesuffix(">").partition("<")
+    if name == "print":
+        if parameters not in PRINTERS:
+            raise UnknownName("analysis to print", parameters, PRINTERS)
+        return lambda function, trace: write(PRINTERS[parameters](function))
+    if (own := OWN.get(text)) is not None:
+        return partial(PASSES["instcombine"], rules=[own]) if isinstance(own, Rule) else own
+    if name not in PASSES:
+        for owner, (_, variants) in VARIANTS.items():
+            if name in variants:
+                raise IRLabError(f"'{name}' is a variant, not a pass; write {owner}<{name}>")
+        raise UnknownName("pass", name, [*PASSES, *OWN, *(f"print<{analysis}>" for analysis in PRINTERS)])
+    return _with_parameters(name, parameters.split(";")) if parameters else PASSES[name]
+
+
+def _with_parameters(name: str, parameters: list[str]) -> Pass:
+    """Each parameter is a variant, or for InstCombine a rule of your own, which is tried before the others."""
+    decisions, variants = VARIANTS.get(name, (dict, {}))
+    rules = {key: own for key, own in OWN.items() if isinstance(own, Rule) and name == "instcombine"}
+    replaced: dict[str, Any] = {}
+    for parameter in parameters:
+        if parameter not in variants and parameter not in rules:
+            raise UnknownName(f"variant of {name}", parameter, [*variants, *rules])
+        replaced |= variants.get(parameter, {})
+    stage = partial(PASSES[name], decisions=decisions(**replaced))
+    added = [rules[parameter] for parameter in parameters if parameter in rules]
+    return partial(stage, rules=[*added, *instcombine.RULES]) if added else stage

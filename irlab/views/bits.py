@@ -3,8 +3,8 @@
 from html import escape
 from itertools import groupby
 
-from irlab.analysis.known_bits.answer import KnownBitsAnswer
 from irlab.analysis.known_bits.bits import KnownBits
+from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.trace.panels import Derivation
 from irlab.views.listing import highlight
 from irlab.views.page import fragment, more_note, styles

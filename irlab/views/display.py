@@ -3,8 +3,8 @@
 from functools import singledispatch
 from typing import Any
 
-from irlab.analysis.known_bits.answer import KnownBitsAnswer
 from irlab.analysis.known_bits.bits import KnownBits
+from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.violation import Verification

@@ -12,6 +12,18 @@ from irlab.views.listing import python_html
 _PACKAGE = Path(__file__).parent.parent
 _READABLE = ("ir", "semantics", "analysis", "passes")
 _DEFINITION = re.compile(r"(?:def|class) (\w+)")
+# Lessons and programs still use the names of files that have since been merged into others.
+_RELEASED = {
+    "skip_phi.may_compare_directly": "instcombine.may_compare_directly",
+    "shuffle_after_def.place_widening": "instcombine.after_definition",
+    "shuffle_at_block_start.place_widening": "instcombine.at_block_start",
+    "shuffle_as_reviewed.place_widening": "instcombine.as_reviewed",
+    "gep_context.later_gep": "vectorizer.later_gep",
+    "llvm22_offsets.trust_second_flag": "vectorizer.trust_second_flag",
+    "llvm22_offsets.in_narrow_bytes": "vectorizer.in_narrow_bytes",
+    "strengthen_first.prepare": "indvars.prepare",
+    "infer_flags.gather_flags": "indvars.gather_flags",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,12 +41,13 @@ class Source:
 def source(name: str) -> Source:
     """The code of a rule, function or method of irlab, such as "icmp-add-no-wrap" or "place_phis".
 
-    Where several files define the name, put the file's first: "skip_phi.may_compare_directly".
+    Where several files define the name, put its file or folder first: "widening.place_widening".
     """
-    stem, _, wanted = name.replace("-", "_").rpartition(".")
+    name = name.replace("-", "_")
+    place, _, wanted = _RELEASED.get(name, name).rpartition(".")
     known: list[str] = []
     paths = (path for layer in _READABLE for path in sorted((_PACKAGE / layer).rglob("*.py")))
-    for path in (path for path in paths if stem in ("", path.stem)):
+    for path in (path for path in paths if place in ("", path.stem, *path.relative_to(_PACKAGE).parts)):
         text = path.read_text(encoding="utf-8")
         defined = _DEFINITION.findall(text)
         known += (name for name in defined if not name.startswith("_"))

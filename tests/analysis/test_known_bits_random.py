@@ -6,8 +6,7 @@ from collections import defaultdict
 import pytest
 
 import irlab
-from irlab.analysis.known_bits.answer import ENCODINGS
-from irlab.analysis.known_bits.query import KnownBitsAnalysis
+from irlab.analysis.known_bits.query import ENCODINGS, KnownBitsAnalysis
 from irlab.ir.dominators import DominatorTree
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.outcomes import Undefined

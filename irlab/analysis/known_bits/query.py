@@ -1,7 +1,8 @@
-"""The query: walk up from a value through its operands, at most six deep, and combine what is found."""
+"""Asking for known bits: walk up from a value through its operands, at most six deep, and combine what is found."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,8 +10,15 @@ from irlab.analysis import assumptions
 from irlab.analysis.known_bits import operators
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.conditions import implied_bits
-from irlab.analysis.known_bits.demanded import Demanded, Encoding, one_bit_for_all_lanes
-from irlab.analysis.promised import promised_alignment, promised_ranges
+from irlab.analysis.known_bits.demanded import (
+    Demanded,
+    Encoding,
+    fixed_vectors_only,
+    one_bit_for_all_lanes,
+    prefix_and_rest,
+)
+from irlab.analysis.values import function_of, promised_alignment, promised_ranges
+from irlab.errors import IRLabError, UnknownName
 from irlab.ir.constants import ConstantAggregate, ConstantExpr, ConstantInt, Poison, Zero
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.instruction import Instruction
@@ -18,10 +26,16 @@ from irlab.ir.types import VectorType
 from irlab.ir.values import Local, Value
 from irlab.trace.panels import Derivation
 from irlab.trace.recorder import Recorder
+from irlab.trace.steps import Recording
 
 MAX_DEPTH = 6
 _ROWS_SHOWN = 24
 _WIDEST_SHOWN = 128
+ENCODINGS: dict[str, Encoding] = {
+    "none": fixed_vectors_only,
+    "all-lanes": one_bit_for_all_lanes,
+    "prefix": prefix_and_rest,
+}
 
 
 class KnownBitsAnalysis:
@@ -142,3 +156,36 @@ def _constant_lanes(constant: ConstantAggregate, lanes: Demanded, width: int) ->
     elements = [constant.elements[lane] for lane in lanes.lanes if not isinstance(constant.elements[lane], Poison)]
     each = (KnownBits.constant(width, e.value) if isinstance(e, ConstantInt) else KnownBits(width) for e in elements)
     return KnownBits.common(width, each) if elements else KnownBits(width)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class KnownBitsAnswer(Recording):
+    bits: KnownBits
+
+    def __repr__(self) -> str:
+        return f"{self.title}: {self.bits}"
+
+
+def known_bits(
+    value: Local, *, at: Instruction | None = None, lanes: Iterable[int] | None = None, encoding: str = "all-lanes"
+) -> KnownBitsAnswer:
+    """The known bits of an argument or instruction, at the instruction `at` and in the given lanes."""
+    function = function_of(value)
+    if not (value.type.is_int or value.type.is_pointer):
+        raise IRLabError(f"{value.ref} is {value.type}; only integers and pointers have known bits")
+    if at is not None and not (isinstance(at, Instruction) and at.function is function):
+        raise IRLabError(f"`at` must be an instruction of {function.ref}")
+    if encoding not in ENCODINGS:
+        raise UnknownName("encoding", encoding, ENCODINGS)
+    demanded = ENCODINGS[encoding](value.type)
+    if lanes is not None and demanded:
+        wanted = list(lanes)
+        if not wanted or not all(lane >= 0 and demanded.includes(lane) for lane in wanted):
+            raise IRLabError(f"`lanes` must name lanes of {value.type}, not {wanted}")
+        demanded = demanded.only(wanted)
+    title = f"Known bits of {value.ref}" + (f", {demanded}" if lanes is not None and demanded else "")
+    answer = KnownBitsAnswer(title + (f" at `{at}`" if at else ""), function.module, bits=KnownBits(1))
+    trace = Recorder(answer)
+    trace.focus(function)
+    answer.bits = KnownBitsAnalysis(DominatorTree(function), trace, ENCODINGS[encoding]).of(value, at, demanded)
+    return answer

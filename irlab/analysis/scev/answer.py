@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, Provenance
 from irlab.analysis.scev.flags import attempts
-from irlab.analysis.subject import function_of
+from irlab.analysis.values import function_of
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir.constants import to_signed
 from irlab.ir.dominators import DominatorTree

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irlab.analysis.addresses import strides
-from irlab.analysis.checked import checked_operation
 from irlab.analysis.known_bits.bits import KnownBits, count_trailing_zeros
 from irlab.analysis.scev import poison
 from irlab.analysis.scev.algebra import split_factor
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.scev.flags import set_flag
+from irlab.analysis.values import checked_operation
 from irlab.ir import predicates
 from irlab.ir.constants import ConstantExpr, ConstantInt, to_signed
 from irlab.ir.instruction import Instruction

@@ -11,16 +11,14 @@ LLVM renames all slots in one walk and has shortcuts for easy ones. irlab promot
 time, so that every step leaves valid IR that means the same.
 """
 
-from irlab.analysis.definedness import is_well_defined
+from irlab.analysis.values import is_well_defined
 from irlab.ir.constants import Poison, Undef
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
-from irlab.passes.mem2reg.debug_records import Declarations
-from irlab.passes.mem2reg.placement import place_phis
-from irlab.passes.mem2reg.renaming import rename
-from irlab.passes.mem2reg.slot import Slot, obstacle
+from irlab.passes.mem2reg.placement import Slot, obstacle, place_phis
+from irlab.passes.mem2reg.renaming import Declarations, rename
 from irlab.trace.recorder import Recorder
 from irlab.trace.wording import counted
 

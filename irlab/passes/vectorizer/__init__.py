@@ -12,10 +12,8 @@ a gap with a masked access; that is left out.
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
 from irlab.passes.vectorizer import splitting
-from irlab.passes.vectorizer.chain import Chain, accesses, names, strips
-from irlab.passes.vectorizer.classes import equivalence_classes, stretches
 from irlab.passes.vectorizer.emission import emit
-from irlab.passes.vectorizer.gathering import gather
+from irlab.passes.vectorizer.gathering import Chain, accesses, equivalence_classes, gather, names, stretches, strips
 from irlab.passes.vectorizer.offsets import Decisions, Offsets
 from irlab.passes.vectorizer.targets import NO_TARGET, Target, target_of
 from irlab.trace.recorder import Recorder

@@ -5,7 +5,7 @@ from irlab.ir.constants import Poison
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import IntType, Type, VectorType
 from irlab.ir.values import Value
-from irlab.passes.vectorizer.chain import Chain, Link, accesses, element_type, names, span
+from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, names, span
 from irlab.trace.recorder import Recorder
 
 # Each of these stays true of the whole if every part has the same. Others, such as !range, speak of one value.

@@ -1,13 +1,124 @@
-"""Gathering a class into chains. Each access is compared with the leader, the first access, of each recent chain."""
+"""Gathering the accesses of a block into chains: loads, or stores, whose distances from each other are known."""
 
+from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
+from irlab.analysis.addresses import address_space, is_operator, underlying_object
+from irlab.analysis.effects import falls_through, is_simple_access
+from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
-from irlab.passes.vectorizer.chain import Chain, Link, accesses, name, names, strips
+from irlab.ir.layout import is_scalable
+from irlab.ir.types import IntType, PointerType, Type
 from irlab.passes.vectorizer.offsets import Offsets
+from irlab.passes.vectorizer.targets import Space, Target
+from irlab.trace.panels import ITEMS_SHOWN, Strips, Table
+from irlab.trace.recorder import Recorder
+from irlab.trace.wording import first_few
 
 _TITLE = "Chains, most recently used first"
 _CHAINS_SHOWN = 5
+
+
+class Link(NamedTuple):
+    access: Instruction
+    offset: int  # in bytes, from the chain's leader
+    size: int
+    order: int  # of the access in its chain, from the top of the block
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
+
+
+Chain = list[Link]
+
+
+def name(access: Instruction) -> str:
+    return access.ref if access.opcode == "load" else f"the store to {access.pointer.ref}"
+
+
+def names(accesses: list[Instruction]) -> str:
+    return first_few([name(access) for access in accesses[:6]], len(accesses))
+
+
+def accesses(chain: Chain) -> list[Instruction]:
+    return [link.access for link in chain]
+
+
+def span(chain: Chain) -> int:
+    """The bytes from the start of a sorted chain to its end."""
+    return max(link.end for link in chain) - chain[0].offset
+
+
+def element_type(chain: Chain) -> Type:
+    """All have one width. Floats stay floats only if there is nothing else, and pointers become integers."""
+    scalars = [link.access.access_type.scalar for link in chain]
+    if all(scalar.is_float for scalar in scalars):
+        return scalars[0]
+    return IntType(chain[0].access.module.layout.width(scalars[0]))
+
+
+def strips(title: str, chains: list[Chain], total: int) -> Strips:
+    def label(link: Link) -> str:
+        return link.access.ref if link.access.opcode == "load" else f"*{link.access.pointer.ref}"
+
+    shown = tuple(tuple((label(link), link.offset, link.size) for link in chain[:ITEMS_SHOWN]) for chain in chains)
+    return Strips(title, shown, total - len(shown))
+
+
+def space_of(access: Instruction, target: Target) -> Space:
+    return target[address_space(access.pointer)]
+
+
+def stretches(block: Block, trace: Recorder) -> Iterator[list[Instruction]]:
+    """The accesses between two instructions that may not fall through. If one of a stretch runs, all do."""
+    found: list[Instruction] = []
+    for instruction in block:
+        if instruction.opcode in ("load", "store"):
+            found.append(instruction)
+        if found and (instruction.is_terminator or not falls_through(instruction)):
+            end = "its end" if instruction.is_terminator else f"`{instruction}`, which may not return"
+            trace.group("stretches", f"{block.ref} has {names(found)} before {end}", found)
+            yield found
+            found = []
+
+
+def _obstacle(access: Instruction, target: Target) -> str:
+    type, layout = access.access_type, access.module.layout
+    if not is_simple_access(access):
+        return f"it is {' and '.join(sorted(access.flags))}"
+    if not (type.is_int or type.is_float or isinstance(type, PointerType)) or is_scalable(type):
+        return f"a vector cannot be made of {type}"
+    if isinstance(type, PointerType) and type.space in layout.non_integral:
+        return f"{type} cannot pass through an integer"
+    if layout.bits(type) % 8:
+        return f"{type} does not fill whole bytes evenly"
+    if layout.width(type).bit_count() != 1:
+        return f"the width of {type.scalar} is not a power of two"
+    space = space_of(access, target)
+    most = max(space.bytes, space.wide_load_bytes)
+    return f"two of {type} exceed the target's {most} bytes" if 2 * layout.store_size(type) > most else ""
+
+
+def equivalence_classes(stretch: list[Instruction], target: Target, trace: Recorder) -> list[list[Instruction]]:
+    classes: dict[str, list[Instruction]] = {}
+    for access in stretch:
+        if problem := _obstacle(access, target):
+            trace.check(False, f"{name(access)} can be part of a vector access", access, problem)
+            trace.group("classes", f"{name(access)} is in no class", [access], problem)
+            continue
+        object = underlying_object(access.pointer)
+        # Two selects on one condition may pick neighbours, so they share a class.
+        place = f"a select on {object.operands[0].ref}" if is_operator(object, "select") else object.ref
+        bits = access.module.layout.width(access.access_type)
+        key = f"{access.opcode}s of {bits}-bit elements through {access.pointer.type} from {place}"
+        classes.setdefault(key, []).append(access)
+    rows = tuple((key, names(members)) for key, members in list(classes.items())[: ITEMS_SHOWN // 2])
+    trace.show(Table("Classes", ("class", "accesses"), rows, len(classes) - len(rows)))
+    for key, members in classes.items():
+        trace.group("classes", f"the {key} are {names(members)}", members)
+    return list(classes.values())
 
 
 def gather(members: list[Instruction], offsets: Offsets) -> list[Chain]:

@@ -6,8 +6,7 @@ from itertools import pairwise
 from irlab.analysis.addresses import address_space, strip_constant_offsets
 from irlab.analysis.aliasing import Answer, can_cross, touches_memory
 from irlab.ir.instruction import Instruction
-from irlab.passes.vectorizer.chain import Chain, Link, accesses, element_type, name, names, span
-from irlab.passes.vectorizer.classes import space_of
+from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, name, names, space_of, span
 from irlab.passes.vectorizer.targets import Target
 from irlab.trace.recorder import Recorder
 

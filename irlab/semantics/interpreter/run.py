@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from irlab.analysis.promised import vscale_bounds
+from irlab.analysis.values import vscale_bounds
 from irlab.errors import IRLabError
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction

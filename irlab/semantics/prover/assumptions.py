@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from irlab.analysis.promised import promised_alignment
+from irlab.analysis.values import promised_alignment
 from irlab.errors import Unsupported
 from irlab.ir.attributes import Attributes
 from irlab.ir.function import Function

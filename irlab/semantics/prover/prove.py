@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from irlab.analysis.promised import vscale_bounds
+from irlab.analysis.values import vscale_bounds
 from irlab.errors import IRLabError, Unsupported
 from irlab.ir.function import Function
 from irlab.ir.layout import is_scalable

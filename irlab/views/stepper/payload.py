@@ -10,7 +10,7 @@ from html import escape
 from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
-from irlab.analysis.known_bits.answer import KnownBitsAnswer
+from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.errors import IRLabError
 from irlab.ir.names import quote
 from irlab.ir.printer import Line

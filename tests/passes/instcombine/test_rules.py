@@ -9,7 +9,7 @@ import irlab
 from irlab.passes import instcombine as package
 from irlab.passes.instcombine import RULES, instcombine
 from irlab.passes.instcombine.rule import Decisions
-from irlab.passes.instcombine.variants import shuffle_as_reviewed
+from irlab.passes.instcombine.variants import as_reviewed
 from irlab.trace.recorder import Recorder
 
 CASES = Path(__file__).parents[2] / "data" / "cases" / "shuffle"
@@ -108,7 +108,7 @@ LEGALITY = {
     ("trim_mask", "reads known lanes"): ("trim-mask", lane_of_shuffle("%i")),
 }
 # LLVM 22's placement gives up before this guard is reached.
-DECISIONS = {"now reads the wide vector": Decisions(place_widening=shuffle_as_reviewed.place_widening)}
+DECISIONS = {"now reads the wide vector": Decisions(place_widening=as_reviewed)}
 
 # These find the parts that the result is built from: past a false one there is no rewrite to judge.
 MATCHING = {

@@ -7,7 +7,7 @@ import pytest
 import irlab
 from irlab.ir.dominators import DominatorTree
 from irlab.passes.vectorizer.offsets import Decisions, Offsets
-from irlab.passes.vectorizer.variants.llvm22_offsets import in_narrow_bytes, trust_second_flag
+from irlab.passes.vectorizer.variants import in_narrow_bytes, trust_second_flag
 from irlab.trace.recorder import Recorder
 
 VALUES = range(16)

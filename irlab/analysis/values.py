@@ -1,0 +1,84 @@
+"""What a value's definition says of it: its attributes and metadata, and whether it can be poison."""
+
+from irlab.analysis.addresses import global_variable
+from irlab.analysis.ranges import Range
+from irlab.errors import IRLabError
+from irlab.ir.attributes import Attributes, find, numbers
+from irlab.ir.constants import ConstantAggregate, ConstantFloat, ConstantInt, GlobalRef, Zero
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.intrinsics import is_well_typed
+from irlab.ir.module import Module
+from irlab.ir.values import Argument, Local, Value
+from irlab.ir.verifier import require_valid
+
+_MAX_DEPTH = 6
+# Without flags these give poison only if an operand is poison.
+_SAFE_OPCODES = frozenset({"add", "sub", "mul", "and", "or", "xor", "icmp", "zext", "sext", "trunc", "select"})
+
+
+def _promises(value: Value, name: str) -> list[list[int]]:
+    """The numbers in each attribute or metadata node of that name."""
+    attributes: Attributes = value.attributes if isinstance(value, Argument) else ()
+    texts = []
+    if isinstance(value, Instruction):
+        attributes = value.result_attributes() if value.call else ()
+        texts = [value.module.node(value.metadata[name])] if name in value.metadata else []
+    texts += filter(None, (find((attribute,), name) for attribute in attributes))
+    return list(filter(None, map(numbers, texts)))
+
+
+def promised_ranges(value: Value) -> list[list[Range]]:
+    """For each promise, the ranges of which the value is in one."""
+    width = value.type.width if value.type.is_int else 0
+    pairs = (zip(bounds[::2], bounds[1::2], strict=False) for bounds in _promises(value, "range") if width)
+    return [[Range.between(width, low, low + (high - low - 1) % (1 << width)) for low, high in each] for each in pairs]
+
+
+def promised_alignment(pointer: Value, module: Module) -> int:
+    if isinstance(pointer, Instruction) and pointer.opcode == "alloca":
+        return pointer.alignment
+    if isinstance(pointer, GlobalRef):
+        if not (variable := global_variable(pointer, module)):
+            return 1
+        natural = module.layout.alignment(variable.value_type) if variable.value_type.is_sized else 1
+        return int(find(variable.suffix, "align") or natural)
+    return max((found[0] for found in _promises(pointer, "align")), default=1)
+
+
+def vscale_bounds(function: Function) -> tuple[int, int | None]:
+    """The least vscale, and the greatest if there is one."""
+    bounds = numbers(find(function.attributes, "vscale_range") or "1, 0")
+    return bounds[0], bounds[-1] or None
+
+
+def is_well_defined(value: Value, depth: int = 0) -> bool:
+    if isinstance(value, Argument):
+        return "noundef" in value.attributes
+    if isinstance(value, ConstantAggregate):
+        return all(is_well_defined(element, depth) for element in value.elements)
+    if not isinstance(value, Instruction):
+        return isinstance(value, ConstantInt | ConstantFloat | GlobalRef | Zero)
+    if value.opcode in ("freeze", "alloca") or "noundef" in (*value.metadata, *value.result_attributes()):
+        return True
+    if depth == _MAX_DEPTH or value.flags or value.opcode not in _SAFE_OPCODES:
+        return False
+    return all(is_well_defined(operand, depth + 1) for operand in value.operands)
+
+
+def checked_operation(value: Value) -> tuple[str, Value, Value] | None:
+    """If the value is such a first member: "add", "sub" or "mul", and the two operands."""
+    match value:
+        case Instruction(opcode="extractvalue", indices=(0,), operands=[Instruction(arguments=[a, b]) as call]):
+            name = call.intrinsic
+            if name.endswith(".with.overflow") and is_well_typed(name, call.type, [a.type, b.type]):
+                return name.removesuffix(".with.overflow")[1:], a, b  # without the "s" or "u"
+    return None
+
+
+def function_of(value: Local) -> Function:
+    """The function that holds the value, verified: the analyses rely on valid IR."""
+    if not isinstance(value, Local) or value.function is None:
+        raise IRLabError('expected an argument or an instruction of a function, such as module["f"]["x"]')
+    require_valid(value.function)
+    return value.function
