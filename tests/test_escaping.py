@@ -12,9 +12,8 @@ import pytest
 
 import irlab
 from irlab.trace.steps import Recording
-from irlab.views.comparison import comparison_html
 from irlab.views.display import to_html
-from irlab.views.proof import check_html
+from irlab.views.proof import check_html, comparison_html
 
 CASES = Path(__file__).parent / "data" / "cases"
 # Markup for an element, for an attribute in either quote, for a script, for an entity, and for a DOT label.

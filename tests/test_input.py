@@ -9,7 +9,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 import irlab
 from irlab.cli import main
-from irlab.jupyter import magics
+from irlab.jupyter.extension import register_magics
 
 CLEAN = """\
 ; résumé of a rewrite
@@ -65,7 +65,7 @@ def read(request, path):
         return irlab.load(path)
 
     shell = InteractiveShell.instance()
-    magics.register(shell)
+    register_magics(shell)
     yield {"parse": irlab.parse, "load": load, "magic": lambda text: shell.run_cell_magic("llvm", "", text or "\n")}[
         request.param
     ]

@@ -5,7 +5,7 @@ import weakref
 import pytest
 
 import irlab
-from irlab.course.kernel import started_kernel
+from irlab.course.notebooks import started_kernel
 from irlab.semantics.prover.interrupts import interrupts_kept
 
 PATIENCE = 120  # seconds; only a lost interrupt takes this long

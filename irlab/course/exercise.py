@@ -12,9 +12,8 @@ from irlab.errors import IRLabError
 from irlab.ir.parser import parse
 from irlab.views.display import to_html
 from irlab.views.listing import code_block, python_html
-from irlab.views.page import fragment
+from irlab.views.page import fragment, prose_html
 from irlab.views.proof import verdict_html
-from irlab.views.steps import prose_html
 
 Status = Literal["solved", "not yet", "wrong"]
 # A judge says why an answer is right, or raises `Wrong` or `NotYet`.

@@ -8,8 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from irlab.course.catalogue import by_lesson
-from irlab.course.kernel import started_kernel
-from irlab.course.notebooks import Notebook, read_course, read_notebook
+from irlab.course.notebooks import Notebook, read_course, read_notebook, started_kernel
 from irlab.errors import IRLabError
 
 _EXERCISE = re.compile(r"""\bexercise\(\s*["']([^"']+)["']""")

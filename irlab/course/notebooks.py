@@ -1,10 +1,25 @@
-"""Reading a notebook's cells, from a file that may be anything."""
+"""Reading a notebook from a file that may be anything, and running cells that may fail, hang or kill the kernel."""
 
-import json
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
 from irlab.errors import IRLabError
+
+_START_SECONDS = 120
+_INTERRUPT_SECONDS = 5  # how long a cell has to obey an interrupt
+_LONGEST_WAIT = 1e6  # seconds; ZeroMQ cannot be told to wait for an infinite time
+_TIMED_OUT = "irlab.TimedOut"  # no exception has a dot in its name
 
 
 class Cell(NamedTuple):
@@ -29,14 +44,15 @@ class Notebook(NamedTuple):
 
 
 def read_notebook(path: Path) -> Notebook:
+    """It is not checked against the schema, so a flaw that JupyterLab overlooks costs a learner nothing."""
     try:
         cells = [
-            Cell(cell["cell_type"], "".join(cell["source"]), "raises-exception" in cell["metadata"].get("tags", ()))
-            for cell in json.loads(path.read_bytes())["cells"]
+            Cell(cell.cell_type, "".join(cell.source), "raises-exception" in cell.metadata.get("tags", ()))
+            for cell in nbformat.convert(nbformat.reader.reads(path.read_bytes()), 4).cells
         ]
     except OSError as error:
         raise IRLabError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, nbformat.ValidationError):
         raise IRLabError(f"{path} is not a Jupyter notebook") from None
     return Notebook(path, cells)
 
@@ -44,3 +60,73 @@ def read_notebook(path: Path) -> Notebook:
 def read_course(folder: Path) -> list[Notebook]:
     """The start page and the lessons, in order. Their names begin with a number."""
     return [read_notebook(path) for path in sorted(folder.glob("[0-9]*.ipynb"))]
+
+
+@dataclass
+class Execution:
+    outputs: list[dict[str, str]] = field(default_factory=list)  # each by MIME type, or under "printed"
+    error: str = ""
+    timed_out: bool = False
+    lost_kernel: bool = False  # it died, or it is still busy
+
+
+class Kernel:
+    def __init__(self, client: NotebookClient) -> None:
+        self._client = client
+
+    def run(self, code: str, timeout: float) -> Execution:
+        """Run one cell, and interrupt it after `timeout` seconds."""
+        cell, cells = nbformat.v4.new_code_cell(code), self._client.nb.cells
+        reply: dict[str, Any] = {}
+        cells.append(cell)
+        # `timeout` takes only whole seconds, but nbclient waits as long as this function says.
+        self._client.timeout_func = lambda _: min(timeout, _LONGEST_WAIT)  # type: ignore[assignment, return-value]
+        self._client.on_cell_error = lambda execute_reply, **_: reply.update(execute_reply["content"])
+        stopped = f"stopped after {timeout:g} seconds"
+        try:
+            self._client.execute_cell(cell, len(cells) - 1)
+        except DeadKernelError:
+            return Execution(error="the kernel died", lost_kernel=True)
+        except CellTimeoutError:  # it ignored the interrupt
+            return Execution(error=stopped, timed_out=True, lost_kernel=True)
+        except nbformat.ValidationError as error:
+            return Execution(error=f"it displayed something that no notebook can hold: {error.message}")
+        if reply.get("ename") == _TIMED_OUT:
+            return Execution(error=stopped, timed_out=True)
+        return Execution(list(_shown(cell.outputs)), f"{reply['ename']}: {reply['evalue']}" if reply else "")
+
+
+def _shown(outputs: list[nbformat.NotebookNode]) -> Iterator[dict[str, str]]:
+    for kind, run in groupby(outputs, key=lambda output: output.output_type):
+        if kind == "stream":  # printed text arrives in pieces that may end anywhere
+            yield {"printed": "".join(output.text for output in run)}
+        elif kind != "error":
+            yield from (output.data for output in run)
+
+
+@contextmanager
+def started_kernel(folder: Path, setup: str) -> Iterator[Kernel]:
+    """A new kernel of this very Python that works in `folder` and has run the code in `setup`."""
+    client = NotebookClient(
+        nbformat.v4.new_notebook(),
+        # With no folders to search, "python3" cannot be the kernel of some other environment, which lacks irlab.
+        AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])),
+        allow_errors=True,
+        record_timing=False,
+        startup_timeout=_START_SECONDS,
+        interrupt_on_timeout=True,
+        error_on_timeout={"ename": _TIMED_OUT},
+        iopub_timeout=_INTERRUPT_SECONDS,
+        raise_on_iopub_timeout=True,
+        shutdown_kernel="immediate",
+    )
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(client.setup_kernel(cwd=str(folder), cleanup_kc=True, **quiet))
+        except RuntimeError as error:
+            raise IRLabError(f"no kernel starts in {folder}: {error}") from None
+        kernel = Kernel(client)
+        if failure := kernel.run(setup, _START_SECONDS).error:
+            raise IRLabError(f"the kernel cannot load irlab: {failure}")
+        yield kernel

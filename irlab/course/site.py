@@ -10,8 +10,7 @@ from typing import Any
 
 import mistune
 
-from irlab.course.kernel import Execution, started_kernel
-from irlab.course.notebooks import Notebook, read_course
+from irlab.course.notebooks import Execution, Notebook, read_course, started_kernel
 from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.views.listing import code_block, highlight, python_html

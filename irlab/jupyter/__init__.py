@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
     """Turn on rich display and `%%llvm`. Calling it again does no harm."""
-    from irlab.jupyter import display, magics  # these load IPython and the views
+    from irlab.jupyter import extension  # it loads IPython and the views
 
-    display.register(shell)
-    magics.register(shell)
+    extension.register_display(shell)
+    extension.register_magics(shell)

@@ -11,7 +11,7 @@ from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.parser import parse
 from irlab.ir.verifier import verify
-from irlab.jupyter.controls import Explorer
+from irlab.jupyter.widgets import Explorer
 from irlab.llvm.tools import compile_c
 from irlab.passes.pipeline import Trace, optimize
 from irlab.passes.registry import VARIANTS, split_passes

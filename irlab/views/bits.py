@@ -7,9 +7,8 @@ from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.trace.panels import Derivation
 from irlab.views.listing import highlight
-from irlab.views.page import fragment, more_note, styles
-from irlab.views.stepper.summary import STEPS_SHOWN
-from irlab.views.steps import prose_html, steps_fragment, steps_html
+from irlab.views.page import fragment, more_note, prose_html, styles, table_html
+from irlab.views.steps import STEPS_SHOWN, steps_fragment, steps_html
 
 _KINDS = {"0": "is-zero", "1": "is-one", "?": "is-open", "!": "is-clash"}
 _WIDEST_IN_FULL = 16  # in a wider pattern, a run of more than `_LONGEST_RUN` equal bits is one cell
@@ -24,12 +23,12 @@ def known_bits_html(known: KnownBits) -> str:
 def derivation_html(panel: Derivation) -> str:
     """A row for each value that was asked about, below the value that asked."""
     has_lanes = any(lanes for _, lanes, _ in panel.rows)
-    header = "<th>bits</th>" + "<th>demanded</th>" * has_lanes + "<th>value</th>"
-    rows = "".join(
-        f"<tr><td>{_cells(bits)}</td>{f'<td>{escape(lanes)}</td>' * has_lanes}<td>{branch}</td></tr>"
-        for (_, lanes, bits), branch in zip(panel.rows, _tree([row[0] for row in panel.rows]), strict=True)
+    branches = _tree([label for label, _, _ in panel.rows])
+    rows = (
+        [_cells(bits), escape(lanes), branch] if has_lanes else [_cells(bits), branch]
+        for (_, lanes, bits), branch in zip(panel.rows, branches, strict=True)
     )
-    table = f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>"
+    table = table_html(["bits", "demanded", "value"] if has_lanes else ["bits", "value"], rows)
     return f'<div class="irlab-derivation">{table}{more_note(panel.more)}</div>'
 
 

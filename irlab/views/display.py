@@ -16,9 +16,8 @@ from irlab.views.bits import answer_html, known_bits_html
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import listing_html
 from irlab.views.proof import proof_html
-from irlab.views.questions import divergence_html, explanation_html
 from irlab.views.source import Source
-from irlab.views.stepper.summary import summary_html
+from irlab.views.steps import divergence_html, explanation_html, summary_html
 
 
 @singledispatch

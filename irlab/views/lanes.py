@@ -1,8 +1,6 @@
 """A wiring diagram: where each lane of a chain of inserts, extracts and shuffles comes from."""
 
-from base64 import b64encode
 from dataclasses import dataclass
-from html import escape
 from typing import NamedTuple
 
 from irlab.errors import IRLabError
@@ -12,8 +10,7 @@ from irlab.ir.layout import is_scalable
 from irlab.ir.types import VectorType
 from irlab.ir.values import Value
 from irlab.ir.verifier import require_valid
-from irlab.views.graphs.svg import _DARK, CHARACTER
-from irlab.views.page import fragment, styles
+from irlab.views.page import CHARACTER_WIDTH, clip, fragment, svg_element, svg_figure, svg_text
 
 CELL_HEIGHT = 26
 TOP, BOTTOM = 28, 130  # of the sources' cells, and of the result's
@@ -22,7 +19,7 @@ NAME_CHARACTERS = 24
 
 
 class Lane(NamedTuple):
-    """A scalar counts as its own lane 0."""
+    """One element of a vector. A scalar counts as a vector of one lane."""
 
     value: Value
     number: int
@@ -32,7 +29,7 @@ class Lane(NamedTuple):
 
 
 def _name(value: Value) -> str:
-    return value.ref if len(value.ref) <= NAME_CHARACTERS else value.ref[: NAME_CHARACTERS - 1] + "…"
+    return clip(value.ref, NAME_CHARACTERS)
 
 
 def _count(value: Value) -> int:
@@ -62,7 +59,7 @@ def _step_back(instruction: Instruction, number: int) -> Lane | None:
 
 
 def _origin(lane: Lane | None) -> Lane | None:
-    """None if the lane is poison."""
+    """The lane that this one is a copy of, or None if it is poison."""
     seen = set()  # code that never runs may use its own result
     while lane and lane not in seen and isinstance(lane.value, Instruction) and _is_wiring(lane.value):
         seen.add(lane)
@@ -70,13 +67,9 @@ def _origin(lane: Lane | None) -> Lane | None:
     return None if lane is None or isinstance(lane.value, Poison) else lane
 
 
-def _text(x: float, y: float, text: str, style: str = "") -> str:
-    return f'<text class="{style}" x="{x:g}" y="{y:g}" text-anchor="middle">{escape(text)}</text>'
-
-
 def _cell(left: float, top: float, width: float, text: str, style: str = "") -> str:
     box = f'<rect class="irlab-box" x="{left:g}" y="{top:g}" width="{width:g}" height="{CELL_HEIGHT}"/>'
-    return f'<g class="{style}">{box}{_text(left + width / 2, top + 17, text)}</g>'
+    return f'<g class="{style}">{box}{svg_text("", left + width / 2, top + 17, text, "middle")}</g>'
 
 
 def _wire(start: float, end: float) -> str:
@@ -88,7 +81,7 @@ def _wire(start: float, end: float) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Wiring:
-    """It keeps only text, so it still shows the same after the IR is edited."""
+    """The result of `lanes`. It keeps only text, so later edits of the IR do not change it."""
 
     result: str
     origins: list[str]
@@ -98,23 +91,21 @@ class Wiring:
         return f"{self.result} = <{', '.join(self.origins)}>"
 
     def _repr_html_(self) -> str:
-        data = b64encode(self.drawing.encode()).decode()
-        image = f'<img alt="{escape(repr(self))}" src="data:image/svg+xml;base64,{data}">'
-        return fragment(f'<div class="irlab-figure">{image}</div>')
+        return fragment(svg_figure(self.drawing, repr(self)))
 
 
 def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) -> str:
     """The sources side by side, and under them the result, with a wire to each of its lanes."""
-    cell = round(max(6, *map(len, labels)) * CHARACTER) + 14
+    cell = round(max(6, *map(len, labels)) * CHARACTER_WIDTH) + 14
     lefts, width = {}, GAP // 2
     # In order of name, so that they stay put while a learner changes the mask.
     for source in sorted(dict.fromkeys(origin.value for origin in origins if origin), key=_name):
         lefts[source], width = width, width + _count(source) * cell + GAP
-    width = max(width - GAP // 2, len(origins) * cell + GAP, round(len(_name(result)) * CHARACTER) + GAP)
+    width = max(width - GAP // 2, len(origins) * cell + GAP, round(len(_name(result)) * CHARACTER_WIDTH) + GAP)
     height, start = BOTTOM + CELL_HEIGHT + TOP, (width - len(origins) * cell) / 2
     parts = [f'<rect width="{width}" height="{height}" rx="6" style="fill:var(--paper)"/>']
     for source, left in lefts.items():
-        parts.append(_text(left + _count(source) * cell / 2, TOP - 8, _name(source), "irlab-name"))
+        parts.append(svg_text("irlab-name", left + _count(source) * cell / 2, TOP - 8, _name(source), "middle"))
         is_vector = isinstance(source.type, VectorType)
         parts += [
             _cell(left + n * cell, TOP, cell, f"lane {n}" if is_vector else "scalar") for n in range(_count(source))
@@ -123,11 +114,8 @@ def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) ->
         parts.append(_cell(start + number * cell, BOTTOM, cell, label, "" if origin else "irlab-virtual"))
         if origin:
             parts.append(_wire(lefts[origin.value] + (origin.number + 0.5) * cell, start + (number + 0.5) * cell))
-    parts.append(_text(width / 2, height - 10, _name(result), "irlab-name"))
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="irlab-graph" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}"><style>{styles("graph.css")}{_DARK}</style>{"".join(parts)}</svg>'
-    )
+    parts.append(svg_text("irlab-name", width / 2, height - 10, _name(result), "middle"))
+    return svg_element(width, height, f"Lanes of {result.ref}", parts)
 
 
 def lanes(instruction: Instruction) -> Wiring:

@@ -1,8 +1,19 @@
-"""The style sheets, and the wrapper that makes a piece of HTML stand alone in a cell's output."""
+"""The pieces that every view is built from: style sheets, sentences, tables, SVG documents and figures."""
 
 import re
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
 from functools import cache
+from html import escape
 from importlib.resources import files
+
+CHARACTER_WIDTH = 7.25  # in pixels, for the widest common monospace font at a size of 12
+
+# An image cannot see the page's variables, but browsers tell it the page's colour scheme.
+_DARK = (
+    "@media(prefers-color-scheme:dark){svg{--jp-layout-color0:#17191c;"
+    "--jp-content-font-color1:#e8e8e8;--jp-content-font-color2:#b0b4ba}}"
+)
 
 
 @cache
@@ -25,6 +36,51 @@ def fragment(html: str) -> str:
     return f'<div class="irlab mathjax_ignore"><style>{rules}</style>{html}</div>'
 
 
+def prose_html(text: str) -> str:
+    """A sentence, with the code that it quotes in backticks set as code."""
+    return re.sub("`([^`]*)`", r"<code>\1</code>", escape(text))
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def more_note(count: int) -> str:
-    """What a panel says of the items that it has no room for."""
+    """The note under a panel that has no room for `count` of its items."""
     return f'<div class="irlab-panel-note">and {count} more</div>' if count else ""
+
+
+def table_html(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, row_headings: bool = False, style: str = ""
+) -> str:
+    """Headings are text and cells are HTML. A single heading spans all columns. `style` is put on every cell."""
+    inline = f' style="{style}"' if style else ""
+    lines, columns = [], 1
+    for first, *rest in rows:
+        start = f'<th scope="row"{inline}>{first}</th>' if row_headings else f"<td{inline}>{first}</td>"
+        lines.append(f"<tr>{start}{''.join(f'<td{inline}>{cell}</td>' for cell in rest)}</tr>")
+        columns = 1 + len(rest)
+    span = f' colspan="{columns}"' if len(headings) == 1 else ""
+    head = "".join(f'<th scope="col"{span}{inline}>{escape(heading)}</th>' for heading in headings)
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(lines)}</tbody></table>"
+
+
+def svg_element(width: int, height: int, title: str, shapes: Iterable[str], *, inline: bool = False) -> str:
+    """An inline SVG takes its styles from the page. Any other carries its own, for a light and a dark theme."""
+    style = "" if inline else f"<style>{styles('graph.css')}{_DARK}</style>"
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="irlab-graph" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(title)}">{style}{"".join(shapes)}</svg>'
+    )
+
+
+def svg_text(classes: str, x: float, y: float, text: str, anchor: str = "") -> str:
+    attributes = f' class="{classes}"' * bool(classes) + f' text-anchor="{anchor}"' * bool(anchor)
+    return f'<text{attributes} x="{x:g}" y="{y:g}">{escape(text, quote=False)}</text>'
+
+
+def svg_figure(svg: str, alt: str, caption: str = "", aside: str = "") -> str:
+    """An SVG document as an `<img>`, which an untrusted notebook keeps. `aside` is HTML to put beside it."""
+    image = f'<img alt="{escape(alt)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
+    below = f'<p class="irlab-caption">{escape(caption)}</p>' if caption else ""
+    return f'<div class="irlab-figure">{image}{aside}</div>{below}'

@@ -1,4 +1,4 @@
-"""A proof, and the check of a trace's edits, as HTML."""
+"""Verdicts as HTML: a proof, the check of a trace's edits, and irlab's result beside the real LLVM's."""
 
 from collections.abc import Sequence
 from html import escape
@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 
 from irlab.semantics.interpreter.narrator import Moment
 from irlab.semantics.prover.proof import Counterexample, Proof
-from irlab.views.listing import highlight
-from irlab.views.page import fragment, styles
-from irlab.views.steps import prose_html
+from irlab.views.listing import highlight, listing_html
+from irlab.views.page import fragment, prose_html, styles, table_html
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # these load Z3
+    from irlab.llvm.tools import Comparison
     from irlab.semantics.prover.edits import Check
 
 _SYMBOLS = {"holds": "✓", "wrong": "✗", "unknown": "?"}
+
+_ROW = '<div style="display:flex;flex-wrap:wrap;gap:1em">{}</div>'
+_COLUMN = '<div style="flex:1 1 26em;min-width:0;overflow-x:auto"><p><b>{}</b></p>{}</div>'
 
 
 def verdict_html(tone: str, headline: str, lines: Sequence[str] = (), body: str = "") -> str:
@@ -43,9 +46,17 @@ def _counterexample_html(found: Counterexample) -> str:
 
 
 def _run_html(title: str, moments: Sequence[Moment]) -> str:
-    left = 'style="text-align: left"'  # inline, because an untrusted notebook loses its style sheets
-    rows = "".join(
-        f"<tr><td {left}>{highlight(instruction)}</td><td {left}>{'→ ' * bool(outcome)}{escape(outcome)}</td></tr>"
-        for instruction, outcome in moments
-    )
-    return f'<table><tr><th colspan="2" {left}>{title}</th></tr>{rows}</table>'
+    rows = ([highlight(instruction), "→ " * bool(outcome) + escape(outcome)] for instruction, outcome in moments)
+    return table_html([title], rows, style="text-align: left")  # an untrusted notebook loses its style sheets
+
+
+def comparison_html(comparison: "Comparison") -> str:
+    parts = [fragment(f"<p>{escape(comparison.version)}, run as <code>{escape(comparison.command)}</code></p>")]
+    if comparison.trace.error:
+        parts.append(fragment(f"<p>irlab stopped early: {escape(comparison.trace.error)}</p>"))
+    for ours, theirs, proof in comparison.pairs():
+        parts.append(
+            _ROW.format(_COLUMN.format("irlab", listing_html(ours)) + _COLUMN.format("LLVM", listing_html(theirs)))
+        )
+        parts.append(fragment(f"<p>Does LLVM's {escape(theirs.ref)} refine the input?</p>") + proof_html(proof))
+    return "".join(parts)

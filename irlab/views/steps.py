@@ -1,16 +1,27 @@
-"""Steps as a plain list, for the views that have no script."""
+"""Steps as HTML that needs no script: a list, a summary of a recording, and the answers of `why_not` and `diverge`."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from html import escape
+from itertools import islice
 
+from irlab.ir.names import quote
 from irlab.ir.printer import Line
-from irlab.trace.steps import Step
+from irlab.trace.divergence import Divergence
+from irlab.trace.steps import Change, Listing, Recording, Step
+from irlab.trace.why_not import Explanation
 from irlab.views.listing import highlight
-from irlab.views.page import fragment, styles
+from irlab.views.page import fragment, prose_html, styles
 
 # The symbol of each tone, so that no view tells steps apart by colour alone.
 SYMBOLS = {"scope": "↳", "yes": "✓", "no": "✗", "note": "•", "edit": "±", "stop": "■"}
+
+# The summary is saved in the notebook, so it stays small however long the recording is.
+STEPS_SHOWN = 40
+DIFF_LINES_SHOWN = 60
+FUNCTIONS_SHOWN = 4
+
+_GAP = (" ", Line(0, "⋮"))
 
 
 def tone(step: Step) -> str:
@@ -18,11 +29,6 @@ def tone(step: Step) -> str:
     if step.kind == "check":
         return "yes" if step.answer else "no"
     return step.kind
-
-
-def prose_html(text: str) -> str:
-    """A sentence, with the code that it quotes in backticks set as code."""
-    return re.sub("`([^`]*)`", r"<code>\1</code>", escape(text))
 
 
 def steps_fragment(html: str) -> str:
@@ -58,3 +64,71 @@ def diff_html(lines: Sequence[tuple[str, Line]]) -> str:
         for sign, line in lines
     )
     return f'<pre class="irlab-diff">{rows}</pre>'
+
+
+def summary_html(recording: Recording) -> str:
+    """What a notebook shows in place of the stepper where no script runs: the diff and the first steps."""
+    steps = recording.steps
+    changed = _changed_listings(recording)
+    parts = [f"<p><b>{escape(recording.title)}</b> (run this cell to step through it)</p>"]
+    for name, after in islice(changed.items(), FUNCTIONS_SHOWN):
+        lines = list(_diff(recording.listings[name], after))
+        parts += [f"<div><code>@{escape(quote(name))}</code></div>", diff_html(lines[:DIFF_LINES_SHOWN])]
+        parts.append(_more(len(lines) - DIFF_LINES_SHOWN, "lines"))
+    parts.append(_more(len(changed) - FUNCTIONS_SHOWN, "changed functions"))
+    if steps and not changed:  # with no diff to show, as for a run, say how it ended
+        parts.append(f"<p>Last step: {prose_html(steps[-1].sentence)}</p>")
+    if recording.failure is not None:
+        parts.append(f"<pre>{escape(str(recording.failure))}</pre>")
+    for index, verdict in recording.verdicts.items():
+        if verdict.status == "wrong":
+            parts.append(f"<p><b>✗ Step {index + 1} is wrong.</b> {escape(verdict.text)}</p>")
+    listed = steps_html(steps[:STEPS_SHOWN]) + _more(len(steps) - STEPS_SHOWN, "steps")
+    parts.append(f"<details><summary>Steps: {len(steps)}</summary>{listed}</details>")
+    return steps_fragment("".join(parts))
+
+
+def _changed_listings(recording: Recording) -> dict[str, Listing]:
+    edits: dict[str, list[tuple[Change, ...]]] = {}
+    for step in recording.steps:
+        if step.changes:
+            edits.setdefault(step.function, []).append(step.changes)
+    listings = {name: recording.listings[name].edited(*own) for name, own in edits.items()}
+    return {name: after for name, after in listings.items() if after != recording.listings[name]}
+
+
+def _diff(before: Listing, after: Listing) -> Iterator[tuple[str, Line]]:
+    for number, hunk in enumerate(SequenceMatcher(None, before.lines, after.lines).get_grouped_opcodes(2)):
+        if number:
+            yield _GAP
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            yield from ((" " if tag == "equal" else "−", line) for line in before.lines[old_start:old_end])
+            if tag != "equal":
+                yield from (("+", line) for line in after.lines[new_start:new_end])
+
+
+def _more(count: int, things: str) -> str:
+    return f"<p>… more {things}: {count}</p>" if count > 0 else ""
+
+
+def explanation_html(explanation: Explanation) -> str:
+    return steps_fragment(_headline(explanation.headline) + steps_html(explanation.steps))
+
+
+def divergence_html(divergence: Divergence) -> str:
+    """The steps that two traces share, then each one's own, side by side."""
+    parts = [_headline(divergence.headline)]
+    if divergence.shared:
+        parts += ['<div class="irlab-panel-title">Both</div>', steps_html(divergence.shared)]
+    if any(divergence.branches):
+        columns = (
+            f'<div><div class="irlab-panel-title">{escape(title)}</div>'
+            f"{steps_html(steps, marked=0) if steps else 'No more steps.'}</div>"
+            for title, steps in zip(divergence.titles, divergence.branches, strict=True)
+        )
+        parts.append(f'<div class="irlab-branches">{"".join(columns)}</div>')
+    return steps_fragment("".join(parts))
+
+
+def _headline(text: str) -> str:
+    return f'<div class="irlab-headline">{prose_html(text)}</div>'

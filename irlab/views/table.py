@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from irlab.errors import IRLabError
-from irlab.views.page import fragment
+from irlab.views.page import fragment, table_html
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,13 +18,8 @@ class Table:
         return "\n".join(" | ".join(map(str.ljust, line, widths)).rstrip() for line in self.lines)
 
     def _repr_html_(self) -> str:
-        headings, *lines = ([escape(cell) for cell in line] for line in self.lines)
-        head = "".join(f'<th scope="col">{heading}</th>' for heading in headings)
-        body = "".join(
-            f'<tr><th scope="row">{name}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
-            for name, *cells in lines
-        )
-        html = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        headings, *lines = self.lines
+        html = table_html(headings, ([escape(cell) for cell in line] for line in lines), row_headings=True)
         return fragment(f'<div class="irlab-figure">{html}</div>')
 
 

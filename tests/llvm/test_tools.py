@@ -2,7 +2,7 @@ import pytest
 
 import irlab
 from irlab.llvm import tools as llvm
-from irlab.views.comparison import comparison_html
+from irlab.views.proof import comparison_html
 
 PAIR = "int pair(int *row, unsigned i) { return row[i] + row[i + 1]; }"
 

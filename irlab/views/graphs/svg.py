@@ -1,24 +1,16 @@
 """A diagram as SVG. The text is monospace, so its size is known without asking a font."""
 
 import math
-from html import escape
 
 from irlab.views.graphs.diagram import Diagram, Edge, Node
 from irlab.views.graphs.layout import LABEL_HEIGHT, Box, Point, Route, label_width, lay_out
-from irlab.views.page import styles
+from irlab.views.page import CHARACTER_WIDTH, svg_element, svg_text
 
-CHARACTER = 7.25  # the width of one at 12 pixels, in the widest common monospace font
 LINE = 16
 PADDING = 8
 TITLE_BAR = 24
 # Room kept for a tag, and for a note, so that boxes stay put when only the notes change.
 TAG_CHARACTERS = 12
-
-# An image cannot see the page's variables, but browsers tell it the page's colour scheme.
-_DARK = (
-    "@media(prefers-color-scheme:dark){svg{--jp-layout-color0:#17191c;"
-    "--jp-content-font-color1:#e8e8e8;--jp-content-font-color2:#b0b4ba}}"
-)
 
 
 def render(diagram: Diagram, *, inline: bool) -> str:
@@ -26,16 +18,11 @@ def render(diagram: Diagram, *, inline: bool) -> str:
     noted = any(node.note for node in diagram.nodes.values())
     layout = lay_out(diagram, {key: _size(node, inline, noted) for key, node in diagram.nodes.items()})
     parts = [
-        "" if inline else f"<style>{styles('graph.css')}{_DARK}</style>",
         *(_rect("irlab-loop", box, 10) for box in layout.regions),
         *(_edge(edge, route) for edge, route in zip(diagram.edges, layout.routes, strict=True)),
         *(_node(node, layout.boxes[key], inline) for key, node in diagram.nodes.items()),
     ]
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="irlab-graph" width="{layout.width}" '
-        f'height="{layout.height}" viewBox="0 0 {layout.width} {layout.height}" role="img" '
-        f'aria-label="{escape(diagram.title)}">{"".join(parts)}</svg>'
-    )
+    return svg_element(layout.width, layout.height, diagram.title, parts, inline=inline)
 
 
 def _size(node: Node, tagged: bool, noted: bool) -> Point:
@@ -48,7 +35,7 @@ def _size(node: Node, tagged: bool, noted: bool) -> Point:
         characters = max(len(node.title), note if tagged or noted else 4)
         lines = 2 + bool(node.note) if tagged else 1 + noted
         height = lines * LINE + PADDING + 2
-    return math.ceil(characters * CHARACTER / 2) * 2 + 2 * PADDING, height
+    return math.ceil(characters * CHARACTER_WIDTH / 2) * 2 + 2 * PADDING, height
 
 
 def _classes(*names: str) -> str:
@@ -58,11 +45,6 @@ def _classes(*names: str) -> str:
 def _rect(classes: str, box: Box, radius: int) -> str:
     size = f'width="{box.width}" height="{box.height}"'
     return f'<rect class="{classes}" x="{box.x}" y="{box.y}" {size} rx="{radius}"/>'
-
-
-def _text(kind: str, x: int, y: int, text: str, anchor: str = "") -> str:
-    attributes = f' class="irlab-{kind}"' * bool(kind) + f' text-anchor="{anchor}"' * bool(anchor)
-    return f'<text{attributes} x="{x}" y="{y}">{escape(text, quote=False)}</text>'
 
 
 def _node(node: Node, box: Box, tagged: bool) -> str:
@@ -75,25 +57,25 @@ def _name_only(node: Node, box: Box, tagged: bool) -> list[str]:
     lines = [("name", node.title), *[("note", node.note)] * bool(node.note), *[("tag", "")] * tagged]
     first = box.y + (box.height - len(lines) * LINE) // 2 + 12
     middle = box.x + box.width // 2
-    return [_text(kind, middle, first + n * LINE, text, "middle") for n, (kind, text) in enumerate(lines)]
+    return [svg_text(_classes(kind), middle, first + n * LINE, text, "middle") for n, (kind, text) in enumerate(lines)]
 
 
 def _listing(node: Node, box: Box, tagged: bool) -> list[str]:
     left, baseline = box.x + PADDING, box.y + LINE
     parts = [
-        _text("name", left, baseline, node.title),
+        svg_text("irlab-name", left, baseline, node.title),
         f'<path class="irlab-rule" d="M{box.x} {box.y + TITLE_BAR}h{box.width}"/>',
     ]
     if node.note:
-        parts.append(_text("note", box.x + box.width - PADDING, baseline, node.note, "end"))
+        parts.append(svg_text("irlab-note", box.x + box.width - PADDING, baseline, node.note, "end"))
     if tagged:
-        parts.append(_text("tag", left + round((len(node.title) + 1) * CHARACTER), baseline, ""))
+        parts.append(svg_text("irlab-tag", left + round((len(node.title) + 1) * CHARACTER_WIDTH), baseline, ""))
     parts.append('<g class="irlab-code">')
     for number, row in enumerate(node.rows):
         top = box.y + TITLE_BAR + PADDING // 2 + number * LINE
         if row.mark:
             parts.append(_rect(_classes("tint", row.mark), Box(box.x + 1, top, box.width - 2, LINE), 0))
-        parts.append(_text("name" if row.mark else "", left, top + 12, row.text))
+        parts.append(svg_text("irlab-name" if row.mark else "", left, top + 12, row.text))
     return [*parts, "</g>"]
 
 
@@ -112,6 +94,6 @@ def _edge(edge: Edge, route: Route) -> str:
     if route.label:
         (x, y), width = route.label, label_width(edge.caption) - 4
         parts.append(_rect("irlab-pill", Box(x + 1 - width // 2, y - LABEL_HEIGHT // 2, width, LABEL_HEIGHT), 4))
-        parts.append(_text("", x + 1, y + 4, edge.caption, "middle"))
+        parts.append(svg_text("", x + 1, y + 4, edge.caption, "middle"))
     classes = _classes("edge", "back" * edge.back, edge.mark)
     return f'<g class="{classes}" data-from="{edge.source}" data-to="{edge.target}">{"".join(parts)}</g>'

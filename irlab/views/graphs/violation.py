@@ -1,6 +1,5 @@
 """The verifier's answer, with each violation drawn on its function's CFG."""
 
-import re
 from html import escape
 from itertools import pairwise
 
@@ -9,17 +8,16 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.types import VOID
 from irlab.ir.verifier import verify
 from irlab.ir.violation import Verification, Violation
-from irlab.views.graphs.diagram import Row
-from irlab.views.graphs.flow import block_rows, flow_diagram
-from irlab.views.graphs.picture import Graph
-from irlab.views.graphs.pictures import dominator_tree
+from irlab.views.graphs.control_flow import dominator_tree
+from irlab.views.graphs.diagram import Row, block_rows, flow_diagram
+from irlab.views.graphs.graph import Graph
 from irlab.views.listing import code_block, highlight
-from irlab.views.page import fragment
+from irlab.views.page import fragment, prose_html
 
 # One mistake often breaks a rule many times over.
 VIOLATIONS_DRAWN = 3
 VIOLATIONS_LISTED = 20
-# In a larger function, only the blocks that hold a culprit show their instructions.
+# In a larger function, only the blocks that hold an instruction at fault show their instructions.
 SMALL_FUNCTION = 30
 _VALID = f'<p class="irlab-verdict irlab-valid">✓ {Verification(())}</p>'
 
@@ -58,7 +56,7 @@ def violation_graph(violation: Violation) -> Graph:
 
 
 def placement(instruction: Instruction) -> Graph:
-    """The verifier's answer on the dominator tree, with an instruction marked, and what it must lie between."""
+    """The dominator tree with an instruction, its operands and its users marked, beside the verifier's answer."""
     if not (isinstance(instruction, Instruction) and instruction.function):
         raise IRLabError("expected an instruction that is in a function; insert it first")
     function = instruction.function
@@ -81,7 +79,7 @@ def placement(instruction: Instruction) -> Graph:
 
 
 def _violation_html(violation: Violation, drawn: bool) -> str:
-    explanation = re.sub("`([^`]*)`", r"<code>\1</code>", escape(violation.explanation))
+    explanation = prose_html(violation.explanation)
     words = f"<b>✗ {escape(violation.message)}</b><br>In {escape(violation.function.ref)}: {explanation}"
     html = f'<p class="irlab-verdict">{words}</p>'
     if drawn:
@@ -89,7 +87,7 @@ def _violation_html(violation: Violation, drawn: bool) -> str:
             return html + violation_graph(violation).figure()
         except IRLabError as error:
             html += f'<p class="irlab-caption">{escape(str(error))}</p>'
-    rows = [f"{highlight(str(culprit))}  ← {row.text}" for culprit, row in _callouts(violation).items()]
+    rows = [f"{highlight(str(instruction))}  ← {row.text}" for instruction, row in _callouts(violation).items()]
     return html + (code_block("\n".join(rows)) if rows else "")
 
 

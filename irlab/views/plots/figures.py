@@ -1,14 +1,17 @@
-"""Matplotlib figures as images that follow the notebook's theme."""
+"""Matplotlib figures as images that follow the notebook's theme, and the simplest one, `irlab.line_plot`."""
 
 from __future__ import annotations
 
 import io
-from base64 import b64encode
-from collections.abc import Callable
-from html import escape
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import cycle
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from irlab.views.page import fragment
+from irlab.errors import IRLabError
+from irlab.views.page import fragment, svg_figure
+from irlab.views.table import table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,6 +29,9 @@ _SETTINGS: dict[Any, Any] = {
     "svg.hashsalt": "irlab",  # the same ids on every run
 }
 
+# A line differs from the others in its marker and dashes too, not in colour alone.
+_STYLES = (("#3d8bd4", "o-"), ("#e0524a", "s--"), ("#4a9f58", "^:"), ("#a468c8", "D-."))
+
 
 def figure_html(draw: Callable[[Figure], None], size: tuple[float, float], alt: str, caption: str = "") -> str:
     """A cell's output: what `draw` puts on a figure of `size` inches. `alt` says the same in words."""
@@ -38,6 +44,36 @@ def figure_html(draw: Callable[[Figure], None], size: tuple[float, float], alt: 
         draw(figure)
         figure.savefig(text, format="svg", transparent=True, bbox_inches="tight", metadata={"Date": None})
     svg = text.getvalue().replace(INK, "currentColor").replace("</svg>", f"{_THEME}</svg>")
-    image = f'<img alt="{escape(alt)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
-    below = f'<p class="irlab-caption">{escape(caption)}</p>' * bool(caption)
-    return fragment(f'<div class="irlab-figure">{image}</div>{below}')
+    return fragment(svg_figure(svg, alt, caption))
+
+
+@dataclass(frozen=True, repr=False)
+class LinePlot:
+    lines: dict[Any, dict[float, float]]
+    x: str
+    y: str
+
+    def __repr__(self) -> str:
+        return f"{self.y} against {self.x}\n{table(self.lines)}"
+
+    def _repr_html_(self) -> str:
+        return figure_html(self._draw, (6, 3.2), repr(self)) + table(self.lines)._repr_html_()
+
+    def _draw(self, figure: Figure) -> None:
+        axes = figure.add_subplot(xlabel=self.x, ylabel=self.y)
+        drawn = []
+        for points, (colour, style) in zip(self.lines.values(), cycle(_STYLES)):
+            drawn += axes.plot(sorted(points), [points[x] for x in sorted(points)], style, color=colour, markersize=4)
+        axes.legend(drawn, map(str, self.lines))
+        axes.spines[["top", "right"]].set_visible(False)
+
+
+def line_plot(lines: Mapping[Any, Mapping[float, float]], x: str = "x", y: str = "y") -> LinePlot:
+    """`lines[name][x]` is the y of a point. The arguments `x` and `y` label the axes."""
+    if not (isinstance(lines, Mapping) and lines and all(map(_is_line, lines.values()))):
+        raise IRLabError('a plot is made from a dict of dicts of numbers, such as {"squares": {2: 4, 3: 9}}')
+    return LinePlot({name: dict(points) for name, points in lines.items()}, x, y)
+
+
+def _is_line(points: object) -> bool:
+    return isinstance(points, Mapping) and all(isinstance(n, Real) for point in points.items() for n in point)

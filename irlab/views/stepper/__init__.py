@@ -1,1 +1,1 @@
-"""The stepper: a recording as data for its script, as a page, and as a static summary."""
+"""The stepper: a recording as data for its script, the script itself, and a page that holds both."""

@@ -16,7 +16,7 @@ from irlab.ir.names import quote
 from irlab.ir.printer import Line
 from irlab.trace.panels import Marks, Panel, Strips
 from irlab.trace.steps import Change, Listing, Recording, Step
-from irlab.views.graphs.pictures import cfg, dominator_tree
+from irlab.views.graphs.control_flow import cfg, dominator_tree
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import highlight, line_html
 from irlab.views.page import styles, stylesheet

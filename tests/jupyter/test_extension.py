@@ -1,8 +1,13 @@
-"""Rich display and `%%llvm`, in a real kernel."""
+"""Rich display and the cell magics."""
+
+from types import SimpleNamespace
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+
+import irlab
+from irlab.jupyter.extension import register_magics
 
 VALID = "define i32 @f(i32 %x) {\n  %dead = add i32 %x, 1\n  ret i32 %x\n}"
 INVALID = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}"
@@ -70,3 +75,22 @@ def test_raised_invalid_ir_is_drawn_once_and_has_no_traceback(outputs):
 
 def test_a_control_closes_the_stepper_that_it_replaces(outputs):
     assert outputs["explore"][0].text == "True False True"
+
+
+@pytest.fixture
+def shell():
+    shell = SimpleNamespace(user_ns={})
+    shell.register_magic_function = lambda magic, kind: setattr(shell, magic.__name__, magic)
+    register_magics(shell)
+    return shell
+
+
+def test_the_name_is_bound_and_the_flags_reach_clang(shell, llvm_tool):
+    llvm_tool("clang")
+    shell.c("seven -DN=7", "int f(void) { return N; }")
+    assert "ret i32 7" in str(shell.user_ns["seven"])
+
+
+def test_an_open_quote_in_the_flags_is_named(shell):
+    with pytest.raises(irlab.IRLabError, match="no closing quotation"):
+        shell.c("seven -DN='7", "")

@@ -1,4 +1,4 @@
-"""The pictures of a function: its CFG, its dominator and post-dominator trees, and its frontiers."""
+"""Graphs of a function's control flow: its CFG, dominator and post-dominator trees, and dominance frontiers."""
 
 from collections.abc import Iterable
 from html import escape
@@ -8,15 +8,15 @@ from irlab.errors import IRLabError, UnknownName
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block, Function
 from irlab.ir.module import Module
-from irlab.views.graphs.diagram import EXIT, Diagram, Edge, Node
-from irlab.views.graphs.flow import branches, flow_diagram, mark_loops
-from irlab.views.graphs.picture import Graph
+from irlab.views.graphs.diagram import EXIT, Diagram, Edge, Node, branches, flow_diagram, mark_loops
+from irlab.views.graphs.graph import Graph
+from irlab.views.page import table_html
 
 _EXIT_TITLE = "<exit>"  # no block is spelled so: its name would be in quotes
 
 
 def _definition(ir: Function | Module) -> Function:
-    """A module with one definition stands for it."""
+    """The function to draw: the one given, or the only one that the module defines."""
     if isinstance(ir, Module):
         if len(ir.definitions) != 1:
             example = ir.definitions[0].name if ir.definitions else "f"
@@ -75,7 +75,7 @@ def _dominated(tree: DominatorTree, block: Block) -> list[Block]:
 
 
 def _remove(diagram: Diagram, tree: DominatorTree, removed: Block) -> Graph:
-    # The block leaves a ghost, so that the others stay put while a learner tries each in turn.
+    # The block is still drawn, dotted, so that the others stay put while a learner tries each in turn.
     lost = _dominated(tree, removed)
     diagram.title += f" without {removed.ref}"
     diagram.mark(removed.serial, "removed")
@@ -149,7 +149,5 @@ def _frontier_table(tree: DominatorTree, chosen: Block | None) -> str:
     rows = []
     for block, frontier in tree.frontiers.items():
         cells = [escape(block.ref), escape(_listed(frontier, "–"))]
-        cells = [f"<b>{cell}</b>" for cell in cells] if block is chosen else cells
-        rows.append(f"<tr><td>{cells[0]}</td><td>{cells[1]}</td></tr>")
-    header = "<tr><th>Block</th><th>Frontier</th></tr>"
-    return f"<table><thead>{header}</thead><tbody>{''.join(rows)}</tbody></table>"
+        rows.append([f"<b>{cell}</b>" for cell in cells] if block is chosen else cells)
+    return table_html(["Block", "Frontier"], rows)

@@ -11,7 +11,7 @@ from irlab.analysis.post_dominators import PostDominatorTree
 from irlab.errors import IRLabError
 from irlab.ir.dominators import flow_graph
 from irlab.ir.parser import parse
-from irlab.views.graphs import pictures as graphs
+from irlab.views.graphs import control_flow as graphs
 
 PICTURES = [graphs.cfg, graphs.dominator_tree, graphs.post_dominator_tree, graphs.dominance_frontiers]
 

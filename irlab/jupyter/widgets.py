@@ -1,16 +1,24 @@
-"""Controls for a lesson: change one thing, and see the result again."""
+"""Jupyter widgets: the stepper, and `irlab.explore`, which shows a result again whenever a control changes."""
 
 import html
 from collections.abc import Callable
 from typing import Any
 
+import anywidget
 import ipywidgets
+import traitlets
 from IPython.core.formatters import format_display_data
 
 from irlab.errors import IRLabError
 from irlab.trace.steps import Recording
+from irlab.views.display import to_html
+from irlab.views.stepper.payload import css, payload_json, script
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+
+_ENTRY = """export default {
+  render: ({ model, el }) => mount(el, JSON.parse(model.get("payload")), model.get("at_end")),
+};"""
 
 
 class Explorer:
@@ -84,3 +92,26 @@ def explore(show: Callable[..., object], **choices: Any) -> Explorer:
     A list or a dict makes a menu, a bool a checkbox, and `(least, first, most)` a slider.
     """
     return Explorer(show, choices)
+
+
+class Stepper(anywidget.AnyWidget):
+    """Steps through a recording in the browser, so it works while the kernel is busy."""
+
+    _esm = f"{script()}\n{_ENTRY}"
+    _css = css()
+    # One string, because ipywidgets walks every item of a dictionary that it sends.
+    payload = traitlets.Unicode().tag(sync=True)
+    at_end = traitlets.Bool().tag(sync=True)
+
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(payload=payload_json(recording))
+        self.recording = recording
+
+    def bundle(self) -> dict[str, object]:
+        """The widget, with what stands in for it where there is no kernel."""
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        return {
+            _WIDGET: view,
+            "text/html": to_html(self.recording),
+            "text/plain": repr(self.recording),
+        }

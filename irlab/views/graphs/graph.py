@@ -1,8 +1,7 @@
-"""A picture of a function's blocks, in each form that it can be had."""
+"""`Graph`: a diagram as text, HTML, SVG, a NetworkX graph or a Graphviz graph."""
 
 from __future__ import annotations
 
-from base64 import b64encode
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -13,7 +12,7 @@ from irlab.files import write_file
 from irlab.views.graphs.diagram import Diagram
 from irlab.views.graphs.layout import add_regions
 from irlab.views.graphs.svg import render
-from irlab.views.page import fragment
+from irlab.views.page import fragment, svg_figure
 
 if TYPE_CHECKING:
     import graphviz
@@ -89,11 +88,8 @@ class Graph:
         write_file(path, self.svg())
 
     def figure(self) -> str:
-        """The picture as an image, which an untrusted notebook keeps, and what goes with it."""
-        data = b64encode(self.svg().encode()).decode()
-        image = f'<img alt="{escape(self.diagram.title)}" src="data:image/svg+xml;base64,{data}">'
-        caption = f'<p class="irlab-caption">{escape(self._caption)}</p>' * bool(self._caption)
-        return f'<div class="irlab-figure">{image}{self._aside}</div>{caption}'
+        """The picture with its caption, as HTML without style sheets."""
+        return svg_figure(self.svg(), self.diagram.title, self._caption, self._aside)
 
     def html(self) -> str:
         """A cell's output."""
