@@ -8,8 +8,8 @@ import pytest
 
 import irlab
 from irlab.ir.parser import MAX_SIZE, parse_file
-from irlab.semantics.interpreter import compiler, memory
-from irlab.semantics.prover import budget
+from irlab.semantics.interpreter import compiler, state
+from irlab.semantics.prover import limits
 
 HUGE = "[1099511627776 x i8]"
 CAPPED = "import resource, sys; resource.setrlimit(resource.RLIMIT_AS, (2 << 30,) * 2); import irlab.__main__"
@@ -92,7 +92,7 @@ def test_a_run_stops_under_a_cap_on_memory(name):
     ["%v = load <64 x i8>, ptr %p\ncall void @f(ptr %p)", "br label %l\nl:\nload volatile i8, ptr %p\nbr label %l\ne:"],
 )
 def test_frames_and_events_count_as_memory(body, monkeypatch):
-    monkeypatch.setattr(memory, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(state, "MAX_BYTES", 10_000)
     assert "of memory" in irlab.run(irlab.parse(define(body))["f"], bytes(64)).reason
 
 
@@ -105,7 +105,7 @@ def test_a_block_may_not_outgrow_pythons_compiler(monkeypatch):
 def test_a_formula_may_not_outgrow_its_budget(monkeypatch):
     function = irlab.parse(define("%v = load <4 x i64>, ptr %p\nstore <4 x i64> %v, ptr %p"))["f"]
     assert irlab.prove(function, function, timeout=300)
-    monkeypatch.setattr(budget, "MAX_TERMS", 0)
+    monkeypatch.setattr(limits, "MAX_TERMS", 0)
     other = irlab.parse(define("%v = load <5 x i32>, ptr %p\nstore <5 x i32> %v, ptr %p"))["f"]
     assert "ran out of time or memory" in irlab.prove(other, other, timeout=300).reason
 

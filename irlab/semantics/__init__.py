@@ -1,6 +1,11 @@
-"""What each opcode means, written once for the interpreter, the prover and constant folding.
+"""What IR means: one definition of each opcode, shared by the interpreter, the prover and constant folding.
 
-An instruction turns the terms of its operands into terms for its result (`instructions.py`).
-Terms have two back ends: Python expressions, which the interpreter compiles and runs, and
-SMT-LIB, which the prover hands to Z3.
+    terms.py       expressions over bit-vectors, in which the definitions are written
+    python_ops.py  each operation on terms, in Python
+    opcodes/       from the terms of an instruction's operands to those of its result
+    folding.py     evaluates those terms on constants
+    interpreter/   compiles them to Python and runs them: `irlab.run`
+    prover/        hands them to Z3: `irlab.prove`
+
+`binary` in opcodes/integers.py is a good place to start.
 """

@@ -1,4 +1,8 @@
-"""Constant folding: run an instruction's meaning on constants, in a world with nothing else in it."""
+"""Constant folding: `add i8 2, 3` is 5, and `add nsw i8 127, 1` is poison.
+
+There are no folding rules here. Terms simplify when their operands are constants, so it is enough
+to execute the instruction. LLVM: `ConstantFoldInstruction`.
+"""
 
 from irlab.errors import Unsupported
 from irlab.ir import constants
@@ -11,7 +15,7 @@ from irlab.semantics.opcodes.world import World
 
 
 def fold(instruction: Instruction) -> Constant | None:
-    """The integer constant that an instruction on constants computes, if it is sure to compute one."""
+    """The integer constant that the instruction computes; None if it has UB, or irlab cannot be sure of the result."""
     type, operands = instruction.type, instruction.arguments if instruction.call else instruction.operands
     if not type.is_int or instruction.opcode == "phi" or not all(isinstance(v, Constant) for v in operands):
         return None

@@ -7,8 +7,8 @@ from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir.constants import to_signed
 from irlab.ir.dominators import DominatorTree
 from irlab.semantics.interpreter.machine import Environment, Machine, Watcher
-from irlab.semantics.interpreter.outcomes import Halted, Origin
 from irlab.semantics.interpreter.run import Run, carry_out
+from irlab.semantics.interpreter.state import Halted, Origin
 from irlab.trace.recorder import Recorder
 
 STEPS, PATIENT_STEPS = 2500, 400_000

@@ -9,8 +9,8 @@ import irlab
 from irlab.analysis.known_bits.query import ENCODINGS, KnownBitsAnalysis
 from irlab.ir.dominators import DominatorTree
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
-from irlab.semantics.interpreter.outcomes import Undefined
-from irlab.semantics.interpreter.python_environment import PythonEnvironment
+from irlab.semantics.interpreter.python_values import PythonEnvironment
+from irlab.semantics.interpreter.state import Undefined
 from irlab.trace.recorder import Recorder
 
 SCALAR, FIXED, SCALABLE = TYPES = "i4", "<4 x i4>", "<vscale x 2 x i4>"

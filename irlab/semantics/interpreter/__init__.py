@@ -1,1 +1,9 @@
-"""The interpreter. It compiles each block's meaning to a Python function the first time control gets there."""
+"""The interpreter. It compiles each block to a Python function the first time control gets there.
+
+run.py            `irlab.run`, and the record of how a run ended
+machine.py        the loop that runs compiled blocks; calls, globals and limits
+compiler.py       a block's terms as lines of Python
+state.py          values, poison and memory at run time
+python_values.py  arguments, results and external functions, to and from Python
+narrator.py       a run as steps for the stepper
+"""

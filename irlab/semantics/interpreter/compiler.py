@@ -14,9 +14,8 @@ from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.parser.types import TypeReader
 from irlab.ir.values import Argument, Local, Value
-from irlab.semantics.interpreter.memory import FIRST_LOCAL
-from irlab.semantics.interpreter.outcomes import Origin, Undefined
-from irlab.semantics.opcodes import instructions, pointers, promises
+from irlab.semantics.interpreter.state import FIRST_LOCAL, Origin, Undefined
+from irlab.semantics.opcodes import attributes, instructions, pointers
 from irlab.semantics.opcodes.lanes import lane_widths, object_size
 from irlab.semantics.opcodes.world import OBJECT_BITS, Byte, Lane, Pointer, World
 from irlab.semantics.python_ops import HELPERS, TEMPLATES, expression
@@ -49,9 +48,9 @@ class Compiler(World):
         self._values: dict[Value, list[Lane]] = {}
 
     def compile_entry(self) -> Code:
-        """What happens on the way in: each argument is held to its promises."""
+        """The code that runs at the start of a call: it applies each argument's attributes."""
         for argument in self.function.arguments:
-            lanes = promises.keep(argument.attributes, argument.type, self._lookup(argument), argument.ref, self)
+            lanes = attributes.apply(argument.attributes, argument.type, self._lookup(argument), argument.ref, self)
             if argument.type.is_pointer and (pointee := find(argument.attributes, "byval")):
                 lanes = [self._private_copy(argument, lanes[0], pointee)]
             self._save(argument, lanes)
@@ -113,19 +112,21 @@ class Compiler(World):
                 self.at = phi
                 lanes = instructions.arrive(phi, terminator.parent, self._lookup, self)
                 moves.append(f"frame[{phi.serial}] = {self._tuple([self._passing(lane) for lane in lanes])}; ")
-            jumped = f"machine.jumped({self._thing(terminator)}, {self._thing(target)}); " if self.watched else ""
+            jumped = (
+                f"machine.watcher.jumped({self._thing(terminator)}, {self._thing(target)}); " if self.watched else ""
+            )
             guard = "" if position == len(ways) - 1 else f"if {self._name(condition)}: "
             self._lines.append(f"{guard}{''.join(moves)}{jumped}return {self._thing(target)}")
 
     def _passing(self, lane: Lane) -> Lane:
-        """Add the current instruction to the trail of the lane's poison."""
+        """Record in the lane's poison, if any, that the current instruction propagated it."""
         if lane.poison is FALSE:
             return lane
         return Lane(lane.bits, make("via", TRUTH, lane.poison, datum=self._index(self.at)))
 
     def _watch(self, instruction: Instruction, lanes: list[Lane]) -> None:
         if self.watched:
-            self._lines.append(f"machine.computed({self._thing(instruction)}, {self._tuple(lanes)})")
+            self._lines.append(f"machine.watcher.computed({self._thing(instruction)}, {self._tuple(lanes)})")
 
     # Writing Python
 
@@ -165,9 +166,9 @@ class Compiler(World):
         return lanes
 
     def _ask(self, width: int, template: str, *operands: Term) -> Term:
-        """A value that depends on when it is asked for."""
-        code, result = template.format(*map(self._name, operands)), self._fresh(width)
-        self._lines.append(f"{self._name(result)} = {code}")
+        """A value that depends on the state of the run, so it is computed here and never reused."""
+        result = self._fresh(width)
+        self._do(f"{self._name(result)} = {template}", *operands)
         return result
 
     def _do(self, template: str, *operands: Term) -> None:
@@ -201,7 +202,7 @@ class Compiler(World):
         return Lane(make("undef", width, datum=width))
 
     def approximate(self, construct: str) -> None:
-        self._do(f"machine.liberties[{self._thing(construct)}] = None")
+        self._do(f"machine.nondeterminism[{self._thing(construct)}] = None")
 
     def made_nan(self, condition: Term) -> None:
         self._do("if {}: machine.made_nan = True", condition)
@@ -218,7 +219,7 @@ class Compiler(World):
     def expose(self, pointer: Pointer, placement_matters: Term) -> None:
         seen = placement_matters & pointer.object.compare("uge", FIRST_LOCAL)
         if seen is not FALSE:
-            self._do("if {}: machine.liberties['the address of an alloca'] = None", seen)
+            self._do("if {}: machine.nondeterminism['the address of an alloca'] = None", seen)
 
     def locate(self, address: Term) -> Term:
         return self._ask(OBJECT_BITS, "memory.locate({})", address)
@@ -239,9 +240,8 @@ class Compiler(World):
         self._do("memory.set_alive({}, {})", object, TRUE if alive else FALSE)
 
     def read(self, pointer: Pointer, count: int) -> list[Byte]:
-        place = ", ".join(map(self._name, pointer))
         data = [Byte(self._fresh(8), self._fresh(TRUTH), self._fresh(OBJECT_BITS)) for _ in range(count)]
-        self._lines.append(f"{self._tuple(data)} = memory.read({place}, {count})")
+        self._do(f"{self._tuple(data)} = memory.read({{}}, {{}}, {count})", *pointer)
         return data
 
     def _stored(self, data: Sequence[Byte]) -> str:

@@ -14,8 +14,17 @@ from irlab.ir.module import Module
 from irlab.ir.types import Type
 from irlab.ir.values import Local
 from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
-from irlab.semantics.interpreter.memory import ZERO, Memory, Object, StoredByte
-from irlab.semantics.interpreter.outcomes import Cells, LimitReached, Origin, Undefined
+from irlab.semantics.interpreter.state import (
+    ZERO,
+    Cells,
+    LimitReached,
+    Memory,
+    Object,
+    Origin,
+    StoredByte,
+    Undefined,
+    Writes,
+)
 from irlab.semantics.opcodes.globals import describe_global, initial_bytes
 from irlab.semantics.opcodes.pointers import volatile_name
 from irlab.semantics.opcodes.world import OBJECT_BITS, Lane, World
@@ -50,17 +59,17 @@ class Program:
 
 
 class Event(NamedTuple):
-    """Something that the outside sees: a call of a declared function, or a volatile access."""
+    """An observable side effect: a call of a declared function, or a volatile access."""
 
     instruction: Instruction
     name: str
     types: list[Type]
     arguments: list[Cells]
-    memory: dict[tuple[int, int], StoredByte]  # what the run had written by then
+    memory: Writes  # what the run had written by then
 
 
 class Environment:
-    """All that is outside the module."""
+    """What a run cannot decide by itself: what external functions do, and what freeze picks."""
 
     def answer(self, machine: Machine, event: Event) -> Cells:
         """Carry out an event, and give the result of a call."""
@@ -71,7 +80,7 @@ class Environment:
 
 
 class Watcher:
-    """Is told of each instruction for as long as it is `active`."""
+    """Is told of each instruction that runs, for as long as it is `active`."""
 
     active = False
 
@@ -89,8 +98,8 @@ class Machine:
         self.steps = 0
         self.events: list[Event] = []
         self.keeps_memory = False  # whether each event gets a copy of memory, for comparing two runs
-        # Choices that the LangRef left open and this run made. Another run might differ.
-        self.liberties: dict[str, None] = {}
+        # The choices that this run made where IR allows several, such as a value for undef. An ordered set.
+        self.nondeterminism: dict[str, None] = {}
         self.made_nan = False
         self._allocas: list[list[int]] = []  # those of each active call
         self._unfilled: list[tuple[Constant, Object]] = []  # globals that have a place, but no contents yet
@@ -103,7 +112,7 @@ class Machine:
         finally:
             sys.setrecursionlimit(limit)
             if self.memory.read_unwritten:
-                self.liberties["memory that nothing had written, read as zeros"] = None
+                self.nondeterminism["memory that nothing had written, read as zeros"] = None
 
     def _run(self, function: Function, arguments: list[Cells]) -> Cells:
         if len(self._allocas) == MAX_CALL_DEPTH:
@@ -132,18 +141,12 @@ class Machine:
 
     # What compiled code calls
 
-    def computed(self, instruction: Instruction, cells: Cells) -> None:
-        self.watcher.computed(instruction, cells)
-
-    def jumped(self, terminator: Instruction, target: Block) -> None:
-        self.watcher.jumped(terminator, target)
-
     def undef(self, width: int) -> int:
-        self.liberties["undef, taken as zero"] = None
+        self.nondeterminism["undef, taken as zero"] = None
         return (1 << width) - 1 if self.memory.undef_is_ones else 0
 
     def freeze(self, width: int) -> int:
-        self.liberties[FROZEN] = None
+        self.nondeterminism[FROZEN] = None
         return self.environment.freeze(width)
 
     def allocate(self, owner: Local, size: int, align: int) -> int:
@@ -201,7 +204,7 @@ class Machine:
 
 
 class _Linker(World):
-    """The world of an initializer, in which every global has its place."""
+    """Evaluates initializers, such as `@p = global ptr @g`, which need the addresses of other globals."""
 
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine.program.module.layout)

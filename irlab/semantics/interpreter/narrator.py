@@ -8,9 +8,8 @@ from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import VOID
 from irlab.semantics.interpreter.machine import Machine, Watcher
-from irlab.semantics.interpreter.memory import UNWRITTEN, Object
-from irlab.semantics.interpreter.outcomes import Cells, Origin
 from irlab.semantics.interpreter.python_values import spell, to_python
+from irlab.semantics.interpreter.state import UNWRITTEN, Cells, Object, Origin
 from irlab.trace.panels import ITEMS_SHOWN, Marks, Table
 from irlab.trace.recorder import Recorder
 

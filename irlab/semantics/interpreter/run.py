@@ -11,9 +11,8 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.verifier import require_valid
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.narrator import Narrator, place
-from irlab.semantics.interpreter.outcomes import Cells, Halted, LimitReached, Origin, Undefined
-from irlab.semantics.interpreter.python_environment import PythonEnvironment
-from irlab.semantics.interpreter.python_values import spell, to_python
+from irlab.semantics.interpreter.python_values import PythonEnvironment, spell, to_python
+from irlab.semantics.interpreter.state import Cells, Halted, LimitReached, Origin, Undefined
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
 
@@ -33,7 +32,7 @@ class Run(Recording):
     cells: Cells = ()
     reason: str = ""  # why it did not return
     guilty: Instruction | None = None  # the instruction whose behaviour was undefined
-    poison: Origin | None = None  # that which was returned, or which caused the undefined behaviour
+    poison: Origin | None = None  # the poison that was returned, or that caused the undefined behaviour
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -78,7 +77,7 @@ def run(
 
 
 def require_definition(function: Function) -> None:
-    """It must be a function with a body, and valid, like all that it may call."""
+    """Raise unless it is a function with a body, and it and all that it may call are valid IR."""
     if not isinstance(function, Function):
         raise IRLabError(f'expected a function, such as module["f"], not {type(function).__name__}')
     if not function.blocks:
@@ -114,7 +113,7 @@ def evaluate(
     machine.watcher = Narrator(machine, trace) if narrate else watcher or machine.watcher
     carry_out(result, cells)
     result.warnings += environment.write_back(machine.memory)
-    result.warnings += [f"Another run may differ. This one chose: {choice}." for choice in machine.liberties]
+    result.warnings += [f"Another run may differ. This one chose: {choice}." for choice in machine.nondeterminism]
     if narrate:
         trace.focus(result.guilty.parent.function if result.guilty else function)
         last = trace.note if result.outcome == "returned" else trace.stop

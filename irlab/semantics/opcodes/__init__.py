@@ -1,1 +1,15 @@
-"""What each opcode means, as terms for its result and for the ways in which it can go wrong."""
+"""What each opcode means, as the LangRef defines it.
+
+`execute` in instructions.py is the way in. It gives a term for the result's bits and one for
+whether it is poison, and reports undefined behaviour and memory accesses to a `World`:
+
+    %q = udiv exact i8 %a, %b    bits       a / b
+                                 poison     a or b is poison, or a % b is not 0
+                                 undefined  b is 0, undef or poison
+
+    world.py       a value as lanes, a pointer, a byte, and the interface to memory and calls
+    integers.py, floats.py, pointers.py, calls.py    the opcodes and intrinsics, by family
+    lanes.py       vectors and aggregates, and their layout in memory
+    attributes.py  range, nonnull, align, noundef
+    globals.py     sizes and initializers
+"""

@@ -1,4 +1,4 @@
-"""Calls: the intrinsics that irlab knows, and the promises around any call."""
+"""Calls: the attributes of their arguments and results, and the intrinsics that irlab models."""
 
 from functools import reduce
 
@@ -6,19 +6,13 @@ from irlab.errors import Unsupported
 from irlab.ir import intrinsics
 from irlab.ir.attributes import find
 from irlab.ir.instruction import Instruction
-from irlab.semantics.opcodes import floats, integers, pointers, promises
-from irlab.semantics.opcodes.lanes import lane_widths
+from irlab.semantics.opcodes import attributes, floats, integers, pointers
+from irlab.semantics.opcodes.lanes import lane_widths, rows
 from irlab.semantics.opcodes.world import Lane, Pointer, World
 from irlab.semantics.terms import TRUE, as_bit, const, truth
 
 _TRANSFERS = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
 _REDUCED_BY_OPCODE = ("add", "mul", "and", "or", "xor")
-
-
-def rows(operands: list[list[Lane]]) -> list[list[Lane]]:
-    """The operands lane by lane. A scalar among vectors counts for every lane."""
-    count = max(map(len, operands)) if all(operands) else 0  # an empty struct has no lanes
-    return [[lanes[n] if len(lanes) > 1 else lanes[0] for lanes in operands] for n in range(count)]
 
 
 def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | None, world: World) -> list[Lane]:
@@ -30,17 +24,17 @@ def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | N
     if instruction.flags and instruction.intrinsic not in floats.ARITHMETIC:
         world.approximate("a fast-math flag on a call")
     for index, argument in enumerate(instruction.arguments):
-        attributes = instruction.argument_attributes(index)
+        promised = instruction.argument_attributes(index)
         if instruction.intrinsic in _TRANSFERS:  # the access itself checks alignment, and explains it better
-            attributes = tuple(attribute for attribute in attributes if not attribute.startswith("align"))
-        arguments[index] = promises.keep(attributes, argument.type, arguments[index], "an argument", world)
+            promised = tuple(attribute for attribute in promised if not attribute.startswith("align"))
+        arguments[index] = attributes.apply(promised, argument.type, arguments[index], "an argument", world)
     result = _intrinsic(instruction, arguments, world) if callee is None else world.call(instruction, callee, arguments)
     for index, argument in enumerate(instruction.arguments):
         if "returned" in instruction.argument_attributes(index) and argument.type == instruction.type:
             result = arguments[index]
     if find(instruction.call_attributes(), "noreturn") is not None:
         world.undefined_if(TRUE, "a noreturn function returns")
-    return promises.keep(instruction.result_attributes(), instruction.type, result, "the result", world)
+    return attributes.apply(instruction.result_attributes(), instruction.type, result, "the result", world)
 
 
 def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> list[Lane]:

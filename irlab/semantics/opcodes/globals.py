@@ -1,22 +1,14 @@
-"""What is known of a global before anything runs: its size, its alignment and its first contents."""
+"""Globals: their size, alignment and initial bytes, and which of them a function uses."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from irlab.errors import Unsupported
+from irlab.ir import constants
 from irlab.ir.attributes import find
-from irlab.ir.constants import (
-    Constant,
-    ConstantAggregate,
-    ConstantBytes,
-    ConstantExpr,
-    ConstantInt,
-    ConstantSplat,
-    GlobalRef,
-    Undef,
-    Zero,
-)
+from irlab.ir.constants import Constant, Undef, Zero
 from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
 from irlab.ir.module import Module
 from irlab.ir.types import ArrayType, StructType
 from irlab.ir.values import Value
@@ -56,24 +48,45 @@ def describe_global(module: Module, name: str) -> GlobalObject:
 def globals_in(value: Value) -> Iterator[str]:
     """The names of the globals whose addresses an operand is made from."""
     match value:
-        case GlobalRef(name=name):
+        case constants.GlobalRef(name=name):
             yield name
-        case ConstantSplat(element=element):
+        case constants.ConstantSplat(element=element):
             yield from globals_in(element)
-        case ConstantExpr(operands=parts) | ConstantAggregate(elements=parts):
+        case constants.ConstantExpr(operands=parts) | constants.ConstantAggregate(elements=parts):
             for part in parts:
                 yield from globals_in(part)
 
 
 def initial_bytes(constant: Constant, world: World, start: int = 0) -> Iterator[tuple[int, Byte]]:
     """The bytes of an initializer, by offset. Those left out are zero, as in an object file."""
-    if isinstance(constant, Zero | Undef) or (isinstance(constant, ConstantInt) and not constant.value):
+    if isinstance(constant, Zero | Undef) or (isinstance(constant, constants.ConstantInt) and not constant.value):
         return
-    if isinstance(constant, ConstantBytes):
+    if isinstance(constant, constants.ConstantBytes):
         yield from ((start + n, Byte(const(byte, 8))) for n, byte in enumerate(constant.data))
-    elif isinstance(constant, ConstantAggregate) and isinstance(constant.type, ArrayType | StructType):
+    elif isinstance(constant, constants.ConstantAggregate) and isinstance(constant.type, ArrayType | StructType):
         for element, (_, offset) in zip(constant.elements, members(constant.type, world.layout, 1), strict=False):
             yield from initial_bytes(element, world, start + offset)
     else:
         for offset, data in to_bytes(constant.type, iter(constant_lanes(constant, world)), world):
             yield from enumerate(data, start + offset)
+
+
+def reachable(function: Function) -> list[Function]:
+    """The function itself, then each defined function that it calls, directly or through others."""
+    found = [function]
+    for caller in found:  # the list grows as it is walked
+        for instruction in caller.instructions():
+            if (callee := instruction.callee) and callee.blocks and callee not in found:
+                found.append(callee)
+    return found
+
+
+def reachable_instructions(*roots: Function) -> Iterator[Instruction]:
+    """The instructions of these functions and of all that they call."""
+    return (instruction for root in roots for function in reachable(root) for instruction in function.instructions())
+
+
+def named_globals(*roots: Function) -> list[str]:
+    """The globals whose addresses these functions, or those that they call, use."""
+    operands = (operand for instruction in reachable_instructions(*roots) for operand in instruction.operands)
+    return list(dict.fromkeys(name for operand in operands for name in globals_in(operand)))

@@ -11,9 +11,17 @@ from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import ArrayType, StructType, VectorType
 from irlab.ir.typing_rules import type_error
 from irlab.ir.values import Value
-from irlab.semantics.opcodes import calls, floats, integers, pointers, promises, vectors
-from irlab.semantics.opcodes.calls import rows
-from irlab.semantics.opcodes.lanes import lane_types, lane_widths, regroup
+from irlab.semantics.opcodes import attributes, calls, floats, integers, pointers
+from irlab.semantics.opcodes.lanes import (
+    extract_element,
+    insert_element,
+    lane_types,
+    lane_widths,
+    member_lanes,
+    regroup,
+    rows,
+    shuffle,
+)
 from irlab.semantics.opcodes.world import Lane, Pointer, World, choose
 from irlab.semantics.terms import TRUE, Term, any_of, const, ite
 
@@ -25,7 +33,7 @@ def lanes_of(value: Value, lookup: Lookup, world: World) -> list[Lane]:
 
 
 def execute(instruction: Instruction, lookup: Lookup, world: World) -> list[Lane]:
-    """Anything but a phi or a jump, which are about paths and so are left to whoever walks the CFG."""
+    """The lanes of an instruction's result. Phis, branches and returns have their own functions below."""
     if OPCODES[instruction.opcode].form == "kept" or instruction.opcode == "callbr":
         raise Unsupported(f"the instruction {instruction.opcode}")
     if instruction.call:
@@ -38,11 +46,11 @@ def execute(instruction: Instruction, lookup: Lookup, world: World) -> list[Lane
         return result
     if "fpmath" in instruction.metadata:
         world.approximate("!fpmath, which allows a less exact result")
-    return promises.keep(promises.of_metadata(instruction), instruction.type, result, "the result", world)
+    return attributes.apply(attributes.of_metadata(instruction), instruction.type, result, "the result", world)
 
 
 def exits(terminator: Instruction, lookup: Lookup, world: World) -> list[tuple[Term, Block]]:
-    """Where a jump may go, and when. No call throws, so an invoke goes on to its normal block."""
+    """Each successor of a terminator, with the condition for going there. No call throws, so an invoke has one."""
     targets = terminator.successors
     if terminator.opcode == "unreachable":
         world.undefined_if(TRUE, "control reaches unreachable")
@@ -67,7 +75,7 @@ def returned(ret: Instruction, lookup: Lookup, world: World) -> list[Lane]:
     lanes = lanes_of(ret.operands[0], lookup, world) if ret.operands else []
     if "noreturn" in function.attributes:
         world.undefined_if(TRUE, "a noreturn function returns")
-    return promises.keep(function.prefix, function.result, lanes, "the returned value", world)
+    return attributes.apply(function.prefix, function.result, lanes, "the returned value", world)
 
 
 def _with_fast_math(instruction: Instruction, lanes: list[Lane], world: World) -> list[Lane]:
@@ -96,15 +104,15 @@ def _compute(instruction: Instruction, operands: list[list[Lane]], world: World)
             chosen = [choose(c.bits.eq(1), a, b).poisoned_by(c.poison) for c, a, b in rows(operands)]
             return _with_fast_math(instruction, chosen, world)
         case "extractelement":
-            return [vectors.extract(operands[0], operands[1][0], world)]
+            return [extract_element(operands[0], operands[1][0], world)]
         case "insertelement":
-            return vectors.insert(operands[0], operands[1][0], operands[2][0], world)
+            return insert_element(operands[0], operands[1][0], operands[2][0], world)
         case "shufflevector":
-            return vectors.shuffle(instruction, operands[0], operands[1], world)
+            return shuffle(instruction, operands[0], operands[1], world)
         case "extractvalue":
-            return operands[0][vectors.member_lanes(instruction, world)]
+            return operands[0][member_lanes(instruction, world)]
         case "insertvalue":
-            member = vectors.member_lanes(instruction, world)
+            member = member_lanes(instruction, world)
             return operands[0][: member.start] + operands[1] + operands[0][member.stop :]
         case "getelementptr":
             assert instruction.element_type

@@ -1,12 +1,13 @@
-"""How a type is cut into lanes, and how lanes are laid out as bytes."""
+"""Vectors and aggregates as flat lists of lanes: how a type is cut up, laid out as bytes, and rearranged."""
 
 from collections.abc import Iterator, Sequence
 
 from irlab.errors import Unsupported
+from irlab.ir.instruction import Instruction
 from irlab.ir.layout import DataLayout
 from irlab.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
-from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World
-from irlab.semantics.terms import Term, all_of, any_of, concat, ite
+from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, concat, ite
 
 MAX_VALUE_SIZE = 4096  # in bytes, and in elements
 MAX_OBJECT_BYTES = 1 << 48
@@ -57,8 +58,14 @@ def lane_widths(type: Type, world: World) -> list[int]:
     return [lane_width(scalar, world.layout) for scalar in lane_types(type, world.layout, world.vscale)]
 
 
+def rows(operands: list[list[Lane]]) -> list[list[Lane]]:
+    """The operands lane by lane. A scalar among vectors counts for every lane."""
+    count = max(map(len, operands)) if all(operands) else 0  # an empty struct has no lanes
+    return [[lanes[n] if len(lanes) > 1 else lanes[0] for lanes in operands] for n in range(count)]
+
+
 def regroup(lanes: Sequence[Lane], width: int, count: int, big_endian: bool) -> list[Lane]:
-    """The same bits as `count` lanes of `width` bits. Poison spreads to each lane that shares a bit with it."""
+    """The same bits as `count` lanes of `width` bits, as in a bitcast. A lane is poison if any of its bits was."""
     ordered = lanes[::-1] if big_endian else lanes
     old, result = lanes[0].bits.width, []
     for start in range(0, count * width, width):
@@ -89,7 +96,7 @@ def to_bytes(type: Type, lanes: Iterator[Lane], world: World) -> Iterator[tuple[
 
 
 def from_bytes(type: Type, data: Sequence[Byte], world: World) -> list[Lane]:
-    """A scalar or a vector, from just its bytes."""
+    """The scalar or vector that a load makes of these bytes."""
     layout, count = world.layout, len(lane_types(type, world.layout, world.vscale))
     lanes = regroup([Lane(byte.bits, byte.poison) for byte in data], layout.width(type), count, layout.big_endian)
     if not type.is_pointer:
@@ -102,6 +109,45 @@ def from_bytes(type: Type, data: Sequence[Byte], world: World) -> list[Lane]:
 
 
 def _pointer(address: Term, data: Sequence[Byte], world: World) -> Term:
-    """Bytes that are not all parts of pointers into one object make a pointer into none."""
+    """A loaded pointer has provenance only if all its bytes come from pointers into one object."""
     owner = ite(all_of(byte.owner.eq(data[0].owner) for byte in data[1:]), data[0].owner, NO_OBJECT)
     return Pointer(owner, address - world.base(owner).resize(address.width)).bits
+
+
+def _is_index(index: Lane, position: int) -> Term:
+    return index.bits.eq(position) if position < 1 << index.bits.width else FALSE
+
+
+def _index_poison(index: Lane, count: int, world: World) -> Term:
+    beyond = index.bits.compare("uge", count) if count < 1 << index.bits.width else FALSE
+    return index.poison | world.poison_if(beyond, f"the index is past the vector's {count} lanes")
+
+
+def extract_element(vector: list[Lane], index: Lane, world: World) -> Lane:
+    result = Lane(vector[0].bits)
+    for position, lane in enumerate(vector):
+        result = choose(_is_index(index, position), lane, result)
+    return result.poisoned_by(_index_poison(index, len(vector), world))
+
+
+def insert_element(vector: list[Lane], new: Lane, index: Lane, world: World) -> list[Lane]:
+    poison = _index_poison(index, len(vector), world)
+    return [choose(_is_index(index, n), new, lane).poisoned_by(poison) for n, lane in enumerate(vector)]
+
+
+def shuffle(instruction: Instruction, left: list[Lane], right: list[Lane], world: World) -> list[Lane]:
+    scalable = isinstance(instruction.type, VectorType) and instruction.type.scalable
+    both = left + right
+    unchosen = Lane(left[0].bits.like(0), world.poison_if(TRUE, "the mask picks no lane here"))
+    return [unchosen if n is None else both[n] for n in instruction.mask * (world.vscale if scalable else 1)]
+
+
+def member_lanes(instruction: Instruction, world: World) -> slice:
+    """Which of an aggregate's lanes an extractvalue or insertvalue names."""
+    type, start = instruction.operands[0].type, 0
+    for index in instruction.indices:
+        assert isinstance(type, ArrayType | StructType)
+        earlier = type.fields[:index] if isinstance(type, StructType) else [type.element] * index
+        start += sum(len(lane_types(member, world.layout, world.vscale)) for member in earlier)
+        type = type.fields[index] if isinstance(type, StructType) else type.element
+    return slice(start, start + len(lane_types(type, world.layout, world.vscale)))

@@ -96,7 +96,7 @@ def is_out_of_bounds(pointer: Pointer, length: Term, world: World) -> Term:
 
 
 def checked(lane: Lane, length: Term, align: int, writes: bool, world: World) -> Pointer:
-    """The pointer, once it is known that `length` bytes may be accessed through it."""
+    """The pointer for an access of `length` bytes, after reporting each way in which that access may be undefined."""
     pointer, matters = Pointer.of(lane.bits), length.ne(0)
     world.require_defined(Lane(ite(matters, lane.bits, lane.bits.like(0)), matters & lane.poison), "the address")
     world.undefined_if(matters & pointer.object.eq(0), "the address is null, or points into no object")
@@ -127,7 +127,7 @@ def access(instruction: Instruction, operands: list[list[Lane]], world: World) -
 
 
 def volatile_name(access: Instruction) -> str:
-    """What the outside sees of it, besides its operands. Those do not show how much a load reads."""
+    """The name by which two runs compare a volatile access. It includes the type loaded, which no operand shows."""
     return "volatile store" if access.opcode == "store" else f"volatile {access.type} load"
 
 
@@ -178,7 +178,11 @@ def transfer(call: Instruction, operands: list[Lane], world: World) -> None:
 
 
 def compared(predicate: str, left: Lane, right: Lane, world: World) -> None:
-    """Pointers inside two objects are unequal wherever those lie. Any other answer depends on their placement."""
+    """Tell the world when an icmp of pointers depends on where their objects were allocated.
+
+    Pointers strictly inside two live objects are unequal wherever those lie. But `%a < %b` for two
+    allocas may go either way, and one past the end of `%a` may be the address of `%b`.
+    """
     a, b = Pointer.of(left.bits), Pointer.of(right.bits)
     apart = a.object.ne(b.object) & ~left.poison & ~right.poison
     # The prover's allocas lie at fixed distances, which a large one can span. No answer may rest on that.

@@ -1,4 +1,8 @@
-"""What an instruction needs beyond its operands. The interpreter and the prover each supply a world."""
+"""Values, pointers and bytes as terms, and the `World` through which an instruction has its effects.
+
+An opcode's definition says `world.undefined_if(b.eq(0), ...)`. The interpreter's world turns that
+into a check at run time; the prover's adds it to a formula. So one definition serves both.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,10 @@ NO_OBJECT = const(0, OBJECT_BITS)  # what null points into: it is at address 0 a
 
 
 class Lane(NamedTuple):
-    """One scalar. Every value is a list of lanes: one for an i32, four for a <4 x i32> or a struct of four."""
+    """One scalar: its bits, and whether it is poison. Alive2: `StateValue`.
+
+    Every value is a list of lanes: one for an i32, four for a <4 x i32> or a struct of four i32.
+    """
 
     bits: Term
     poison: Term = FALSE
@@ -23,13 +30,17 @@ class Lane(NamedTuple):
     def poisoned_by(self, poison: Term) -> Lane:
         return Lane(self.bits, self.poison | poison)
 
+    def is_refined_by(self, new: Lane, same: Term) -> Term:
+        """Poison may become anything. Any other lane must not become poison, and its bits must be the `same`."""
+        return self.poison | (~new.poison & same)
+
 
 def choose(condition: Term, then: Lane, otherwise: Lane) -> Lane:
     return Lane(ite(condition, then.bits, otherwise.bits), ite(condition, then.poison, otherwise.poison))
 
 
 class Pointer(NamedTuple):
-    """A pointer is more than an address: it remembers the object that it was derived from."""
+    """A pointer is an offset into an object: its provenance. It may access no other object, whatever its address."""
 
     object: Term
     offset: Term
@@ -50,7 +61,7 @@ class Pointer(NamedTuple):
 class Byte(NamedTuple):
     bits: Term
     poison: Term = FALSE
-    owner: Term = NO_OBJECT  # if the byte is part of a stored pointer, that pointer's object
+    owner: Term = NO_OBJECT  # if the byte is part of a stored pointer, that pointer's provenance
 
 
 def choose_byte(condition: Term, then: Byte, otherwise: Byte) -> Byte:
@@ -58,15 +69,15 @@ def choose_byte(condition: Term, then: Byte, otherwise: Byte) -> Byte:
 
 
 class World:
-    """On its own, a world with no memory and no choices: enough to fold constants."""
+    """Memory, calls and nondeterminism. This base class has none of them, which is enough to fold constants."""
 
     def __init__(self, layout: DataLayout, vscale: int = 1) -> None:
         self.layout, self.vscale = layout, vscale
 
-    # Things that go wrong
+    # Poison and undefined behaviour
 
     def poison_if(self, condition: Term, reason: str) -> Term:
-        """Poison is born here if `condition` holds. Returns the truth value to mark the lane with."""
+        """The instruction makes poison if `condition` holds. Returns the term to use as the lane's `poison`."""
         return condition
 
     def undefined_if(self, condition: Term, reason: str) -> None:
@@ -77,17 +88,17 @@ class World:
         self.undefined_if(lane.poison, f"{what} is poison")
         self.undefined_if(truth(lane.bits.op == "undef"), f"{what} is undef")
 
-    # Things that the LangRef leaves open
+    # Nondeterminism
 
     def frozen_bits(self, width: int, needed: Term) -> Term:
-        """The bits that freeze picks, where `needed` says that it meets poison."""
+        """The arbitrary bits that a freeze picks. `needed` is true when its operand is poison or undef."""
         raise Unsupported("freeze")
 
     def undef(self, width: int) -> Lane:
         raise Unsupported("undef")
 
     def approximate(self, construct: str) -> None:
-        """The instruction may give other results than the exact one that it is about to be given."""
+        """IR allows several results here, as a fast-math flag does, but irlab computes only the exact one."""
 
     def made_nan(self, condition: Term) -> None:
         """Arithmetic gave a NaN, whose sign and payload are the machine's choice."""
@@ -108,10 +119,13 @@ class World:
         return self.base(pointer.object).resize(pointer.offset.width) + pointer.offset
 
     def expose(self, pointer: Pointer, placement_matters: Term) -> None:
-        """The program looks at an address, and perhaps at more of it than that objects do not overlap."""
+        """The program observes a pointer's address, as ptrtoint and icmp do.
+
+        `placement_matters` is true when the result may depend on where the object was allocated.
+        """
 
     def read_as_number(self, data: Sequence[Byte]) -> None:
-        """A load takes these bytes for a number, which shows the address of any pointer that they are part of."""
+        """A load reads these bytes as an integer or float. If they hold a pointer, that reveals its address."""
 
     def may_be_less_aligned(self, object: Term, align: int) -> Term:
         """Whether the object could have been put at an address that is no multiple of `align`."""
@@ -131,7 +145,7 @@ class World:
         raise Unsupported("alloca")
 
     def set_alive(self, object: Term, alive: bool) -> None:
-        """An object that comes to life holds nothing yet."""
+        """Start or end the lifetime of an alloca. Either way it loses its contents."""
         raise Unsupported("memory")
 
     def read(self, pointer: Pointer, count: int) -> list[Byte]:
@@ -146,7 +160,7 @@ class World:
     def copy(self, destination: Pointer, source: Pointer, length: Term) -> None:
         raise Unsupported("memory")
 
-    # What the outside sees
+    # Side effects
 
     def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
         raise Unsupported("a call")

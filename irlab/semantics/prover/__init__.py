@@ -1,5 +1,30 @@
-"""The prover: does the target refine the source?
+"""The prover: does the target refine the source? This is translation validation, as Alive2 does it.
 
-The target refines the source when, on every input, all that it may do is something that the
-source may do. Undefined behaviour in the source allows anything, and poison allows any value.
+The target refines the source when, on every input, each behaviour of the target is one that the
+source allows. Undefined behaviour in the source allows anything, and poison allows any value:
+
+    source: %r = add nsw i8 %x, 1    target: %r = add i8 %x, 1
+
+holds, because the two differ only at 127, where the source is poison. The reverse does not hold.
+
+Read in this order. Start with prove.py, which chooses among the methods, and proof.py, its answer.
+
+1. Turn each function into terms.
+    inputs.py           the unknowns that both functions share: arguments, memory, results of calls
+    executor.py         symbolic execution of the CFG, with loops unrolled
+    symbolic_state.py   the path condition and memory at one point of it
+    symbolic_world.py   undefined behaviour, undef, freeze, allocas, loads and stores
+    external_calls.py   calls of declared functions, and volatile accesses
+2. Look for an input on which the target does not refine the source.
+    refinement.py       the formula that is true of such an input
+    solver.py           asks Z3 for the smallest solution of a formula, within limits.py
+    bounded.py          the first method: the solver, for a bounded number of iterations
+    sampling.py         the second: concrete inputs, which can refute but never prove
+3. Confirm what was found, by running both functions in the interpreter.
+    scenario.py         a concrete input, and a run on it
+    comparison.py       refinement between two finished runs
+    unchecked.py        attributes that irlab does not check, and that may excuse a difference
+    counterexamples.py  the verdict, and the two runs side by side
+
+edits.py applies all this to each edit of a pass, for `trace.check()`.
 """

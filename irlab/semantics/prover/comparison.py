@@ -1,20 +1,17 @@
-"""Refinement between two finished runs on the same input."""
+"""Refinement between two finished runs on the same input: what refinement.py says of all inputs, checked on one."""
 
 from irlab.analysis.effects import call_access, falls_through
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import Type
 from irlab.semantics.interpreter.machine import Event
-from irlab.semantics.interpreter.memory import FIRST_LOCAL, StoredByte
-from irlab.semantics.interpreter.outcomes import Cells
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.run import Run
+from irlab.semantics.interpreter.state import FIRST_LOCAL, Cells, Writes
 from irlab.semantics.opcodes.lanes import lane_types
-
-Writes = dict[tuple[int, int], StoredByte]
 
 
 def is_pure(instruction: Instruction) -> bool:
-    """A call that nobody could notice being left out."""
+    """Whether it is a call without side effects: it touches no memory, and always returns."""
     return bool(instruction.call) and falls_through(instruction) and not any(call_access(instruction).values())
 
 
@@ -24,7 +21,7 @@ def difference(source: Run, target: Run) -> str:
 
 
 def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
-    """Also the index of the event at which the runs part, if they part at one."""
+    """The `difference`, and the index of the event at which it shows, if it shows at one."""
     if source.outcome in ("undefined", "limit"):
         return "", None  # undefined behaviour allows anything, and an unfinished run may yet meet it
     old_events, new_events = ([e for e in run.machine.events if not is_pure(e.instruction)] for run in (source, target))
@@ -60,6 +57,7 @@ def passed_objects(event: Event) -> set[int]:
 
 
 def _readable(event: Event, writes: Writes) -> Writes:
+    """Those of the writes that the callee of an event may read."""
     if not event.instruction.call:
         return {}
     access = call_access(event.instruction)

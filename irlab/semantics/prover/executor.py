@@ -1,4 +1,13 @@
-"""Walking a function for all inputs at once. Paths part at a branch and are merged again at each join."""
+"""Symbolic execution: run a function on all inputs at once. Alive2: `sym_exec`.
+
+Each block runs under a path condition. Where paths join, their values are merged by it:
+
+    br i1 %c, label %a, label %b
+    ...
+    %r = phi i8 [ %x, %a ], [ %y, %b ]    becomes    ite(c, x, y)
+
+Calls of defined functions are inlined. Loops are unrolled, and `past_bound` says which inputs need more iterations.
+"""
 
 import time
 from collections.abc import Iterator
@@ -12,13 +21,14 @@ from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
-from irlab.semantics.opcodes import instructions, promises
+from irlab.semantics.opcodes import attributes, instructions
 from irlab.semantics.opcodes.lanes import lane_widths
 from irlab.semantics.opcodes.world import NO_OBJECT, Lane, Pointer, choose
-from irlab.semantics.prover.budget import Undecided
+from irlab.semantics.prover.external_calls import WorldWithCalls
 from irlab.semantics.prover.inputs import Inputs, is_local
-from irlab.semantics.prover.outside import OpenWorld
-from irlab.semantics.prover.symbolic_world import Side, State
+from irlab.semantics.prover.limits import Undecided
+from irlab.semantics.prover.symbolic_state import State
+from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, TRUE, any_of, const, ite
 
 MAX_DEPTH = 50  # of calls and loops inside one another
@@ -27,6 +37,8 @@ Values = dict[Value, list[Lane]]
 
 
 class Arrival(NamedTuple):
+    """The state and the SSA values with which control comes along one edge."""
+
     state: State
     values: Values
 
@@ -35,7 +47,7 @@ def _merge(arrivals: list[Arrival]) -> Arrival:
     *others, (_, last) = arrivals
     values = dict(last)
     for state, theirs in others:
-        # A value that one way in lacks does not dominate this place, so nothing here can use it.
+        # A value that is missing on one edge does not dominate this block, so nothing here can use it.
         values = {
             value: lanes
             if theirs[value] is lanes
@@ -46,18 +58,18 @@ def _merge(arrivals: list[Arrival]) -> Arrival:
     return Arrival(State.merged([state for state, _ in arrivals]), values)
 
 
-class Execution(OpenWorld):
-    """All that a function does. Afterwards `state` is its state at the return."""
+class Execution(WorldWithCalls):
+    """A function, executed. `result` and `state` are those at its return; `undefined` says when it has UB."""
 
     def __init__(
         self, function: Function, inputs: Inputs, probe: Pointer, side: Side, unroll: int, deadline: float
     ) -> None:
         super().__init__(function, inputs, probe, side)
         self.unroll, self.deadline = unroll, deadline
-        self.cut_off = FALSE  # whether some loop takes its back edge more than `unroll` times
+        self.past_bound = FALSE  # whether some loop takes its back edge more than `unroll` times
         self._active: list[Function | Loop] = []
         self.result = self._call(function, inputs.arguments)
-        self.let_out([function.result], [self.result])
+        self.escape([function.result], [self.result])
 
     def execute(self, instruction: Instruction, values: Values) -> list[Lane]:
         def lookup(value: Value) -> list[Lane]:
@@ -75,7 +87,7 @@ class Execution(OpenWorld):
         function = call.callee
         if function is None or (call.call and call.call.type != function.type):
             raise Unsupported("an indirect call")
-        return self._call(function, arguments) if function.blocks else self.call_outside(call, function, arguments)
+        return self._call(function, arguments) if function.blocks else self.call_external(call, function, arguments)
 
     @contextmanager
     def inside(self, place: Function | Loop) -> Iterator[None]:
@@ -89,7 +101,7 @@ class Execution(OpenWorld):
         if function in self._active:
             raise Unsupported(f"the recursion of {function.ref}")
         pairs = zip(function.arguments, arguments, strict=False)
-        values: Values = {a: promises.keep(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
+        values: Values = {a: attributes.apply(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
         earlier = set(self.allocas)
         with self.inside(function):
             returns = _Walk(function, self, Arrival(self.state, values)).returns
@@ -102,7 +114,7 @@ class Execution(OpenWorld):
 
 
 class _Walk:
-    """One call: the blocks in an order in which every way into a block is known before it is run."""
+    """One call of a function. Blocks run in reverse postorder: each after its predecessors, backedges aside."""
 
     def __init__(self, function: Function, world: Execution, start: Arrival) -> None:
         self._function, self._world = function, world
@@ -115,6 +127,7 @@ class _Walk:
             raise Unsupported("a cycle with two ways in")
 
     def _region(self, loop: Loop | None) -> None:
+        """Run one iteration of a loop, or the whole function if `loop` is None, unrolling the loops inside it."""
         for block in loop.blocks if loop else self._order:
             inner = self._loops.of(block)
             if inner is loop:
@@ -124,7 +137,7 @@ class _Walk:
                     if block in self._waiting:
                         with self._world.inside(inner):
                             self._region(inner)
-                self._world.cut_off |= any_of(state.reached for state, _ in self._waiting.pop(block, []))
+                self._world.past_bound |= any_of(state.reached for state, _ in self._waiting.pop(block, []))
 
     def _block(self, block: Block) -> None:
         world = self._world

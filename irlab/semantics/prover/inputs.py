@@ -1,4 +1,8 @@
-"""The unknowns that the source and the target share: arguments, memory, and the answers to calls."""
+"""The unknowns that the source and the target share: arguments, initial memory, and what external calls do.
+
+`i8 %x` is two solver variables: its bits, and whether it is poison. `ptr %p` has an object's number and
+an offset for its bits, so two pointers alias when the solver gives them the same object.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -22,8 +26,12 @@ _FIRST_UNNAMED = 128  # globals have the numbers below
 _KINDS = ("poison", "argument", "object", "call", "choice", "size", "base", "memory", "probe")
 
 
-class Table:
-    """An unknown function: a fresh variable for each new key, unless the key equals an earlier one."""
+class Uninterpreted:
+    """An uninterpreted function, about which the solver knows only that equal keys give equal values.
+
+    After `f[a]` has given the variable v0, `f[b]` gives `ite(b == a, v0, v1)`. This is Ackermann's
+    reduction, in its nested form. It keeps the formula in pure bit-vector logic.
+    """
 
     def __init__(self, fresh: Callable[[], Term]) -> None:
         self._fresh = fresh
@@ -49,7 +57,7 @@ def same_key(a: Term, b: Term) -> Term:
 
 
 class Inputs(World):
-    """It is also the world in which the initializers of constant globals are read."""
+    """The unknowns, made as they are first needed. It is a `World` so that it can evaluate constant initializers."""
 
     def __init__(self, function: Function, vscale: int) -> None:
         super().__init__(function.module.layout, vscale)
@@ -58,13 +66,16 @@ class Inputs(World):
         self.objects: dict[Term, int] = {}  # each object that a pointer from outside may point into, and its width
         self.globals: dict[str, Term] = {}
         self.addresses_matter = self.has_allocas = False
-        self.sizes, self.bases = Table(lambda: self.fresh("size", 64)), Table(lambda: self.fresh("base", 64))
-        self.read_only = Table(lambda: self.fresh("poison", TRUTH))
+        self.sizes, self.bases = (
+            Uninterpreted(lambda: self.fresh("size", 64)),
+            Uninterpreted(lambda: self.fresh("base", 64)),
+        )
+        self.read_only = Uninterpreted(lambda: self.fresh("poison", TRUTH))
         # Each byte, by the number of events before it was last set from outside, its object and its offset.
-        self.bits = Table(lambda: self.fresh("memory", 8))
-        self.poison = Table(lambda: self.fresh("poison", TRUTH))
-        self.owners = Table(lambda: self.fresh("memory", VISIBLE_BITS))
-        self.left_alone = Table(lambda: self.fresh("memory", TRUTH))  # by an event that could have written it
+        self.bits = Uninterpreted(lambda: self.fresh("memory", 8))
+        self.poison = Uninterpreted(lambda: self.fresh("poison", TRUTH))
+        self.owners = Uninterpreted(lambda: self.fresh("memory", VISIBLE_BITS))
+        self.left_alone = Uninterpreted(lambda: self.fresh("memory", TRUTH))  # by an event that could have written it
         self.loads_pointers = False
         self.answers: dict[tuple[str, Type], list[tuple[Term, list[Lane]]]] = {}
         # For each pure function, the source's calls: when each is made, its arguments and its result.
@@ -103,7 +114,7 @@ class Inputs(World):
         return lanes
 
     def answer(self, name: str, type: Type, key: Term) -> list[Lane]:
-        """What the outside returns for a key: the call's place in the sequence, or a pure call's arguments."""
+        """The result of an external call. `key` is the number of earlier events or, for a pure call, its arguments."""
         earlier = self.answers.setdefault((name, type), [])
         for old_key, lanes in earlier:
             if old_key is key:
@@ -115,6 +126,7 @@ class Inputs(World):
         return lanes
 
     def register(self, object: Term, width: int) -> Term:
+        """Note an object that a pointer of `width` bits may point into, so that `assumptions` constrains it."""
         if len(self.objects) == _MAX_OBJECTS:
             raise Unsupported(f"pointers to more than {_MAX_OBJECTS} objects")
         self.objects[object] = min(width, self.objects.get(object, 64))
@@ -144,6 +156,7 @@ class Inputs(World):
         return const(0, 64) if object is NO_OBJECT else self.sizes[object]
 
     def byte(self, epoch: Term, pointer: Pointer) -> Byte:
+        """The byte that event number `epoch`, counted from 1, writes at a pointer. Epoch 0 is the initial memory."""
         key = byte_key(epoch, pointer)
         owner = self.owners[key].resize(OBJECT_BITS) if self.loads_pointers else NO_OBJECT
         return Byte(self.bits[key], self.poison[key], owner)
@@ -155,7 +168,7 @@ class Inputs(World):
         return not set(terms).isdisjoint(subterms(keys))
 
     def assumptions(self) -> Term:
-        """What is true of every input. Call it last, when every unknown exists."""
+        """What holds of every real input: no object is at address 0, and so on. Call it once all unknowns exist."""
         facts = [*self.facts, *self._constant_facts()]
         for object, width in self.objects.items():
             base, size = self.base(object), self.size(object)
@@ -171,6 +184,7 @@ class Inputs(World):
         return all_of(facts)
 
     def _constant_facts(self) -> list[Term]:
+        """Each byte that is read from a constant global is that of its initializer."""
         facts = []
         for object, contents in self._constants.items():
             for key in list(self.bits.entries):
@@ -188,4 +202,5 @@ def byte_key(epoch: Term, pointer: Pointer) -> Term:
 
 
 def is_local(object: Term) -> Term:
+    """Whether the object is an alloca. Allocas have larger numbers than any object that the caller can see."""
     return object.bits(VISIBLE_BITS, OBJECT_BITS - VISIBLE_BITS).ne(0)

@@ -1,26 +1,38 @@
-"""The formula that is true of an input on which the target does something that the source cannot."""
+"""Refinement as a formula. Alive2: `check_refinement`.
+
+An input violates refinement if the source is free of undefined behaviour on it, and the target has
+undefined behaviour, or differs in whether it returns, its result, its memory or its external calls.
+"""
 
 from collections.abc import Iterator
 
 from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
 from irlab.ir.types import StructType, Type
 from irlab.semantics.opcodes.floats import is_nan
+from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.world import OBJECT_BITS, Byte, Lane, Pointer
 from irlab.semantics.prover.executor import Execution
-from irlab.semantics.prover.history import History
 from irlab.semantics.prover.inputs import VISIBLE_BITS, Inputs
-from irlab.semantics.prover.reach import reachable
+from irlab.semantics.prover.symbolic_state import SymbolicMemory
 from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, arms, subterms
 
 
 class Refinement:
+    """Both functions executed on the same unknown inputs, and three conditions on those inputs.
+
+    `precondition`: they are possible at all; for instance, no object wraps around the address space.
+    `source_is_defined`: also, the source has no undefined behaviour and stays within the loop bound.
+    `violated`: also, the target does something that the source does not allow.
+    """
+
     def __init__(
         self, source: Function, target: Function, vscale: int, unroll: int, deadline: float, side: Side = "target"
     ) -> None:
         self.inputs = inputs = Inputs(source, vscale)
-        inputs.loads_pointers = any(map(_moves_pointers, reachable(source) + reachable(target)))
+        inputs.loads_pointers = any(map(_moves_pointers, reachable_instructions(source, target)))
         # To compare all of memory, compare one byte, and let the solver pick which.
         object = inputs.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS)
         self.probe = Pointer(object, inputs.fresh("probe", 64))
@@ -29,19 +41,21 @@ class Refinement:
         self._result_type = source.result
         self._compared: list[Byte] = []  # the source's probed byte, at each comparison
         differs = any_of(self._differences())
-        self.possible = inputs.assumptions() & all_of(self._noalias_facts(source))
-        self.source_is_fine = self.possible & ~self.source.undefined & ~self.source.cut_off
-        self.violated = self.source_is_fine & (self.target.undefined | (~self.target.cut_off & differs))
+        self.precondition = inputs.assumptions() & all_of(self._noalias_facts(source))
+        self.source_is_defined = self.precondition & ~self.source.undefined & ~self.source.past_bound
+        self.violated = self.source_is_defined & (self.target.undefined | (~self.target.past_bound & differs))
 
     def may_hide_difference(self, choices: list[Term]) -> bool:
-        """Whether a choice of the source's could excuse the target without giving a run that matches it.
+        """Whether "no violation for all of the source's `choices`" might be true for a bad reason.
 
-        It could run a loop past the bound. Or, as the probe is picked first, it could suit each byte but not all.
+        There are two. A choice may send a loop past the bound, where nothing is compared. Or it may decide
+        what is stored: memory is compared one byte at a time, so each byte could match under a different
+        choice, though no single choice matches all of them.
         """
-        deciding = [self.source.cut_off]
+        deciding = [self.source.past_bound]
         if self._compared:
             values, conditions = arms(part for byte in self._compared for part in byte)
-            # Each byte of plain undef is free of the others.
+            # Each byte of plain undef may be chosen independently, so there is no such risk.
             deciding += [v for v in values if (v.args[0] if v.op == "extract" else v).op != "undef"]
             deciding += [*conditions, *(event.state.reached for event in self.source.events)]
         return not set(choices).isdisjoint(subterms(deciding))
@@ -55,6 +69,7 @@ class Refinement:
                 yield from (own.eq(0) | own.ne(other) for other in (*others, *self.inputs.globals.values()))
 
     def _differences(self) -> Iterator[Term]:
+        """Each way in which the target can differ from the source, short of undefined behaviour."""
         source, target = self.source, self.target
         returns = source.state.reached
         yield (returns & ~target.state.reached) | (~returns & target.state.reached)
@@ -62,14 +77,14 @@ class Refinement:
         yield returns & source.state.event_count.ne(target.state.event_count)
         yield returns & ~self._memory_refines(source.state.memory, target.state.memory)
         for event in source.events:
-            twins = []
+            matches = []
             for other in target.events:
                 together = other.state.reached & event.state.event_count.eq(other.state.event_count)
                 if (event.name, event.types) == (other.name, other.types) and together is not FALSE:
                     values = zip(event.types, event.arguments, other.arguments, strict=True)
                     memory = ~event.sees | self._memory_refines(event.state.memory, other.state.memory)
-                    twins.append(together & all_of(self._lanes_refine(*value) for value in values) & memory)
-            yield event.state.reached & ~any_of(twins)
+                    matches.append(together & all_of(self._lanes_refine(*value) for value in values) & memory)
+            yield event.state.reached & ~any_of(matches)
 
     def _lanes_refine(self, type: Type, source: list[Lane], target: list[Lane]) -> Term:
         conditions = []
@@ -78,19 +93,22 @@ class Refinement:
             same = old.bits.eq(new.bits)
             if scalar.text in ("float", "double") and (self.source.has_nan or self.target.has_nan):
                 same |= is_nan(old.bits) & is_nan(new.bits)
-            conditions.append(old.poison | (~new.poison & same))
+            conditions.append(old.is_refined_by(new, same))
         return all_of(conditions)
 
-    def _memory_refines(self, source: History, target: History) -> Term:
+    def _memory_refines(self, source: SymbolicMemory, target: SymbolicMemory) -> Term:
+        """Whether the target's probed byte refines the source's."""
         if not (self.source.writes or self.target.writes):
             return TRUE
         old, new = source.read(self.probe), target.read(self.probe)
         self._compared.append(old)
-        # Nothing can be reached through bytes that point into no object, so the target's may point into any.
+        # A byte without provenance gives access to nothing, so the target's may have any provenance.
         return old.poison | (~new.poison & old.bits.eq(new.bits) & (old.owner.eq(0) | old.owner.eq(new.owner)))
 
 
-def _moves_pointers(function: Function) -> bool:
-    """Whether memory may hold pointers that matter. If not, the formula can leave their objects out."""
-    accessed = (i.access_type for i in function.instructions() if i.opcode in ("load", "store"))
-    return any("ptr" in type.text or "%" in type.text or isinstance(type, StructType) for type in accessed)
+def _moves_pointers(instruction: Instruction) -> bool:
+    """Whether it may load or store a pointer. If nothing does, the formula can leave out each byte's provenance."""
+    if instruction.opcode not in ("load", "store"):
+        return False
+    type = instruction.access_type
+    return "ptr" in type.text or "%" in type.text or isinstance(type, StructType)

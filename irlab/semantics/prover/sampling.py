@@ -1,17 +1,20 @@
 """Concrete inputs, for faults that lie beyond the bound on loops: boundary values, then seeded random ones."""
 
 import random
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from dataclasses import replace
 
 from irlab.ir.function import Function
 from irlab.ir.types import FloatType, IntType, PointerType, Type
 from irlab.semantics.interpreter.machine import Event, Machine, Program
-from irlab.semantics.interpreter.memory import UNWRITTEN, ZERO, Object
-from irlab.semantics.interpreter.outcomes import Cells
-from irlab.semantics.interpreter.python_environment import PythonEnvironment
+from irlab.semantics.interpreter.python_values import PythonEnvironment
+from irlab.semantics.interpreter.state import UNWRITTEN, ZERO, Cells, Object
+from irlab.semantics.opcodes.globals import named_globals
 from irlab.semantics.opcodes.lanes import lane_types
-from irlab.semantics.prover.reach import named_globals
+from irlab.semantics.prover.counterexamples import FunctionPair, is_miscompiled
+from irlab.semantics.prover.limits import MAX_SAMPLING_SECONDS
+from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.scenario import Scenario
 from irlab.semantics.python_ops import float_bits
 
@@ -20,10 +23,25 @@ _BUFFER_BYTES = 4096
 _COUNTS = (0, 1, 2, 31, 32, 33, 63, 64, 65, 100, 127, 128, 129, 255, 256, 257, 300, 1000)
 
 
-def scenarios(source: Function, target: Function, vscale: int) -> Iterator[Scenario]:
+def try_samples(pair: FunctionPair) -> tuple[Proof | None, int]:
+    """Run both functions on each sample. Returns a verdict against the target, if any, and how many were tried."""
+    deadline, objection, tried = time.monotonic() + MAX_SAMPLING_SECONDS, None, 0
+    for scenario in _scenarios(pair.source, pair.target, pair.vscale or 1):
+        if time.monotonic() > deadline:
+            break
+        tried += 1
+        source, target = pair.runs(scenario)
+        if is_miscompiled(source, target):
+            return pair.confirm(_shrink(scenario, pair)), tried
+        if target.outcome == "limit" and 100 * source.machine.steps < target.machine.steps:
+            objection = Proof("unknown", f"{source.title} ends at once, but the target may never end")
+    return objection, tried
+
+
+def _scenarios(source: Function, target: Function, vscale: int) -> Iterator[Scenario]:
     # Both runs must find each global at one address, so place them all beforehand.
     linker = Machine(Program(source.module, vscale), PythonEnvironment({}), 0)
-    for name in named_globals(source) + named_globals(target):
+    for name in named_globals(source, target):
         if name in source.module.globals:
             linker.global_object(name)
     for object in linker.memory.objects.values():
@@ -72,15 +90,15 @@ class _Sampler:
         return self._value(type, random.Random(f"{self._seed} {key if index is None else index}"), "")
 
 
-def shrink(scenario: Scenario, function: Function, still_fails: Callable[[Scenario], bool]) -> Scenario:
+def _shrink(scenario: Scenario, pair: FunctionPair) -> Scenario:
     """Bisect each integer argument towards zero, for as long as the fault stays."""
-    for position, argument in enumerate(function.arguments):
+    for position, argument in enumerate(pair.source.arguments):
         low = 0
         while isinstance(argument.type, IntType) and low < (high := scenario.arguments[position][0][0]):
             middle = (low + high) // 2 if low else 0
             arguments = list(scenario.arguments)
             arguments[position] = ((middle, False),)
-            if still_fails(smaller := replace(scenario, arguments=arguments)):
+            if is_miscompiled(*pair.runs(smaller := replace(scenario, arguments=arguments))):
                 scenario = smaller
             else:
                 low = middle + 1

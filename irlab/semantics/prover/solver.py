@@ -7,7 +7,7 @@ from typing import Any
 import z3
 
 from irlab.errors import Unsupported
-from irlab.semantics.prover.budget import MAX_PRODUCT_BITS, MAX_SOLVER_MEGABYTES, Undecided
+from irlab.semantics.prover.limits import MAX_PRODUCT_BITS, MAX_SOLVER_MEGABYTES, Undecided
 from irlab.semantics.python_ops import QUIET_NAN
 from irlab.semantics.terms import Term, subterms
 

@@ -1,44 +1,26 @@
-"""The prover's world: each effect becomes a term that says under which inputs it happens."""
+"""The prover's `World`: each effect becomes a term that says on which inputs it happens.
 
-from __future__ import annotations
+A `udiv i8 %a, %b` in a block that runs when %c is true adds `c and b == 0` to `undefined`.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from irlab.errors import Unsupported
 from irlab.ir.function import Function
 from irlab.ir.types import PointerType
-from irlab.semantics.interpreter.memory import FIRST_LOCAL
+from irlab.semantics.interpreter.state import FIRST_LOCAL
 from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose_byte
-from irlab.semantics.prover.history import History, within
-from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Table, is_local
+from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Uninterpreted, is_local
+from irlab.semantics.prover.symbolic_state import State, SymbolicMemory, widened, within
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, arms, concat, const, ite, make, truth
 
 _ALLOCA_SPACING = 1 << 20
 
 
-@dataclass(frozen=True)
-class State:
-    """One point of execution, for all inputs at once."""
-
-    reached: Term
-    memory: History
-    event_count: Term
-    dead: dict[int, Term]  # for each alloca with lifetime markers, whether it is dead
-
-    @staticmethod
-    def merged(states: Sequence[State]) -> State:
-        *others, last = states
-        count, dead = last.event_count, dict(last.dead)
-        for state in others:
-            count = ite(state.reached, state.event_count, count)
-            dead = {n: ite(state.reached, state.dead.get(n, FALSE), dead.get(n, FALSE)) for n in state.dead | dead}
-        memory = History.merged([(state.reached, state.memory) for state in states])
-        return State(any_of(state.reached for state in states), memory, count, dead)
-
-
-# A "pessimistic target" has poison for undef. That is worse than undef, so what holds of it holds of the target.
+# A "pessimistic target" has poison in place of undef. Undef refines poison, so if that version refines the source,
+# the real target does too.
 Side = Literal["source", "target", "pessimistic target"]
 
 
@@ -47,7 +29,7 @@ class SymbolicWorld(World):
         super().__init__(inputs.layout, inputs.vscale)
         self.module, self.inputs, self.probe, self.side = function.module, inputs, probe, side
         self.undefined = FALSE
-        self.escapes = FALSE  # whether the address of an alloca is seen, which no proof here can speak of
+        self.escapes = FALSE  # whether an alloca's address escapes, which the prover does not support
         self.freezes: list[tuple[Term, Term]] = []  # when each happens, and what it picks
         self.undefs: list[Term] = []
         self.has_nan = self.writes = False
@@ -56,15 +38,17 @@ class SymbolicWorld(World):
         self._stored_objects: set[Term] = set()  # those that stored pointers point into
         self.allocas: dict[int, tuple[Term, int]] = {}  # each alloca's size and alignment
         self._unwritten = self._blank_bytes()
-        self.state = State(TRUE, History(lambda at: [(TRUE, self._first_byte(at))]), const(0, EVENT_BITS), {})
+        self.state = State(TRUE, SymbolicMemory(lambda at: [(TRUE, self._first_byte(at))]), const(0, EVENT_BITS), {})
 
     def _blank_bytes(self) -> Callable[[Term], Byte]:
+        """Fresh uninitialized memory: a function from a place in it to a byte of undef."""
         if self.side == "pessimistic target":
             return lambda key: Byte(*self.undef(8))
-        table = Table(lambda: self.undef(8).bits)
+        table = Uninterpreted(lambda: self.undef(8).bits)
         return lambda key: Byte(table[key])
 
     def _first_byte(self, at: Pointer) -> Byte:
+        """A byte before any write: undef in an alloca, and an unknown input in the caller's memory."""
         local = is_local(at.object)
         if local is TRUE:
             return self._unwritten(at.bits)
@@ -78,7 +62,7 @@ class SymbolicWorld(World):
 
     def require_defined(self, lane: Lane, what: str) -> None:
         super().require_defined(lane, what)
-        # Undef is as bad as poison here. Whether it is really undef is left to an unknown that is undef itself.
+        # A value made from undef may be undef or not (`and undef, 0` is not), so let the solver assume either.
         if lane.bits.has_undef and self.side == "target":
             self.undefined_if(self.undef(TRUTH).bits, what)
 
@@ -106,8 +90,8 @@ class SymbolicWorld(World):
     def global_object(self, name: str) -> Term:
         return self.inputs.global_object(name, self.module)
 
-    def _look_up(self, object: Term, outside: Table, inside: dict[int, Term]) -> Term:
-        """A fact about an object: from `inside` if its number is there, and else an unknown of `outside`."""
+    def _look_up(self, object: Term, outside: Uninterpreted, inside: dict[int, Term]) -> Term:
+        """A property of an object, such as its size: from `inside` if it is there, else an unknown of `outside`."""
         if object.value in inside:
             return inside[object.value]
         result = outside[object]
@@ -165,7 +149,7 @@ class SymbolicWorld(World):
         self.state = replace(self.state, memory=memory, dead=self.state.dead | {object.value: truth(not alive)})
 
     def read(self, pointer: Pointer, count: int) -> list[Byte]:
-        return [self.state.memory.read(wide(pointer).plus(n)) for n in range(count)]
+        return [self.state.memory.read(widened(pointer).plus(n)) for n in range(count)]
 
     def write(self, pointer: Pointer, data: Sequence[Byte]) -> None:
         if data and is_local(pointer.object) is not TRUE:
@@ -174,22 +158,18 @@ class SymbolicWorld(World):
         holds_local_address = any_of(is_local(byte.owner) for byte in data)
         self._may_hold_local_address |= holds_local_address is not FALSE
         self.escape_if(~is_local(pointer.object) & holds_local_address)
-        self._change(pointer, self.state.memory.stored(wide(pointer), data))
+        self._change(pointer, self.state.memory.stored(widened(pointer), data))
 
     def fill(self, pointer: Pointer, byte: Byte, length: Term) -> None:
-        self._change(pointer, self.state.memory.then(within(wide(pointer), length), lambda at: byte))
+        self._change(pointer, self.state.memory.then(within(widened(pointer), length), lambda at: byte))
 
     def copy(self, destination: Pointer, source: Pointer, length: Term) -> None:
-        before, start = self.state.memory, wide(destination)
-        after = before.then(within(start, length), lambda at: (before, wide(source).plus(at.offset - start.offset)))
+        before, start = self.state.memory, widened(destination)
+        after = before.then(within(start, length), lambda at: (before, widened(source).plus(at.offset - start.offset)))
         if self.inputs.loads_pointers and self.allocas:
             self.escape_if(is_local(after.read(self.probe).owner))
         self._change(destination, after)
 
-    def _change(self, pointer: Pointer, memory: History) -> None:
+    def _change(self, pointer: Pointer, memory: SymbolicMemory) -> None:
         self.writes |= is_local(pointer.object) is not TRUE
         self.state = replace(self.state, memory=memory)
-
-
-def wide(pointer: Pointer) -> Pointer:
-    return Pointer(pointer.object, pointer.offset.resize(64))

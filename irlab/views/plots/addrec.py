@@ -17,8 +17,8 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.types import IntType
 from irlab.ir.values import Value
 from irlab.semantics.interpreter.machine import Program, Watcher
-from irlab.semantics.interpreter.outcomes import Cells
 from irlab.semantics.interpreter.run import evaluate, require_definition
+from irlab.semantics.interpreter.state import Cells
 from irlab.views.plots.figures import INK, figure_html
 
 if TYPE_CHECKING:

@@ -132,8 +132,8 @@ def _classify(source: Run, target: Run) -> Kind:
             raise IRLabError(f"cannot plot this: {run.title} {run.ending}")
     if not difference(source, target):
         # One choice that agrees says nothing of the others that the target could make.
-        return SOURCE_POISON if source.value is POISON else CHOSEN if target.machine.liberties else SAME
-    if source.machine.liberties:
+        return SOURCE_POISON if source.value is POISON else CHOSEN if target.machine.nondeterminism else SAME
+    if source.machine.nondeterminism:
         return CHOSEN
     if target.outcome == "undefined":
         return TARGET_UNDEFINED

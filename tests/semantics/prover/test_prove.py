@@ -8,7 +8,8 @@ import pytest
 import irlab
 
 HERE = Path(__file__).parent
-REPORTS = [path for path in sorted((HERE.parent / "data/cases/reports").glob("*.ll")) if "@tgt(" in path.read_text()]
+DATA = HERE.parents[1] / "data"
+REPORTS = [path for path in sorted((DATA / "cases/reports").glob("*.ll")) if "@tgt(" in path.read_text()]
 DECLARATIONS = """
 declare void @effect(i8)
 declare void @other()
@@ -141,7 +142,7 @@ def test_modules_that_disagree_out_of_sight(top, old, new, body):
 
 @pytest.mark.parametrize("name", ["days_in", "exponent_of", "up", "op_name"])
 def test_check_proves_each_edit(name):
-    module = irlab.load(HERE.parent / "data/clang/c.O0.ll")
+    module = irlab.load(DATA / "clang/c.O0.ll")
     check = irlab.optimize(module[name], "mem2reg,instcombine").check(timeout=60)
     assert check, check
 

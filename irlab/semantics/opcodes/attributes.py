@@ -1,4 +1,8 @@
-"""Attributes and metadata that promise something about a value: range, nonnull, align, noundef."""
+"""Attributes and metadata that constrain a value: range, nonnull, align, dereferenceable, noundef.
+
+%v = call range(i8 0, 10) i8 @f()            ; poison if @f returns 10
+%w = call noundef range(i8 0, 10) i8 @f()    ; undefined behaviour if it does
+"""
 
 from irlab.ir.attributes import Attributes, find, numbers
 from irlab.ir.instruction import Instruction
@@ -12,19 +16,19 @@ _ON_VALUES = ("range", "nonnull", "align", *_IMPLY_NOUNDEF)
 
 
 def of_metadata(instruction: Instruction) -> Attributes:
-    """An instruction's promises, spelled as attributes."""
+    """An instruction's metadata as the attributes that mean the same: `!nonnull` as `nonnull`, and so on."""
     nodes = {kind: instruction.module.node(node) for kind, node in instruction.metadata.items()}
     return tuple(f"{kind}({node})" for kind, node in nodes.items() if kind in _ON_VALUES)
 
 
-def keep(attributes: Attributes, type: Type, lanes: list[Lane], what: str, world: World) -> list[Lane]:
-    """Hold a value to its promises. Most broken ones make poison, which noundef makes undefined behaviour."""
+def apply(attributes: Attributes, type: Type, lanes: list[Lane], what: str, world: World) -> list[Lane]:
+    """The value, made poison where it violates an attribute. With noundef, poison is undefined behaviour."""
     for attribute in attributes:
         if type.is_int and (bounds := numbers(find((attribute,), "range") or "")):
             reason = f"{what} is outside its promised range"
             lanes = [lane.poisoned_by(world.poison_if(~_in_range(lane.bits, bounds), reason)) for lane in lanes]
         elif type.is_pointer:
-            lanes = [_keep_pointer_promise(attribute, lane, what, world) for lane in lanes]
+            lanes = [_apply_to_pointer(attribute, lane, what, world) for lane in lanes]
         elif find((attribute,), "nofpclass"):
             world.approximate("nofpclass")
     if any(find(attributes, name) is not None for name in _IMPLY_NOUNDEF):
@@ -41,7 +45,7 @@ def _in_range(bits: Term, bounds: list[int]) -> Term:
     return any_of((bits - low).compare("ult", high - low) for low, high in pairs)
 
 
-def _keep_pointer_promise(attribute: str, lane: Lane, what: str, world: World) -> Lane:
+def _apply_to_pointer(attribute: str, lane: Lane, what: str, world: World) -> Lane:
     pointer, amount = Pointer.of(lane.bits), next(iter(numbers(attribute)), 1)
     if attribute.startswith("nonnull"):
         return lane.poisoned_by(world.poison_if(world.address(pointer).eq(0), f"{what} is null, despite nonnull"))

@@ -1,15 +1,24 @@
-"""Promises in the IR that the prover does not check. The source may make them, but the target may add none."""
+"""Attributes and metadata whose violation is undefined behaviour that irlab would not notice.
+
+irlab does not check that a `readonly` argument is never written, for example. That matters twice:
+
+- A target that adds `readonly` may be wrong though no run differs. So it is "unsupported", not "holds".
+- If the source calls `@g(ptr readonly %p)`, the solver may still have @g write there. The source then
+  has undefined behaviour, so a difference is "unknown", not a counterexample.
+"""
 
 from collections import defaultdict
 
+from irlab.analysis.effects import call_access
 from irlab.analysis.values import promised_alignment
 from irlab.errors import Unsupported
 from irlab.ir.attributes import Attributes
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.module import GlobalVariable, Module
-from irlab.semantics.opcodes.globals import globals_in
-from irlab.semantics.prover.reach import named_globals, reachable
+from irlab.semantics.interpreter.machine import FROZEN
+from irlab.semantics.interpreter.run import Run
+from irlab.semantics.opcodes.globals import globals_in, named_globals, reachable, reachable_instructions
 
 # Breaking one of these is undefined behaviour that the semantics here would not notice.
 _UNCHECKED_ATTRIBUTES = (
@@ -19,12 +28,15 @@ _UNCHECKED_ATTRIBUTES = (
     "vscale_range", "allocsize", "allockind", "allocalign", "sret", "byref",
 )  # fmt: skip
 _NOT_MODELLED = ("byval", "inalloca", "preallocated", "null_pointer_is_valid", "strictfp")
+_ALIAS_METADATA = ("tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group", "captures")
+_LIMITS_ON_CALLEES = ("noalias", "readonly", "readnone", "writeonly", "initializes", "dead_on", "allockind")
 _ROOT = "the function"
 
 Promises = set[tuple[int, str]]  # each attribute, after its argument's number from 1, or 0 if it is on the whole
 
 
 def require_no_new_promises(source: Function, target: Function) -> None:
+    """Raise `Unsupported` if the target has an unchecked attribute that the source lacks in the same place."""
     old = _promises_by_place(source, source.module)
     # A callee is held to its caller's promises, so one that only the target calls may repeat the source's.
     inherited: Promises = {(number, attribute) for number, attribute in old[_ROOT][0] if not number}
@@ -39,7 +51,10 @@ def require_no_new_promises(source: Function, target: Function) -> None:
 
 
 def _promises_by_place(root: Function, trusted: Module) -> dict[str, list[Promises]]:
-    """Those of each function, and of each call in order, less what the callee promises in the `trusted` module."""
+    """The unchecked attributes of each function, and of the calls of each callee in order.
+
+    Those that the callee already has in the `trusted` module are left out of a call's.
+    """
     places = defaultdict(list)
     for function in reachable(root):
         places[_ROOT if function is root else function.ref].append(_of_function(function))
@@ -72,7 +87,7 @@ def require_same_globals(source: Function, target: Function) -> None:
     """Functions from two modules share their globals by name, so the modules must agree on them."""
     if source.module is target.module:
         return
-    names = named_globals(source) + named_globals(target)
+    names = named_globals(source, target)
     seen = set(names)
     for name in names:  # the list grows by the globals that initializers name
         old, new = (function.module.globals.get(name) for function in (source, target))
@@ -89,3 +104,58 @@ def require_same_globals(source: Function, target: Function) -> None:
 def _definition(variable: GlobalVariable, module: Module) -> tuple[object, ...]:
     contents = variable.initializer and variable.initializer.ref
     return variable.kind, variable.value_type, contents, promised_alignment(variable.address, module)
+
+
+def possible_excuse(source: Run) -> str:
+    """Why the target might be right though it differs from this run of the source; empty if it is surely wrong."""
+    machine = source.machine
+    if chosen := machine.nondeterminism.keys() - {FROZEN}:
+        return f"the source's depends on {min(chosen)}"
+    instructions = reachable_instructions(source.function)
+    sees_bits = any(i.opcode in ("bitcast", "store") or i.intrinsic == "copysign" for i in instructions)
+    if machine.made_nan and sees_bits:
+        return "perhaps only in the bits of a NaN, which the LangRef leaves open"
+    if machine.memory.visible_writes() and (promise := alias_metadata(source.function) or _unmodelled_aliasing(source)):
+        return f"perhaps on an input that {promise} rules out"
+    if promise := _own_promise(source, reachable(source.function)):
+        return f"perhaps only in a way that the source's {promise} excuses"
+    return ""
+
+
+def _own_promise(source: Run, functions: list[Function]) -> str:
+    """An attribute of the source that an external call may have violated in this run, or that makes its stores dead."""
+    attributes = [attribute for function in functions for attribute in function.attributes]
+    if source.outcome == "halted" and "willreturn" in attributes:
+        return "willreturn"
+    if not source.machine.memory.visible_writes():
+        return ""
+    if any("dead_on_return" in argument.attributes for f in functions for argument in f.arguments):
+        return "dead_on_return"
+    accesses = (call_access(event.instruction) for event in source.machine.events if event.instruction.call)
+    if any("w" in access["other"] or "w" in access["argmem"] for access in accesses):
+        return next((attribute for attribute in attributes if attribute.startswith("memory(")), "")
+    return ""
+
+
+def _unmodelled_aliasing(source: Run) -> str:
+    """An attribute about aliasing that this run may have violated.
+
+    The solver keeps noalias arguments apart from other arguments and from globals. It knows nothing of
+    such attributes on callees, nor whether a loaded pointer aliases a noalias argument.
+    """
+    function = source.function
+    calls = [event.instruction for event in source.machine.events if event.instruction.call]
+    promises = [a for callee in reachable(function)[1:] for argument in callee.arguments for a in argument.attributes]
+    for call in calls:
+        promises += call.result_attributes() + call.call_attributes()
+        promises += [a for index in range(len(call.arguments)) for a in call.argument_attributes(index)]
+    loads_pointer = any(i.opcode == "load" and i.type.is_pointer for i in function.instructions())
+    if calls or loads_pointer:
+        promises += [a for argument in function.arguments for a in argument.attributes if a == "noalias"]
+    return next((promise for promise in promises if promise.startswith(_LIMITS_ON_CALLEES)), "")
+
+
+def alias_metadata(function: Function) -> str:
+    """The first kind of alias metadata that the function has, if any."""
+    kinds = (kind for instruction in reachable_instructions(function) for kind in instruction.metadata)
+    return next((f"!{kind}" for kind in kinds if kind in _ALIAS_METADATA), "")

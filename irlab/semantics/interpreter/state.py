@@ -1,16 +1,70 @@
-"""Memory at run time: separate objects, each a sparse map from offsets to bytes."""
+"""The state of a run: values, where their poison came from, and memory; and the ways in which a run can stop.
+
+Memory is a set of numbered objects, each a sparse map from offsets to bytes.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from irlab.ir.instruction import Instruction
 from irlab.ir.layout import align_up
-from irlab.semantics.interpreter.outcomes import LimitReached, Mark
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Origin:
+    """Why a lane is poison: a linked list from the last instruction that propagated it back to the one that made it."""
+
+    instruction: Instruction | None  # None for poison that came from outside
+    reason: str = ""
+    previous: Origin | None = None
+
+    def via(self, instruction: Instruction) -> Origin:
+        """Compiled code calls this as poison passes an instruction."""
+        # Going round a loop adds nothing new to the story, so the trail stays short.
+        seen: Origin | None = self
+        for _ in range(8):
+            if seen is None:
+                break
+            if seen.instruction is instruction:
+                return seen
+            seen = seen.previous
+        return Origin(instruction, "", self)
+
+    def trail(self) -> list[Origin]:
+        """The list in order of execution, starting where the poison was made."""
+        trail = [self]
+        while previous := trail[-1].previous:
+            trail.append(previous)
+        return trail[::-1]
+
+
+Mark = Origin | bool | int  # false for a lane that is not poison
+Cell = tuple[int, Mark]  # a lane at run time
+Cells = tuple[Cell, ...]  # a value at run time
+
+
+class Undefined(Exception):
+    def __init__(self, instruction: Instruction | None, reason: str, cause: Mark) -> None:
+        self.instruction, self.reason = instruction, reason
+        self.poison = cause if isinstance(cause, Origin) else None
+
+
+class LimitReached(Exception):
+    """The run used up its steps, its stack or its memory."""
+
+
+class Halted(Exception):
+    """An external call or a volatile store did not return."""
+
 
 MAX_BYTES = 1 << 22  # written, or held by calls and events; an untouched byte costs nothing
 FIRST_LOCAL = 1 << 16  # allocas are numbered from here, apart from the objects that the outside can see
 _PAGE = 4096
 
 StoredByte = tuple[int, Mark, int]  # its bits, its poison, and the object of the pointer that it is part of
+Writes = dict[tuple[int, int], StoredByte]  # by object and offset
 ZERO: StoredByte = (0, False, 0)
 UNWRITTEN: StoredByte = (0, False, -1)  # no object has this number
 
@@ -41,10 +95,6 @@ class Memory:
     def __getitem__(self, number: int) -> Object:
         return self.objects.get(number) or self.objects[0]
 
-    def place(self, object: Object, number: int) -> None:
-        """Add an object that has its number and address already."""
-        self.objects[number] = object
-
     def add(self, name: str, size: int, align: int, local: bool = False) -> int:
         """A new object, aligned just as asked and no better, so that a stricter access is caught."""
         while self._next_number[local] in self.objects:
@@ -55,7 +105,7 @@ class Memory:
         return self._next_number[local]
 
     def _free_address(self, size: int, align: int) -> int:
-        # Objects that `place` added may lie ahead. With many objects, looking for them each time is too slow.
+        # Objects that the prover placed may lie ahead. With many objects, looking for them each time is too slow.
         placed = [o for n, o in self.objects.items() if n < FIRST_LOCAL] if len(self.objects) < 1000 else []
         while True:
             base = align_up(self._next_address, 2 * align) + align
@@ -104,12 +154,12 @@ class Memory:
         self.write(number, offset, self._copied(source, start, count, number >= FIRST_LOCAL))
 
     def _copied(self, number: int, start: int, count: int, stays_local: bool) -> list[StoredByte]:
-        """Copying unwritten bytes is no use of them, until the outside can see them."""
+        """The bytes for a memcpy. Copying uninitialized bytes into an alloca does not count as reading them."""
         if stays_local or not count:
             return [self[number][start + n] for n in range(count)]
         return self.read(number, start, count)
 
-    def visible_writes(self) -> dict[tuple[int, int], StoredByte]:
+    def visible_writes(self) -> Writes:
         """Each byte written to an object that outlives the run."""
         visible = ((n, o) for n, o in self.objects.items() if n < FIRST_LOCAL)
         return {(number, offset): byte for number, object in visible for offset, byte in object.written.items()}

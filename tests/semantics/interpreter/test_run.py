@@ -8,7 +8,7 @@ import pytest
 import irlab
 from irlab.cli import main
 
-C_MODULE = irlab.load(Path(__file__).parents[1] / "data/clang/c.O0.ll")
+C_MODULE = irlab.load(Path(__file__).parents[2] / "data/clang/c.O0.ll")
 
 
 def function(signature, *lines, top=""):

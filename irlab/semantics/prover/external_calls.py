@@ -1,4 +1,9 @@
-"""What the outside sees and does in a proof: calls of declared functions, and volatile accesses."""
+"""Calls of declared functions, and volatile accesses. These are events: side effects that the target must keep.
+
+The body of `declare i8 @g(ptr)` is unknown, so its result and what it writes are unknown inputs. They
+are indexed by the number of events so far, so the nth call does the same in the source and the target.
+refinement.py then requires that the two nth calls have the same callee and get the same arguments and memory.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,9 +17,10 @@ from irlab.ir.types import Type
 from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.pointers import volatile_name
 from irlab.semantics.opcodes.world import Lane, Pointer, choose
-from irlab.semantics.prover.history import within
+from irlab.semantics.prover.comparison import is_pure
 from irlab.semantics.prover.inputs import Inputs, byte_key, is_local
-from irlab.semantics.prover.symbolic_world import Side, State, SymbolicWorld, wide
+from irlab.semantics.prover.symbolic_state import State, widened, within
+from irlab.semantics.prover.symbolic_world import Side, SymbolicWorld
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, as_bit, concat, const, ite
 
 Region = Callable[[Pointer], Term]  # whether a byte is in it
@@ -28,8 +34,8 @@ class Event(NamedTuple):
     sees: Term  # whether it can read the probed byte
 
 
-class OpenWorld(SymbolicWorld):
-    """A symbolic world with an outside."""
+class WorldWithCalls(SymbolicWorld):
+    """A symbolic world that also records events."""
 
     def __init__(self, function: Function, inputs: Inputs, probe: Pointer, side: Side) -> None:
         super().__init__(function, inputs, probe, side)
@@ -38,16 +44,15 @@ class OpenWorld(SymbolicWorld):
     def volatile_access(self, access: Instruction, operands: list[list[Lane]]) -> None:
         # The bytes that a volatile load reads may have changed by themselves.
         size = const(self.layout.store_size(access.access_type, self.vscale), 64)
-        changes = within(wide(Pointer.of(operands[-1][0].bits)), size) if access.opcode == "load" else _nowhere
+        changes = within(widened(Pointer.of(operands[-1][0].bits)), size) if access.opcode == "load" else _nowhere
         self._event(access, volatile_name(access), [v.type for v in access.operands], operands, _nowhere, changes)
 
-    def call_outside(self, call: Instruction, callee: Function, arguments: list[list[Lane]]) -> list[Lane]:
+    def call_external(self, call: Instruction, callee: Function, arguments: list[list[Lane]]) -> list[Lane]:
         access, types = call_access(call), [argument.type for argument in call.arguments]
-        does = set().union(*access.values())
-        if falls_through(call) and not does:
-            self.let_out(types, arguments)  # it may hand a pointer back
+        if is_pure(call):
+            self.escape(types, arguments)  # it may hand a pointer back
             return self._call_pure(call, f"pure {callee.ref}{types}", [lane for value in arguments for lane in value])
-        if falls_through(call) and "w" not in does:
+        if falls_through(call) and not any("w" in kinds for kinds in access.values()):
             raise Unsupported(f"a call of {callee.ref}, which has no body and only reads memory")
         passed = [Pointer.of(lane.bits).object for lane in self.pointer_lanes(types, arguments)]
 
@@ -63,7 +68,10 @@ class OpenWorld(SymbolicWorld):
         return result
 
     def _call_pure(self, call: Instruction, name: str, lanes: list[Lane]) -> list[Lane]:
-        """No event: just a function of its arguments."""
+        """A call that touches no memory and always returns is no event: its result is a function of its arguments.
+
+        The target may drop or repeat such a call. It may add a new one only if the callee is speculatable.
+        """
         if self.side == "target" and any(lane.bits.has_undef for lane in lanes):  # two such calls need not agree
             raise Unsupported(f"undef as an argument of {name} in the target")
         parts = [part for bits, poison in lanes for part in (ite(poison, bits.like(0), bits), as_bit(poison))]
@@ -75,7 +83,7 @@ class OpenWorld(SymbolicWorld):
         is_new = TRUE
         for reached, old_lanes, old_result in made_by_source:
             pairs = zip(old_lanes, lanes, strict=True)
-            same = reached & all_of(old.poison | (~new.poison & old.bits.eq(new.bits)) for old, new in pairs)
+            same = reached & all_of(old.is_refined_by(new, old.bits.eq(new.bits)) for old, new in pairs)
             result = [choose(same, *pair) for pair in zip(old_result, result, strict=True)]
             is_new &= ~same
         if "speculatable" not in call.call_attributes():
@@ -87,20 +95,20 @@ class OpenWorld(SymbolicWorld):
         lanes = (lane for value in values for lane in value)
         return [lane for scalar, lane in zip(scalars, lanes, strict=True) if scalar.is_pointer]
 
-    def let_out(self, types: list[Type], values: list[list[Lane]]) -> None:
-        """The outside gets these values."""
+    def escape(self, types: list[Type], values: list[list[Lane]]) -> None:
+        """These values are returned or passed to an external function, so any alloca that they point into escapes."""
         self.escape_if(any_of(is_local(Pointer.of(lane.bits).object) for lane in self.pointer_lanes(types, values)))
 
     def _event(
         self, instruction: Instruction, name: str, types: list[Type], arguments: list[list[Lane]],
         reads: Region, writes: Region,
     ) -> None:  # fmt: skip
-        self.let_out(types, arguments)
+        self.escape(types, arguments)
         sees, may_write = reads(self.probe), writes(self.probe)
         self.events.append(Event(self.state, name, types, arguments, sees))
         epoch = self.state.event_count + 1
-        # A byte that the event can read is compared here, so it may as well count as overwritten. One that it
-        # can only write may be left alone, and then a difference in it must live on.
+        # A byte that the callee can read is compared at the call, so it is safe to count it as overwritten. A
+        # write-only callee might leave the byte alone, and then a difference in it must still show afterwards.
         writes_unseen = sees is not TRUE and sees is not may_write
 
         def overwrites(at: Pointer) -> Term:
