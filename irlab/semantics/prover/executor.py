@@ -61,10 +61,8 @@ def _merge(arrivals: list[Arrival]) -> Arrival:
 class Execution(WorldWithCalls):
     """A function, executed. `result` and `state` are those at its return; `undefined` says when it has UB."""
 
-    def __init__(
-        self, function: Function, inputs: Inputs, probe: Pointer, side: Side, unroll: int, deadline: float
-    ) -> None:
-        super().__init__(function, inputs, probe, side)
+    def __init__(self, function: Function, inputs: Inputs, side: Side, unroll: int, deadline: float) -> None:
+        super().__init__(function, inputs, side)
         self.unroll, self.deadline = unroll, deadline
         self.past_bound = FALSE  # whether some loop takes its back edge more than `unroll` times
         self._active: list[Function | Loop] = []

@@ -37,8 +37,8 @@ class Event(NamedTuple):
 class WorldWithCalls(SymbolicWorld):
     """A symbolic world that also records events."""
 
-    def __init__(self, function: Function, inputs: Inputs, probe: Pointer, side: Side) -> None:
-        super().__init__(function, inputs, probe, side)
+    def __init__(self, function: Function, inputs: Inputs, side: Side) -> None:
+        super().__init__(function, inputs, side)
         self.events: list[Event] = []
 
     def volatile_access(self, access: Instruction, operands: list[list[Lane]]) -> None:
@@ -104,7 +104,7 @@ class WorldWithCalls(SymbolicWorld):
         reads: Region, writes: Region,
     ) -> None:  # fmt: skip
         self.escape(types, arguments)
-        sees, may_write = reads(self.probe), writes(self.probe)
+        sees, may_write = reads(self.inputs.probe), writes(self.inputs.probe)
         self.events.append(Event(self.state, name, types, arguments, sees))
         epoch = self.state.event_count + 1
         # A byte that the callee can read is compared at the call, so it is safe to count it as overwritten. A

@@ -84,6 +84,8 @@ class Inputs(World):
         self._constants: dict[Term, dict[int, Byte]] = {}
         self._module = function.module
         self.arguments = [self.fresh_lanes("argument", argument.type) for argument in function.arguments]
+        # To compare all of memory, compare the one byte at `probe`, and let the solver pick which that is.
+        self.probe = Pointer(self.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS), self.fresh("probe", 64))
 
     def fresh(self, kind: str, width: int) -> Term:
         self._unknowns[kind].append(variable(f"{kind}{len(self._unknowns[kind])}", width))

@@ -12,9 +12,9 @@ from irlab.ir.types import StructType, Type
 from irlab.semantics.opcodes.floats import is_nan
 from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.opcodes.lanes import lane_types
-from irlab.semantics.opcodes.world import OBJECT_BITS, Byte, Lane, Pointer
+from irlab.semantics.opcodes.world import Byte, Lane, Pointer
 from irlab.semantics.prover.executor import Execution
-from irlab.semantics.prover.inputs import VISIBLE_BITS, Inputs
+from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.symbolic_state import SymbolicMemory
 from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, arms, subterms
@@ -33,11 +33,8 @@ class Refinement:
     ) -> None:
         self.inputs = inputs = Inputs(source, vscale)
         inputs.loads_pointers = any(map(_moves_pointers, reachable_instructions(source, target)))
-        # To compare all of memory, compare one byte, and let the solver pick which.
-        object = inputs.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS)
-        self.probe = Pointer(object, inputs.fresh("probe", 64))
-        self.source = Execution(source, inputs, self.probe, "source", unroll, deadline)
-        self.target = Execution(target, inputs, self.probe, side, unroll, deadline)
+        self.source = Execution(source, inputs, "source", unroll, deadline)
+        self.target = Execution(target, inputs, side, unroll, deadline)
         self._result_type = source.result
         self._compared: list[Byte] = []  # the source's probed byte, at each comparison
         differs = any_of(self._differences())
@@ -100,7 +97,7 @@ class Refinement:
         """Whether the target's probed byte refines the source's."""
         if not (self.source.writes or self.target.writes):
             return TRUE
-        old, new = source.read(self.probe), target.read(self.probe)
+        old, new = source.read(self.inputs.probe), target.read(self.inputs.probe)
         self._compared.append(old)
         # A byte without provenance gives access to nothing, so the target's may have any provenance.
         return old.poison | (~new.poison & old.bits.eq(new.bits) & (old.owner.eq(0) | old.owner.eq(new.owner)))

@@ -25,9 +25,9 @@ Side = Literal["source", "target", "pessimistic target"]
 
 
 class SymbolicWorld(World):
-    def __init__(self, function: Function, inputs: Inputs, probe: Pointer, side: Side) -> None:
+    def __init__(self, function: Function, inputs: Inputs, side: Side) -> None:
         super().__init__(inputs.layout, inputs.vscale)
-        self.module, self.inputs, self.probe, self.side = function.module, inputs, probe, side
+        self.module, self.inputs, self.side = function.module, inputs, side
         self.undefined = FALSE
         self.escapes = FALSE  # whether an alloca's address escapes, which the prover does not support
         self.freezes: list[tuple[Term, Term]] = []  # when each happens, and what it picks
@@ -167,7 +167,7 @@ class SymbolicWorld(World):
         before, start = self.state.memory, widened(destination)
         after = before.then(within(start, length), lambda at: (before, widened(source).plus(at.offset - start.offset)))
         if self.inputs.loads_pointers and self.allocas:
-            self.escape_if(is_local(after.read(self.probe).owner))
+            self.escape_if(is_local(after.read(self.inputs.probe).owner))
         self._change(destination, after)
 
     def _change(self, pointer: Pointer, memory: SymbolicMemory) -> None:
