@@ -23,6 +23,10 @@ class Stride(NamedTuple):
 
 
 def strides(gep: Instruction | ConstantExpr, layout: DataLayout) -> Iterator[Stride]:
+    """What each index adds. In `getelementptr [4 x i32], ptr %p, i64 %i, i64 %j` that is %i * 16 and %j * 4.
+
+    LLVM: `GEPOperator::collectOffset`.
+    """
     type = gep.element_type
     assert type
     for position, index in enumerate(gep.operands[1:]):
@@ -45,7 +49,10 @@ def address_space(pointer: Value) -> int:
 
 
 def underlying_object(pointer: Value) -> Value:
-    """What is left when address arithmetic is taken away. After a very long chain, that is still a getelementptr."""
+    """The pointer without its getelementptrs and casts. The search is bounded, so a long chain keeps some.
+
+    LLVM: `getUnderlyingObject`.
+    """
     for _ in range(_MOST_STEPS):
         if not (is_operator(pointer, *_ARITHMETIC) and pointer.operands[0].type.is_pointer):
             break
@@ -54,7 +61,10 @@ def underlying_object(pointer: Value) -> Value:
 
 
 def strip_constant_offsets(pointer: Value, layout: DataLayout, inbounds_only: bool = True) -> tuple[Value, int]:
-    """The pointer as a base plus bytes, through getelementptrs with constant indices, and through casts."""
+    """The pointer as a base plus bytes, through getelementptrs with constant indices, and through casts.
+
+    LLVM: `Value::stripAndAccumulateConstantOffsets`.
+    """
     offset, width = 0, layout.index_width(pointer.type)
     for _ in range(_MOST_STEPS):
         if not is_operator(pointer, *_ARITHMETIC):

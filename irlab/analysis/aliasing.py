@@ -40,13 +40,17 @@ _NO_PROMISES = AddressSpaces()
 
 
 def touches_memory(instruction: Instruction) -> bool:
+    """Hints such as `llvm.assume` do not count. LLVM: `Instruction::mayReadOrWriteMemory`."""
     if instruction.call:
         return instruction.intrinsic not in _HINTS and any(call_access(instruction).values())
     return instruction.opcode in ("load", "store") or OPCODES[instruction.opcode].form == "kept"
 
 
 def can_cross(access: Instruction, other: Instruction, spaces: AddressSpaces = _NO_PROMISES) -> Answer:
-    """Whether a plain load or store may change places with an instruction that touches memory."""
+    """Whether a plain load or store may change places with an instruction that touches memory.
+
+    LLVM: `AAResults::getModRefInfo`, as `Vectorizer::isSafeToMove` uses it.
+    """
     if reason := _never_changes(access, spaces):
         return Answer(True, reason)
     if other.call:
@@ -75,7 +79,10 @@ def _never_changes(load: Instruction, spaces: AddressSpaces) -> str:
 
 
 def _is_outside_scopes(inside: Instruction, outside: Instruction) -> bool:
-    """Whether, for some domain, one access disowns every scope that the other is in."""
+    """Whether, in some domain, the !noalias list of `outside` has every !alias.scope of `inside`.
+
+    LLVM: `ScopedNoAliasAAResult::mayAliasInScopes`, negated.
+    """
 
     def members(node: str) -> list[str]:
         return re.findall(r'!\d+|!"[^"]*"', inside.module.node(node))
@@ -111,13 +118,16 @@ def _cross_call(access: Instruction, call: Instruction, spaces: AddressSpaces) -
 
 
 def _are_apart(access: Instruction, pointer: Value, size: int | None, spaces: AddressSpaces) -> Answer:
-    """`size` is None for any bytes of the pointer's object."""
+    """Whether the access surely misses the `size` bytes at `pointer`. None stands for any bytes of its object.
+
+    LLVM: `BasicAAResult::aliasCheck` and `aliasGEP`.
+    """
     module, own = access.module, access.pointer
     a, b = underlying_object(own), underlying_object(pointer)
     if a != b:
         # A generic pointer that was cast from a specific address space still points there.
-        homes = {address_space(p if address_space(p) in spaces.separate else o) for p, o in ((own, a), (pointer, b))}
-        if len(homes) == 2 and homes.issubset(spaces.separate):
+        actual = {address_space(p if address_space(p) in spaces.separate else o) for p, o in ((own, a), (pointer, b))}
+        if len(actual) == 2 and actual.issubset(spaces.separate):
             return Answer(True, "the two address spaces share no memory on this target")
         answers = [_are_distinct(x, y, module) for x in _choices(a) for y in _choices(b)]
         if all(answer.independent for answer in answers):
@@ -141,6 +151,7 @@ def _choices(object: Value, depth: int = 0) -> list[Value]:
 
 
 def _linear(pointer: Value, layout: DataLayout) -> tuple[Value, int, Counter[Stride]]:
+    """The pointer as a base, a constant offset and its variable indices."""
     offset, terms = 0, Counter[Stride]()
     while is_operator(pointer, "getelementptr"):
         constant, variable = split_offset(pointer, layout)
@@ -150,6 +161,7 @@ def _linear(pointer: Value, layout: DataLayout) -> tuple[Value, int, Counter[Str
 
 
 def _are_distinct(a: Value, b: Value, module: Module) -> Answer:
+    """Whether two underlying objects are different allocations, or one of them is never written."""
     if a == b:
         return Answer(False, f"both are somewhere in {a.ref}")
     for one, other in ((a, b), (b, a)):
@@ -177,7 +189,7 @@ def _is_local_object(value: Value) -> bool:
 
 
 def _escapes(object: Value) -> bool:
-    """Whether its address may be used for anything but loads and stores."""
+    """Whether its address may be used for anything but loads and stores. LLVM: `PointerMayBeCaptured`."""
     addresses = [object]
     for address in addresses:
         for user, index in address.uses if isinstance(address, Local) else ():

@@ -21,14 +21,14 @@ def assumes(function: Function) -> list[Instruction]:
 
 
 def near(assumes: list[Instruction], context: Instruction) -> list[Instruction]:
-    """All of them, unless there are so many that each query reading them all would take quadratic time."""
+    """The assumes worth trying at `context`: all, or in a function with very many, those nearest in the text."""
     # Serials follow the text, except for new instructions. A poor choice only loses a fact.
     end = max(bisect(assumes, context.serial, key=lambda assume: assume.serial) + MAX_LOOKAHEAD, _MOST_ASSUMES)
     return assumes[max(min(end, len(assumes)) - _MOST_ASSUMES, 0) : end]
 
 
 def is_valid_at(assume: Instruction, context: Instruction, tree: DominatorTree) -> tuple[bool, str]:
-    """Whether the assume's condition is a fact at `context`, and why."""
+    """Whether the assume's condition is a fact at `context`, and why. LLVM: `isValidAssumeForContext`."""
     if assume.block is not context.block:
         dominates = tree.dominates(assume.parent, context.parent)
         verb = "dominates" if dominates else "does not dominate"
@@ -44,13 +44,13 @@ def is_valid_at(assume: Instruction, context: Instruction, tree: DominatorTree) 
         between = between.next
     else:
         return False, f"it comes more than {MAX_LOOKAHEAD} instructions later, and the search stops there"
-    if _only_feeds(context, assume):
+    if _is_ephemeral(context, assume):
         return False, "that would use the assume to simplify its own condition away"
     return True, "it comes later in the block, but is sure to run"
 
 
-def _only_feeds(instruction: Instruction, assume: Instruction) -> bool:
-    """Whether the instruction exists just to compute the assume's condition. LLVM calls it ephemeral."""
+def _is_ephemeral(instruction: Instruction, assume: Instruction) -> bool:
+    """Whether the instruction exists just to compute the assume's condition. LLVM: `isEphemeralValueOf`."""
     ephemeral, pending = {assume}, list(assume.arguments)
     while pending:
         value = pending.pop()

@@ -15,7 +15,10 @@ _LOCATIONS = ("argmem", "inaccessiblemem", "other")
 
 
 def call_access(call: Instruction) -> dict[str, set[str]]:
-    """For each kind of memory ("argmem", "inaccessiblemem", "other"), which of "r" and "w" a call may do."""
+    """For each kind of memory ("argmem", "inaccessiblemem", "other"), which of "r" and "w" a call may do.
+
+    LLVM: `CallBase::getMemoryEffects`.
+    """
     allowed = {location: {"r", "w"} for location in _LOCATIONS}
     if call.intrinsic in intrinsics.PURE:
         return {location: set() for location in _LOCATIONS}
@@ -43,6 +46,7 @@ def is_simple_access(instruction: Instruction) -> bool:
 
 
 def may_write_memory(instruction: Instruction) -> bool:
+    """LLVM: `Instruction::mayWriteToMemory`."""
     if instruction.call:
         return any("w" in access for access in call_access(instruction).values())
     if instruction.opcode == "load":  # a volatile or ordered load is seen from outside, as a write is
@@ -51,7 +55,10 @@ def may_write_memory(instruction: Instruction) -> bool:
 
 
 def falls_through(instruction: Instruction) -> bool:
-    """Whether control is sure to go on to a successor: no exception, no exit, no endless loop."""
+    """Whether control is sure to go on to a successor: no exception, no exit, no endless loop.
+
+    LLVM: `isGuaranteedToTransferExecutionToSuccessor`.
+    """
     if instruction.call:
         if instruction.intrinsic in intrinsics.PURE or instruction.intrinsic in intrinsics.RETURNING:
             return True
@@ -64,7 +71,7 @@ def falls_through(instruction: Instruction) -> bool:
 
 
 def reason_to_keep(instruction: Instruction) -> str:
-    """Why the instruction cannot just be erased; empty if it can."""
+    """Why the instruction cannot just be erased; empty if it can. LLVM: `isInstructionTriviallyDead`."""
     if instruction.is_terminator:
         return "it ends its block"
     if instruction.use_count:

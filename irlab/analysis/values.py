@@ -29,13 +29,17 @@ def _promises(value: Value, name: str) -> list[list[int]]:
 
 
 def promised_ranges(value: Value) -> list[list[Range]]:
-    """For each promise, the ranges of which the value is in one."""
+    """A list for each `range` attribute or !range node. The value is poison, or in one range of each list.
+
+    LLVM: `getConstantRangeFromMetadata`.
+    """
     width = value.type.width if value.type.is_int else 0
     pairs = (zip(bounds[::2], bounds[1::2], strict=False) for bounds in _promises(value, "range") if width)
     return [[Range.between(width, low, low + (high - low - 1) % (1 << width)) for low, high in each] for each in pairs]
 
 
 def promised_alignment(pointer: Value, module: Module) -> int:
+    """From an alloca, a global, an `align` attribute or !align. LLVM: `Value::getPointerAlignment`."""
     if isinstance(pointer, Instruction) and pointer.opcode == "alloca":
         return pointer.alignment
     if isinstance(pointer, GlobalRef):
@@ -47,12 +51,13 @@ def promised_alignment(pointer: Value, module: Module) -> int:
 
 
 def vscale_bounds(function: Function) -> tuple[int, int | None]:
-    """The least vscale, and the greatest if there is one."""
+    """The least vscale, and the greatest if there is one. LLVM: `getVScaleRange`."""
     bounds = numbers(find(function.attributes, "vscale_range") or "1, 0")
     return bounds[0], bounds[-1] or None
 
 
 def is_well_defined(value: Value, depth: int = 0) -> bool:
+    """Whether the value is sure to be neither poison nor undef. LLVM: `isGuaranteedNotToBeUndefOrPoison`."""
     if isinstance(value, Argument):
         return "noundef" in value.attributes
     if isinstance(value, ConstantAggregate):
@@ -67,7 +72,11 @@ def is_well_defined(value: Value, depth: int = 0) -> bool:
 
 
 def checked_operation(value: Value) -> tuple[str, Value, Value] | None:
-    """If the value is such a first member: "add", "sub" or "mul", and the two operands."""
+    """If the value is the plain result of an overflow intrinsic: "add", "sub" or "mul", and the two operands.
+
+    %pair = call {i8, i1} @llvm.sadd.with.overflow.i8(i8 %a, i8 %b)
+    %sum = extractvalue {i8, i1} %pair, 0      ; "add", %a, %b
+    """
     match value:
         case Instruction(opcode="extractvalue", indices=(0,), operands=[Instruction(arguments=[a, b]) as call]):
             name = call.intrinsic

@@ -15,6 +15,7 @@ from irlab.trace.recorder import Recorder
 
 
 def dce(function: Function, trace: Recorder) -> None:
+    """LLVM: `eliminateDeadCode` in DCE.cpp."""
     worklist = Worklist(trace, function.instructions())
     while worklist:
         erase_if_dead(worklist.pop(), worklist, trace)
@@ -22,7 +23,8 @@ def dce(function: Function, trace: Recorder) -> None:
 
 def erase_if_dead(instruction: Instruction, worklist: Worklist, trace: Recorder) -> bool:
     name, reason = describe(instruction), reason_to_keep(instruction)
-    if not trace.check(not reason, f"{name} is dead", instruction, reason or "it has no use and no effect"):
+    statement = f"{name} is dead"
+    if not trace.check(not reason, statement, instruction, reason or "it has no use and no effect", name="dead"):
         return False
     worklist.erase(instruction)
     trace.edit(f"erase {name}", instruction)

@@ -8,6 +8,7 @@ from irlab.trace.recorder import Recorder
 
 
 def print_domtree(function: Function) -> str:
+    """LLVM: `DominatorTreePrinterPass`."""
     tree = DominatorTree(function)
     lines = [f"DominatorTree for function: {function.name}", "Inorder Dominator Tree:"]
     for block in tree.preorder():
@@ -25,7 +26,7 @@ def print_known_bits(function: Function) -> str:
 
 
 def print_scalar_evolution(function: Function) -> str:
-    """Without opt's exit values and loop dispositions."""
+    """Without opt's exit values and loop dispositions. LLVM: `ScalarEvolution::print`."""
     se = ScalarEvolution(DominatorTree(function), Recorder())
     lines = [f"Classifying expressions for: {function.ref}"]
     for instruction in function.instructions():

@@ -92,7 +92,10 @@ def only_looks(name: str) -> bool:
 
 
 def resolve(text: str, write: Callable[[str], None]) -> Pass:
-    """The pass that a name such as "instcombine<skip-phi>" stands for. A `print<...>` pass calls `write`."""
+    """The pass that a name such as "instcombine<skip-phi>" stands for. A `print<...>` pass calls `write`.
+
+    LLVM: `PassBuilder::parsePassPipeline`.
+    """
     name, _, parameters = text.removesuffix(">").partition("<")
     if name == "print":
         if parameters not in PRINTERS:

@@ -18,7 +18,10 @@ def describe(instruction: Instruction) -> str:
 
 
 class Worklist:
-    """Instructions to visit: at first in the order given, then whatever was pushed last."""
+    """Instructions to visit: at first in the order given, then whatever was pushed last.
+
+    LLVM: `InstructionWorklist`.
+    """
 
     def __init__(self, trace: Recorder, instructions: Iterable[Instruction]) -> None:
         self._trace = trace

@@ -47,7 +47,9 @@ def test_undef_does_not_become_a_value_that_may_be_poison():
 
 def test_names_the_use_that_keeps_a_slot_in_memory():
     trace = irlab.optimize(diamond("", "call void @inspect(ptr %x)"), "mem2reg")
-    assert "`call void @inspect(ptr %x)` takes its address" in trace.why_not("%x").guard.sentence
+    guard = trace.why_not("%x").guard
+    assert guard.name == "promotable"
+    assert "call void @inspect(ptr %x)" in guard.detail
 
 
 def test_optnone_is_skipped_aloud_unless_the_function_is_named():

@@ -50,7 +50,10 @@ class KnownBits:
 
     @staticmethod
     def common(width: int, possibilities: Iterable[KnownBits]) -> KnownBits:
-        """What holds whichever of them is the case. With none, every bit is both 0 and 1."""
+        """The bits on which all the possibilities agree. With none, every bit is both 0 and 1.
+
+        LLVM: `KnownBits::intersectWith`.
+        """
         return reduce(
             lambda a, b: KnownBits(width, a.zero & b.zero, a.one & b.one), possibilities, KnownBits(width, -1, -1)
         )
@@ -72,7 +75,10 @@ class KnownBits:
                 return
 
     def plus(self, other: KnownBits) -> KnownBits:
-        """Both facts together. They can clash only about poison or dead code; then the first stands."""
+        """All that either knows. They can conflict only for poison or in dead code; then `self` is returned.
+
+        LLVM: `KnownBits::unionWith`.
+        """
         both = KnownBits(self.width, self.zero | other.zero, self.one | other.one)
         return self if both.has_conflict else both
 

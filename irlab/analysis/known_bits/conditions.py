@@ -13,6 +13,13 @@ from irlab.ir.values import Value
 
 
 def implied_bits(value: Value, width: int, condition: Value, holds: bool, depth: int = 0) -> KnownBits:
+    """The bits that `value` must have if the condition is `holds`.
+
+        %low = and i8 %x, 3
+        %c = icmp eq i8 %low, 0      ; if %c is true, %x is ??????00
+
+    LLVM: `computeKnownBitsFromCond`.
+    """
     if condition is value:
         return KnownBits.constant(width, holds)
     if parts := parts_of(condition, holds, depth):

@@ -55,7 +55,7 @@ class Demanded:
         return bool(self.mask >> lane & 1) if lane < self.count else self.rest
 
     def only(self, lanes: Iterable[int]) -> Demanded:
-        """Just these lanes. One past the prefix can only be had with all the rest."""
+        """Demand just these lanes. A lane from `count` on has no bit of its own, so it sets `rest`."""
         wanted = set(lanes)
         mask = sum(1 << lane for lane in wanted if lane < self.count)
         return Demanded(self.count, mask, any(lane >= self.count for lane in wanted))
@@ -89,15 +89,15 @@ def fixed_vectors_only(type: Type) -> Demanded | None:
 
 
 def _nameable_lanes(vector: Value, user: Instruction, query: Query) -> Demanded | None:
-    """All the vector's lanes, provided that the encoding can tell some of them apart."""
+    """All the vector's lanes, or None if the encoding cannot demand one lane without the others."""
     lanes = query.analysis.encoding(vector.type)
     if not is_scalable(vector.type):
         return lanes
     can = bool(lanes and lanes.count)
     reason = "" if can or lanes is None else "one bit stands for them all"
-    return (
-        lanes if query.analysis.trace.check(can, f"single lanes of {vector.ref} can be named", user, reason) else None
-    )
+    trace = query.analysis.trace
+    statement = f"single lanes of {vector.ref} can be named"
+    return lanes if trace.check(can, statement, user, reason, name="lanes-nameable") else None
 
 
 def through_extract(extract: Instruction, query: Query, demanded: Demanded) -> KnownBits:
@@ -121,6 +121,7 @@ def through_insert(insert: Instruction, query: Query, demanded: Demanded) -> Kno
 
 
 def through_shuffle(shuffle: Instruction, query: Query, demanded: Demanded) -> KnownBits:
+    """The mask says which lanes of each operand are demanded. LLVM: `getShuffleDemandedElts`."""
     left, right, _ = shuffle.operands
     mask, lanes = shuffle.mask, query.analysis.encoding(left.type)
     match left:
@@ -147,7 +148,8 @@ def through_bitcast(cast: Instruction, query: Query, demanded: Demanded) -> Know
     if source.type == cast.type:
         return query.ask(source)
     lanes = query.analysis.encoding(source.type)
-    fixed = query.analysis.trace.check(not is_scalable(cast.type), "the bitcast has a fixed number of lanes", cast)
+    statement = "the bitcast has a fixed number of lanes"
+    fixed = query.analysis.trace.check(not is_scalable(cast.type), statement, cast, name="fixed-bitcast")
     if not (fixed and lanes and source.type.is_int):
         return KnownBits(width)
     part, order = source.type.width, -1 if query.analysis.module.layout.big_endian else 1

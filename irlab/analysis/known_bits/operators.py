@@ -25,6 +25,7 @@ _LAST_DEPTH = 5  # an incoming value gets a look at its own instruction, and no 
 
 
 def known_bits(operator: Instruction | ConstantExpr, query: Query, lanes: Demanded) -> KnownBits:
+    """The result's bits, from those of the operands. LLVM: `computeKnownBitsFromOperator`."""
     opcode, operands, width = operator.opcode, operator.operands, query.width
     if OPCODES[opcode].form == "binary":
         return _binary(operator, query)
@@ -44,7 +45,8 @@ def known_bits(operator: Instruction | ConstantExpr, query: Query, lanes: Demand
         arms = ((operands[1], True), (operands[2], False))
         return KnownBits.common(width, [_arm(arm, operands[0], chosen, query) for arm, chosen in arms])
     if opcode == "freeze":  # frozen poison is any value at all, whatever was claimed of the poison
-        safe = query.analysis.trace.check(is_well_defined(operands[0]), f"{operands[0].ref} cannot be poison", operator)
+        statement = f"{operands[0].ref} cannot be poison"
+        safe = query.analysis.trace.check(is_well_defined(operands[0]), statement, operator, name="not-poison")
         return query.ask(operands[0]) if safe else KnownBits(width)
     if checked := checked_operation(operator):
         operation, a, b = checked
@@ -68,7 +70,10 @@ def _binary(operator: Instruction | ConstantExpr, query: Query) -> KnownBits:
 
 
 def _bit_trick(opcode: str, x: Value, other: Value, bits: KnownBits) -> KnownBits:
-    """Idioms that combine x with -x or x - 1. Transfer functions miss them, as they take operands to be unrelated."""
+    """Idioms that combine x with -x or x - 1. Transfer functions miss them, as they take operands to be unrelated.
+
+    LLVM: `analyzeKnownBitsFromAndXorOr`.
+    """
     few, many = bits.trailing_zeros()
     above_lowest_one = -1 << many + 1
     match opcode, other:
@@ -82,7 +87,12 @@ def _bit_trick(opcode: str, x: Value, other: Value, bits: KnownBits) -> KnownBit
 
 
 def _arm(arm: Value, condition: Value, chosen: bool, query: Query) -> KnownBits:
-    """An arm matters only when it is chosen, and then the condition is known. Undef could differ at the two uses."""
+    """The bits of a select's arm, with what the condition adds when that arm is chosen.
+
+    The arm must not be undef, which could have one value in the condition and another here.
+
+    LLVM: `adjustKnownBitsForSelectArm`.
+    """
     known, fact = query.ask(arm), implied_bits(arm, query.width, condition, chosen)
     return known.plus(fact) if not fact.says_nothing and is_well_defined(arm) else known
 
@@ -116,6 +126,7 @@ def _intrinsic(call: Instruction, query: Query) -> KnownBits:
 
 
 def _phi(phi: Instruction, query: Query) -> KnownBits:
+    """The bits that all incoming values share. In a loop the walk comes back to the phi, so it is cut short."""
     known = _recurrence(phi, query)
     if not known.says_nothing or query.depth >= _LAST_DEPTH:
         return known
@@ -123,18 +134,20 @@ def _phi(phi: Instruction, query: Query) -> KnownBits:
     for value, source in zip(phi.operands, phi.incoming, strict=True):
         if value is not phi and not known.says_nothing:
             arriving = query.ask(value, context=source.last, depth=_LAST_DEPTH)
-            known = KnownBits.common(query.width, [known, arriving.plus(_on_edge(value, source, phi, query.width))])
+            if edge := edge_condition(source, phi.parent):
+                arriving = arriving.plus(implied_bits(value, query.width, *edge))
+            known = KnownBits.common(query.width, [known, arriving])
     return known
 
 
-def _on_edge(value: Value, source: Block, phi: Instruction, width: int) -> KnownBits:
-    """What the branch that leads here has found out."""
-    edge = edge_condition(source, phi.parent)
-    return implied_bits(value, width, *edge) if edge else KnownBits(width)
-
-
 def _recurrence(phi: Instruction, query: Query) -> KnownBits:
-    """For `x = phi(start, x op step)`: whatever is true of the start and is kept by each step."""
+    """The bits that a loop's phi starts with and that every iteration preserves.
+
+        %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+        %next = add i8 %i, 4      ; %i is ??????00
+
+    LLVM: `matchSimpleRecurrence` finds the pattern.
+    """
     if len(phi.operands) != 2:
         return KnownBits(query.width)
     for index, update in enumerate(phi.operands):
@@ -144,11 +157,11 @@ def _recurrence(phi: Instruction, query: Query) -> KnownBits:
         if left is phi or (right is phi and OPCODES[update.opcode].commutes):
             query.analysis.trace.note(f"{phi.ref} is a recurrence: each trip does `{update}`", [phi, update])
             start = query.ask(phi.operands[1 - index], context=phi.incoming[1 - index].last)
-            return _kept_by(update, start, right if left is phi else left, phi.incoming[index], query)
+            return _preserved_by(update, start, right if left is phi else left, phi.incoming[index], query)
     return KnownBits(query.width)
 
 
-def _kept_by(update: Instruction, start: KnownBits, step_value: Value, latch: Block, query: Query) -> KnownBits:
+def _preserved_by(update: Instruction, start: KnownBits, step_value: Value, latch: Block, query: Query) -> KnownBits:
     opcode, width = update.opcode, start.width
     leading_zeros = KnownBits.between(width, 0, start.bounds()[1])
     if opcode in ("lshr", "udiv", "urem"):

@@ -51,12 +51,16 @@ class KnownBitsAnalysis:
         return assumptions.assumes(self.tree.function)
 
     def of(self, value: Value, context: Instruction | None = None, lanes: Demanded | None = None) -> KnownBits:
-        """The bits of an integer or pointer, as they are at `context`; by default, where it is defined."""
+        """The bits of an integer or pointer, as they are at `context`; by default, where it is defined.
+
+        LLVM: `computeKnownBits`.
+        """
         self._rows = []
         at = context or (value if isinstance(value, Instruction) else None)
         return self.visit(Query(self, value, lanes or self.encoding(value.type), at, 0))
 
     def visit(self, query: Query) -> KnownBits:
+        """Answer a query, and record it as a row of the derivation."""
         if not self.trace.recording:
             return query.answer()
         value, row = query.value, len(self._rows)
@@ -89,6 +93,8 @@ class KnownBitsAnalysis:
 
 @dataclass(frozen=True)
 class Query:
+    """One level of the recursion: a value, its demanded lanes, and the instruction at which the answer must hold."""
+
     analysis: KnownBitsAnalysis
     value: Value
     lanes: Demanded | None
@@ -114,16 +120,18 @@ class Query:
         return self.analysis.visit(inner)
 
     def answer(self) -> KnownBits:
+        """Combine what the instruction computes, what its attributes promise, and what is assumed."""
         value, trace, width = self.value, self.analysis.trace, self.width
         if self.lanes is None:
-            trace.check(False, f"the lanes of {value.type} can be described", value, "their number is not known")
+            statement = f"the lanes of {value.type} can be described"
+            trace.check(False, statement, value, "their number is not known", name="lanes-describable")
             return KnownBits(width)
         if isinstance(value, ConstantInt | Zero):
             return KnownBits.constant(width, value.value if isinstance(value, ConstantInt) else 0)
         if isinstance(value, ConstantAggregate):
             return _constant_lanes(value, self.lanes, width)
         if self.depth >= MAX_DEPTH and isinstance(value, Instruction):
-            trace.check(False, f"the search is less than {MAX_DEPTH} deep", value)
+            trace.check(False, f"the search is less than {MAX_DEPTH} deep", value, name="depth-limit")
             return KnownBits(width)
         known = KnownBits(width)
         if isinstance(value, Instruction | ConstantExpr) and self.depth < MAX_DEPTH:
@@ -138,6 +146,7 @@ class Query:
         return known.plus(self._assumed()) if self.depth < MAX_DEPTH else known
 
     def _assumed(self) -> KnownBits:
+        """What the assumes that are valid at the context say. LLVM: `computeKnownBitsFromContext`."""
         known, context = KnownBits(self.width), self.context
         if context is None or not isinstance(self.value, Local):
             return known
@@ -146,13 +155,13 @@ class Query:
             if not fact.says_nothing:
                 valid, reason = assumptions.is_valid_at(assume, context, self.analysis.tree)
                 statement = f"the assume of {assume.arguments[0].ref} counts at `{context}`"
-                if self.analysis.trace.check(valid, statement, [assume, context], reason):
+                if self.analysis.trace.check(valid, statement, [assume, context], reason, name="assume-valid"):
                     known = known.plus(fact)
         return known
 
 
 def _constant_lanes(constant: ConstantAggregate, lanes: Demanded, width: int) -> KnownBits:
-    """A poison lane fits any claim. An undef lane fits none: it may be anything, and is not poison."""
+    """The bits that the demanded lanes share. A poison lane is skipped; an undef lane makes all bits unknown."""
     elements = [constant.elements[lane] for lane in lanes.lanes if not isinstance(constant.elements[lane], Poison)]
     each = (KnownBits.constant(width, e.value) if isinstance(e, ConstantInt) else KnownBits(width) for e in elements)
     return KnownBits.common(width, each) if elements else KnownBits(width)

@@ -26,7 +26,10 @@ def known_xor(a: KnownBits, b: KnownBits) -> KnownBits:
 
 
 def known_add(a: KnownBits, b: KnownBits, carry_in: int = 0) -> KnownBits:
-    """A carry can only grow with the operands. So one that the least and the greatest sum share is known."""
+    """Each bit of a sum is a ^ b ^ carry. A carry is known if the least and the greatest sum agree on it.
+
+    LLVM: `KnownBits::computeForAddCarry`.
+    """
     (a_least, a_most), (b_least, b_most) = a.bounds(), b.bounds()
     fewest_carries = (a_least + b_least + carry_in) ^ a_least ^ b_least
     most_carries = (a_most + b_most + carry_in) ^ a_most ^ b_most
@@ -35,7 +38,10 @@ def known_add(a: KnownBits, b: KnownBits, carry_in: int = 0) -> KnownBits:
 
 
 def known_mul(a: KnownBits, b: KnownBits) -> KnownBits:
-    """The low bits of a product depend only on the low bits of its factors; zeros at the bottom count double."""
+    """The low bits of a product depend only on the low bits of its factors, and their trailing zeros add up.
+
+    LLVM: `KnownBits::mul`.
+    """
     (a_zeros, _), (b_zeros, _) = a.trailing_zeros(), b.trailing_zeros()
     a_known, b_known = (KnownBits(x.width, x.zero | x.one).trailing_zeros()[0] for x in (a, b))
     low, product = (1 << min(a_known + b_zeros, b_known + a_zeros)) - 1, a.one * b.one
@@ -57,6 +63,7 @@ def _clamped(opcode: str, a: KnownBits, b: KnownBits, signed: bool) -> KnownBits
 
 
 def _arithmetic(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
+    """add, sub and mul, with what nsw and nuw add. LLVM: `KnownBits::computeForAddSub` and `mul`."""
     if opcode == "sub":
         result = known_add(a, b.flipped(), carry_in=1)  # a - b is a + ~b + 1
     else:
@@ -75,7 +82,10 @@ def shifted(opcode: str, a: KnownBits, amount: int) -> KnownBits:
 
 
 def _shift(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
-    """Try each amount that fits and does not surely make poison."""
+    """What all possible shift amounts agree on, leaving out those that surely make poison.
+
+    LLVM: `KnownBits::shl`, `lshr` and `ashr`.
+    """
     if b.unknown and a.width > _MOST_SHIFTS:
         return KnownBits(a.width)
     results = []
@@ -94,6 +104,7 @@ def _shift(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
 
 
 def _divide(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
+    """LLVM: `KnownBits::udiv` and `sdiv`."""
     signed = opcode == "sdiv"
     (a_least, a_most), (b_least, b_most) = a.bounds(signed), b.bounds(signed)
     divisors = {d for d in (b_least, -1, 1, b_most) if d and b_least <= d <= b_most}
@@ -110,6 +121,7 @@ def _divide(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
 
 
 def _remainder(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
+    """LLVM: `KnownBits::urem` and `srem`."""
     low = (1 << b.trailing_zeros()[0]) - 1  # taking away multiples of b leaves these bits alone
     result = KnownBits(a.width, a.zero & low, a.one & low)
     signed = opcode == "srem"

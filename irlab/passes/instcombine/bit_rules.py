@@ -17,60 +17,79 @@ def _operand_bits(instruction: Instruction, context: Context) -> tuple[KnownBits
 
 @rule("add", "or")
 def disjoint_or(instruction: Instruction, context: Context) -> Value | None:
-    """X + Y  ->  X or disjoint Y, where no place can hold a 1 in both: nothing can carry."""
+    """X + Y  ->  X or disjoint Y, where no place can hold a 1 in both: nothing can carry.
+
+    LLVM: `visitAdd`, which asks `haveNoCommonBitsSet`.
+    """
     trace, (x, y) = context.trace, instruction.operands
     if "disjoint" in instruction.flags:
-        trace.check(False, f"{instruction.ref} is not marked disjoint yet", instruction)
+        trace.check(False, f"{instruction.ref} is not marked disjoint yet", instruction, name="not-yet-disjoint")
         return None
     a, b = _operand_bits(instruction, context)
     statement = f"in each place, {x.ref} or {y.ref} is known to have a 0"
-    if not trace.check(a.zero | b.zero == a.mask, statement, instruction, f"they are {a} and {b}"):
+    detail = f"they are {a} and {b}"
+    if not trace.check(a.zero | b.zero == a.mask, statement, instruction, detail, name="no-common-bits"):
         return None
     return build.binary("or", x, y, flags=["disjoint"])
 
 
 @rule("and")
 def known_mask(mask: Instruction, context: Context) -> Value | None:
-    """X and C  ->  X, if it clears only zeros;  ->  a constant, if it keeps only known bits."""
+    """X and C  ->  X, if it clears only zeros;  ->  a constant, if it keeps only known bits.
+
+    LLVM: `SimplifyDemandedUseBits`.
+    """
     trace, (x, c) = context.trace, mask.operands
-    if not (trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", mask) and isinstance(c, ConstantInt)):
+    is_constant = trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", mask, name="constant-mask")
+    if not (is_constant and isinstance(c, ConstantInt)):
         return None
     known = context.known_bits.of(x, mask)
-    if trace.check(not known.unknown & c.value, f"each bit of {x.ref} that the mask keeps is known", mask):
+    statement = f"each bit of {x.ref} that the mask keeps is known"
+    if trace.check(not known.unknown & c.value, statement, mask, name="kept-bits-known"):
         return ConstantInt(mask.type, known.one & c.value)
-    if trace.check(known.zero | c.value == known.mask, f"each bit that the mask clears is 0 in {x.ref}", mask):
+    statement = f"each bit that the mask clears is 0 in {x.ref}"
+    if trace.check(known.zero | c.value == known.mask, statement, mask, name="cleared-bits-zero"):
         return x
     return None
 
 
 @rule("icmp")
 def count_compare(compare: Instruction, context: Context) -> Value | None:
-    """cttz(X or 4) eq 4  ->  false: with bit 2 set there are at most two trailing zeros."""
+    """cttz(X or 4) eq 4  ->  false: with bit 2 set there are at most two trailing zeros.
+
+    LLVM: `foldCttzCtlz` puts the range of counts on the call.
+    """
     trace, (count, c) = context.trace, compare.operands
     fits = isinstance(count, Instruction) and count.intrinsic in ("cttz", "ctlz") and isinstance(c, ConstantInt)
-    if not trace.check(fits, f"{compare.ref} compares a cttz or ctlz with a constant", compare):
+    statement = f"{compare.ref} compares a cttz or ctlz with a constant"
+    if not trace.check(fits, statement, compare, name="compares-a-count"):
         return None
     assert isinstance(count, Instruction) and isinstance(c, ConstantInt)
     x, zero_is_poison = count.arguments[0], count.arguments[-1].ref == "true"
     few, many = count_range(count.intrinsic, context.known_bits.of(x, compare), zero_is_poison)
     accepted = Range.satisfying(compare.predicate, c.value, c.type.width)
     answers = {possible in accepted for possible in range(few, many + 1)}
-    if not trace.check(len(answers) == 1, f"each count from {few} to {many} gives the same answer", compare):
+    statement = f"each count from {few} to {many} gives the same answer"
+    if not trace.check(len(answers) == 1, statement, compare, name="counts-agree"):
         return None
     return ConstantInt(compare.type, few in accepted)
 
 
 @rule("icmp")
 def known_compare(compare: Instruction, context: Context) -> Value | None:
-    """A compare that known bits decide  ->  true or false;   X slt Y  ->  X ult Y, if their signs are alike."""
+    """A compare that known bits decide  ->  true or false;   X slt Y  ->  X ult Y, if their signs are alike.
+
+    LLVM: `foldICmpUsingKnownBits`.
+    """
     trace, predicate = context.trace, compare.predicate
     a, b = _operand_bits(compare, context)
     answer = _decide(predicate, a, b)
-    if trace.check(answer is not None, f"`{a} {predicate} {b}` has only one answer", compare):
+    if trace.check(answer is not None, f"`{a} {predicate} {b}` has only one answer", compare, name="bits-decide"):
         return ConstantInt(compare.type, bool(answer))
     if predicates.is_equality(predicate) or (predicates.is_unsigned(predicate) and "samesign" in compare.flags):
         return None
-    if not trace.check((a.zero & b.zero | a.one & b.one) & a.sign, "both signs are known, and alike", compare):
+    statement = "both signs are known, and alike"
+    if not trace.check((a.zero & b.zero | a.one & b.one) & a.sign, statement, compare, name="same-sign"):
         return None
     compare.set_predicate(predicates.as_unsigned(predicate))
     compare.set_flags(["samesign"])
@@ -79,8 +98,7 @@ def known_compare(compare: Instruction, context: Context) -> Value | None:
 
 def _decide(predicate: str, a: KnownBits, b: KnownBits) -> bool | None:
     if predicates.is_equality(predicate):
-        differ = bool(a.zero & b.one or a.one & b.zero)
-        if differ:
+        if a.zero & b.one or a.one & b.zero:  # they differ in some bit
             return predicate == "ne"
         return None if a.unknown or b.unknown else predicate == "eq"
     low, high = (a, b) if predicates.is_less(predicate) else (b, a)

@@ -12,14 +12,18 @@ from irlab.semantics.folding import fold
 
 @rule(*(name for name, opcode in OPCODES.items() if opcode.form in ("binary", "compare", "cast", "select")))
 def fold_constants(instruction: Instruction, context: Context) -> Value | None:
-    """add 2, 3  ->  5"""
+    """add 2, 3  ->  5
+
+    LLVM: `ConstantFoldInstruction`.
+    """
     result = fold(instruction) if all(isinstance(operand, Constant) for operand in instruction.operands) else None
-    context.trace.check(result, f"{instruction.ref} is an integer made from constants alone", instruction)
+    statement = f"{instruction.ref} is an integer made from constants alone"
+    context.trace.check(result, statement, instruction, name="all-constant")
     return result
 
 
 def rank(value: Value) -> int:
-    """LLVM's "complexity": the operand with the lower rank goes on the right."""
+    """The operand with the lower rank goes on the right. LLVM: `InstCombiner::getComplexity`."""
     if isinstance(value, Constant):
         return 0 if isinstance(value, Undef | Poison) else 1
     match value:
@@ -32,10 +36,13 @@ def rank(value: Value) -> int:
 
 @rule("icmp", *(name for name, opcode in OPCODES.items() if opcode.commutes))
 def operand_order(instruction: Instruction, context: Context) -> Value | None:
-    """add 7, X  ->  add X, 7"""
+    """add 7, X  ->  add X, 7
+
+    LLVM: `SimplifyAssociativeOrCommutative`, and `visitICmpInst` for a compare.
+    """
     left, right = instruction.operands
     statement = f"the left operand {left.ref} is simpler than {right.ref}"
-    if not context.trace.check(rank(left) < rank(right), statement, instruction):
+    if not context.trace.check(rank(left) < rank(right), statement, instruction, name="operand-rank"):
         return None
     instruction.set_operands([right, left])
     if instruction.predicate:
@@ -45,15 +52,19 @@ def operand_order(instruction: Instruction, context: Context) -> Value | None:
 
 @rule("icmp")
 def canonical_predicate(compare: Instruction, context: Context) -> Value | None:
-    """X sle 40  ->  X slt 41;   X ult 1  ->  X eq 0;   X uge 0  ->  true"""
+    """X sle 40  ->  X slt 41;   X ult 1  ->  X eq 0;   X uge 0  ->  true
+
+    LLVM: `canonicalizeCmpWithConstant`, for the first of these.
+    """
     trace, (x, c) = context.trace, compare.operands
-    is_constant = trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", compare)
+    is_constant = trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", compare, name="constant-operand")
     if not (is_constant and isinstance(c, ConstantInt)):
         return None
     accepted = Range.satisfying(compare.predicate, c.value, c.type.width)
     best = simplest_compare(accepted, predicates.is_signed(compare.predicate))
     is_canonical = predicates.is_equality(compare.predicate) or best == (compare.predicate, c.value)
-    if not trace.check(not is_canonical, f"`{compare.predicate} {c.ref}` has a simpler spelling", compare):
+    statement = f"`{compare.predicate} {c.ref}` has a simpler spelling"
+    if not trace.check(not is_canonical, statement, compare, name="simpler-predicate"):
         return None
     if best is None:
         return ConstantInt(compare.type, accepted.is_full)
@@ -64,7 +75,10 @@ def canonical_predicate(compare: Instruction, context: Context) -> Value | None:
 
 
 def simplest_compare(accepted: Range, signed: bool) -> tuple[str, int] | None:
-    """The predicate and constant that accept just these values, if one compare is needed and enough."""
+    """The predicate and constant that accept just these values. None if they are all, none, or take two compares.
+
+    LLVM: `ConstantRange::getEquivalentICmp`.
+    """
     width = accepted.width
     if accepted.is_full or not accepted.size:
         return None
@@ -83,13 +97,17 @@ def simplest_compare(accepted: Range, signed: bool) -> tuple[str, int] | None:
 
 @rule("icmp")
 def invert_predicate(compare: Instruction, context: Context) -> Value | None:
-    """br (X ne Y), A, B  ->  br (X eq Y), B, A"""
+    """br (X ne Y), A, B  ->  br (X eq Y), B, A
+
+    LLVM: `canonicalizeICmpPredicate`.
+    """
     trace, predicate = context.trace, compare.predicate
     is_negative = predicate != "eq" and not predicates.is_strict(predicate)
-    if not trace.check(is_negative, f"`{predicate}` is the opposite of a canonical predicate", compare):
+    statement = f"`{predicate}` is the opposite of a canonical predicate"
+    if not trace.check(is_negative, statement, compare, name="negated-predicate"):
         return None
     free = all(_can_swap_arms(user, index) for user, index in compare.uses)
-    if not trace.check(free, f"every user of {compare.ref} can swap its two outcomes", compare):
+    if not trace.check(free, f"every user of {compare.ref} can swap its two outcomes", compare, name="users-can-swap"):
         return None
     for user in compare.users:
         user.set_operands([compare, user.operands[2], user.operands[1]])

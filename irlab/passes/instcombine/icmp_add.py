@@ -15,28 +15,33 @@ def match_add(compare: Instruction, trace: Recorder) -> tuple[Instruction, Value
     statement = f"{compare.ref} has the form `icmp (add X, C2), C`"
     match compare.operands:
         case [Instruction(opcode="add", operands=[x, ConstantInt() as c2]) as add, ConstantInt() as c]:
-            trace.check(True, statement, [compare, add], f"X is {x.ref}, C2 is {c2.ref} and C is {c.ref}")
+            detail = f"X is {x.ref}, C2 is {c2.ref} and C is {c.ref}"
+            trace.check(True, statement, [compare, add], detail, name="add-of-constant")
             return add, x, c2, c
-    trace.check(False, statement, compare)
+    trace.check(False, statement, compare, name="add-of-constant")
     return None
 
 
 @rule("icmp")
 def icmp_add_no_wrap(compare: Instruction, context: Context) -> Value | None:
-    """(X +nsw C2) slt C  ->  X slt C - C2, and the same with nuw for unsigned predicates."""
+    """(X +nsw C2) slt C  ->  X slt C - C2, and the same with nuw for unsigned predicates.
+
+    LLVM: `foldICmpAddConstant`.
+    """
     trace, predicate = context.trace, compare.predicate
-    if not trace.check(not predicates.is_equality(predicate), f"`{predicate}` compares by order", compare):
+    statement = f"`{predicate}` compares by order"
+    if not trace.check(not predicates.is_equality(predicate), statement, compare, name="ordered-predicate"):
         return None
     if not (found := match_add(compare, trace)):
         return None
     add, x, c2, c = found
     signed = predicates.is_signed(predicate)
     flag = "nsw" if signed else "nuw"
-    if not trace.check(flag in add.flags, f"{add.ref} has {flag}, which `{predicate}` needs", add):
+    if not trace.check(flag in add.flags, f"{add.ref} has {flag}, which `{predicate}` needs", add, name="no-wrap-flag"):
         return None
     bound = c.signed - c2.signed if signed else c.value - c2.value
     least, most = limits(c.type.width, signed)
-    if not trace.check(least <= bound <= most, f"C - C2 = {bound} fits in {c.type.scalar}", compare):
+    if not trace.check(least <= bound <= most, f"C - C2 = {bound} fits in {c.type.scalar}", compare, name="bound-fits"):
         return ConstantInt(compare.type, (bound > most) == predicates.is_less(predicate))
     if signed and not context.decisions.may_compare_directly(x, trace):
         return None
@@ -47,7 +52,9 @@ def icmp_add_no_wrap(compare: Instruction, context: Context) -> Value | None:
 def icmp_add_wrapping(compare: Instruction, context: Context) -> Value | None:
     """(X + C2) eq C  ->  X eq C - C2;   (X + 5) ult 5  ->  X ugt -6
 
-    No flag is needed: adding C2 just turns the circle of integers, and the accepted values with it.
+    No flag is needed: the range of sums that the compare accepts, moved down by C2 with wrapping, is a range of X.
+
+    LLVM: `foldICmpAddConstant`, and `foldICmpBinOpEqualityWithConstant` for eq and ne.
     """
     trace, predicate = context.trace, compare.predicate
     if not (found := match_add(compare, trace)):
@@ -55,9 +62,11 @@ def icmp_add_wrapping(compare: Instruction, context: Context) -> Value | None:
     add, x, c2, c = found
     accepted = Range.satisfying(predicate, c.value, c.type.width).shifted(-c2.value)
     best = simplest_compare(accepted, predicates.is_signed(predicate))
-    if not (trace.check(best, f"one compare can test that {x.ref} is in {accepted}", compare) and best):
+    statement = f"one compare can test that {x.ref} is in {accepted}"
+    if not (trace.check(best, statement, compare, name="range-is-one-compare") and best):
         return None
     # This guard is about cost, not correctness: an add that stays would keep both X and itself alive.
-    if predicates.is_equality(predicate) and not trace.check(add.use_count == 1, f"{add.ref} has one use", add):
+    statement = f"{add.ref} has one use"
+    if predicates.is_equality(predicate) and not trace.check(add.use_count == 1, statement, add, name="one-use"):
         return None
     return build.icmp(best[0], x, best[1])

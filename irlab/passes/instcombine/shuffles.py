@@ -42,8 +42,11 @@ def as_move(value: Value) -> Move | None:
     return None
 
 
-def _wiring(root: Instruction, last: Move) -> tuple[Value, Value, list[int | None]]:
-    """The operands and mask of one shuffle that does as much of the chain ending in `root` as one can."""
+def _as_shuffle(root: Instruction, last: Move) -> tuple[Value, Value, list[int | None]]:
+    """The operands and mask of a shuffle that replaces as many as possible of the inserts that end in `root`.
+
+    LLVM: `collectShuffleElements`.
+    """
     moves, right = [last], last.source
     while earlier := as_move(moves[-1].base):
         moves.append(earlier)
@@ -68,39 +71,51 @@ def _wiring(root: Instruction, last: Move) -> tuple[Value, Value, list[int | Non
 
 @rule("insertelement")
 def inserts_to_shuffle(insert: Instruction, context: Context) -> Value | None:
-    """insertelement W, (extractelement V, 1), 3  ->  shufflevector W, V, <0, 1, 2, 5>"""
+    """insertelement W, (extractelement V, 1), 3  ->  shufflevector W, V, <0, 1, 2, 5>
+
+    LLVM: `visitInsertElementInst`.
+    """
     trace, move = context.trace, as_move(insert)
-    if not (trace.check(move, f"{insert.ref} moves one known lane of a fixed vector to another", insert) and move):
+    statement = f"{insert.ref} moves one known lane of a fixed vector to another"
+    if not (trace.check(move, statement, insert, name="moves-a-lane") and move):
         return None
-    if not trace.check(not is_scalable(insert.type), f"a mask can list the lanes of {insert.ref}", insert):
+    statement = f"a mask can list the lanes of {insert.ref}"
+    if not trace.check(not is_scalable(insert.type), statement, insert, name="fixed-insert"):
         return None
     # Waiting for the end of the chain also keeps a widening from being undone and redone for ever.
     goes_on = insert.use_count == 1 and insert.users[0].opcode == "insertelement"
-    if not trace.check(not goes_on, f"{insert.ref} is the last insert of its chain", insert):
+    if not trace.check(not goes_on, f"{insert.ref} is the last insert of its chain", insert, name="last-insert"):
         return None
-    left, right, mask = _wiring(insert, move)
-    if not trace.check(left.type == right.type, f"{left.ref} and {right.ref} have equally many lanes", [left, right]):
-        if not trace.check(lane_count(right) < lane_count(left), f"{right.ref} is the narrower", right):
+    left, right, mask = _as_shuffle(insert, move)
+    statement = f"{left.ref} and {right.ref} have equally many lanes"
+    if not trace.check(left.type == right.type, statement, [left, right], name="same-lane-count"):
+        statement = f"{right.ref} is the narrower"
+        if not trace.check(lane_count(right) < lane_count(left), statement, right, name="source-narrower"):
             return None
         if not (place := context.decisions.place_widening(move.extract, insert, trace)):
             return None
         context.worklist.push([insert])  # under the new shuffle, which is visited first
         widen(move.extract, lane_count(left), place, context.worklist, trace)
-        left, right, mask = _wiring(insert, as_move(insert) or move)
-        if not trace.check(left.type == right.type, f"{move.extract.ref} now reads the wide vector", insert):
+        left, right, mask = _as_shuffle(insert, as_move(insert) or move)
+        statement = f"{move.extract.ref} now reads the wide vector"
+        if not trace.check(left.type == right.type, statement, insert, name="extract-widened"):
             return insert  # the function has changed, so the pass must look again
     return build.shuffle(left, right, mask)
 
 
 @rule("extractelement")
 def extract_from_shuffle(extract: Instruction, context: Context) -> Value | None:
-    """extractelement (shufflevector V, W, <1, 0>), 0  ->  extractelement V, 1"""
+    """extractelement (shufflevector V, W, <1, 0>), 0  ->  extractelement V, 1
+
+    LLVM: `visitExtractElementInst`.
+    """
     shuffle, index = extract.operands
     fits = isinstance(shuffle, Instruction) and shuffle.opcode == "shufflevector" and isinstance(index, ConstantInt)
-    if not context.trace.check(fits, f"{extract.ref} takes a known lane of a shuffle", extract):
+    if not context.trace.check(fits, f"{extract.ref} takes a known lane of a shuffle", extract, name="lane-of-shuffle"):
         return None
     assert isinstance(shuffle, Instruction) and isinstance(index, ConstantInt)
-    if not context.trace.check(index.value < lane_count(shuffle), f"the mask lists lane {index.value}", extract):
+    statement = f"the mask lists lane {index.value}"
+    if not context.trace.check(index.value < lane_count(shuffle), statement, extract, name="lane-in-mask"):
         return None
     if (lane := shuffle.mask[index.value]) is None:
         return Poison(extract.type)
@@ -110,16 +125,21 @@ def extract_from_shuffle(extract: Instruction, context: Context) -> Value | None
 
 @rule("shufflevector")
 def trim_mask(shuffle: Instruction, context: Context) -> Value | None:
-    """A lane that nothing reads may as well be poison: <0, 1, poison, poison>  ->  <poison, 1, poison, poison>"""
+    """A lane that nothing reads may as well be poison: <0, 1, poison, poison>  ->  <poison, 1, poison, poison>
+
+    LLVM: `SimplifyDemandedVectorElts`.
+    """
     trace = context.trace
-    if not trace.check(not is_scalable(shuffle.type), f"a mask can list the lanes of {shuffle.ref}", shuffle):
+    statement = f"a mask can list the lanes of {shuffle.ref}"
+    if not trace.check(not is_scalable(shuffle.type), statement, shuffle, name="fixed-shuffle"):
         return None
     reads = [_lanes_read(user, index) for user, index in shuffle.uses]
-    if not trace.check(None not in reads, f"each user of {shuffle.ref} reads known lanes", shuffle):
+    statement = f"each user of {shuffle.ref} reads known lanes"
+    if not trace.check(None not in reads, statement, shuffle, name="users-read-known-lanes"):
         return None
     read = {lane for lanes in reads for lane in lanes or ()}
     mask = [source if lane in read else None for lane, source in enumerate(shuffle.mask)]
-    if not trace.check(mask != shuffle.mask, "the mask fills a lane that nothing reads", shuffle):
+    if not trace.check(mask != shuffle.mask, "the mask fills a lane that nothing reads", shuffle, name="unread-lane"):
         return None
     shuffle.set_operand(2, constants.mask(mask))
     return shuffle

@@ -28,25 +28,28 @@ def at_top_of(block: Block) -> Placement:
 def earliest_safe_place(extract: Instruction, trace: Recorder) -> Placement:
     narrow = extract.operands[0]
     is_ordinary = isinstance(narrow, Instruction) and narrow.opcode != "phi"
-    if trace.check(is_ordinary, f"{narrow.ref} is an instruction other than a phi", narrow):
+    statement = f"{narrow.ref} is an instruction other than a phi"
+    if trace.check(is_ordinary, statement, narrow, name="ordinary-instruction"):
         assert isinstance(narrow, Instruction)
         return Placement(narrow, below=True)
     return at_top_of(extract.parent)
 
 
 def place_widening(extract: Instruction, insert: Instruction, trace: Recorder) -> Placement | None:
-    """As LLVM 22 does."""
+    """Where LLVM 22 puts the widening shuffle, or None where it gives up. LLVM: `replaceExtractElements`."""
     place = earliest_safe_place(extract, trace)
     # Only extracts in the shuffle's block switch to it. If ours did not, the shuffle would be dead,
     # be erased, and be made again for ever. An invoke ends its block, so it is turned away here too.
     together = place.anchor.block is insert.block is extract.block
     detail = f"it would go in {place.anchor.parent.ref}"
-    if not trace.check(together, f"the shuffle would be in the block of {insert.ref}", insert, detail):
+    statement = f"the shuffle would be in the block of {insert.ref}"
+    if not trace.check(together, statement, insert, detail, name="same-block"):
         return None
     return place
 
 
 def widen(extract: Instruction, count: int, place: Placement, worklist: Worklist, trace: Recorder) -> None:
+    """Insert the widening shuffle, and let the extracts read it. LLVM: `replaceExtractElements`."""
     narrow = extract.operands[0]
     assert isinstance(narrow.type, VectorType)
     mask = [lane if lane < narrow.type.count else None for lane in range(count)]

@@ -24,18 +24,21 @@ from irlab.trace.wording import counted
 
 
 def mem2reg(function: Function, trace: Recorder) -> None:
+    """LLVM: `PromotePass::run`, which calls `PromoteMemToReg`."""
     tree, declarations = DominatorTree(function), Declarations(function)
     remaining = [instruction for instruction in function.entry if instruction.opcode == "alloca"]
     trace.note(f"the entry block has {counted(len(remaining), 'stack slot')}", remaining)
     for block in function.blocks[1:]:
         for alloca in (instruction for instruction in block if instruction.opcode == "alloca"):
-            trace.check(alloca.block is function.entry, f"{alloca.ref} is in the entry block", alloca)
+            statement = f"{alloca.ref} is in the entry block"
+            trace.check(alloca.block is function.entry, statement, alloca, name="in-entry-block")
     phis: list[Instruction] = []
     while remaining:
         for alloca in remaining:
             with trace.scope(f"try to promote {alloca.ref}", alloca):
                 problem = obstacle(alloca)
-                if trace.check(not problem, f"{alloca.ref} is only loaded and stored whole", alloca, problem):
+                statement = f"{alloca.ref} is only loaded and stored whole"
+                if trace.check(not problem, statement, alloca, problem, name="promotable"):
                     slot = Slot(alloca)
                     place_phis(slot, tree, trace)
                     rename(slot, tree, declarations, trace)
@@ -57,7 +60,7 @@ def _remove_trivial_phis(phis: list[Instruction], tree: DominatorTree, trace: Re
     while pending:
         phi, _ = pending.popitem()
         value = _only_value(phi, tree)
-        if trace.check(value, f"{phi.ref} always has the same value", phi) and value:
+        if trace.check(value, f"{phi.ref} always has the same value", phi, name="trivial-phi") and value:
             sentence = f"replace {phi.ref} with {value.ref}"
             pending.update((user, None) for user in phi.users if user in new and user is not phi)
             phi.replace_all_uses_with(value)
@@ -66,6 +69,10 @@ def _remove_trivial_phis(phis: list[Instruction], tree: DominatorTree, trace: Re
 
 
 def _only_value(phi: Instruction, tree: DominatorTree) -> Value | None:
+    """The one value that the phi can be replaced with, as %a for `phi [ %a, %left ], [ %a, %right ]`.
+
+    LLVM: `simplifyInstruction`, on a phi.
+    """
     incoming = [value for value in phi.operands if value is not phi]
     defined = {value for value in incoming if not isinstance(value, Undef | Poison)}
     has_undef = any(isinstance(value, Undef) for value in incoming)

@@ -17,7 +17,7 @@ _MOST_MARKS = 200
 
 
 def obstacle(alloca: Instruction) -> str:
-    """The first reason why the slot must stay in memory; empty if there is none."""
+    """The first reason why the slot must stay in memory; empty if there is none. LLVM: `isAllocaPromotable`."""
     for user, index in reversed(alloca.uses):
         if user.opcode == "load" or (user.opcode == "store" and index == 1):
             if "volatile" in user.flags:
@@ -59,7 +59,10 @@ class Slot:
 
     @cached_property
     def live(self) -> set[Block]:
-        """The blocks from whose top a load can be reached without passing a store. Most slots never need this."""
+        """The blocks from whose top a load can be reached without passing a store. Most slots never need this.
+
+        LLVM: `PromoteMem2Reg::ComputeLiveInBlocks`.
+        """
         pending, live = list(self.first_readers), set(self.first_readers)
         while pending:
             for predecessor in pending.pop().predecessors:
@@ -75,10 +78,15 @@ def _place(access: Instruction) -> tuple[int, int]:
 
 
 def place_phis(slot: Slot, tree: DominatorTree, trace: Recorder) -> None:
+    """Put a phi in each block of the stores' iterated dominance frontier where the slot is live.
+
+    LLVM: `PromoteMem2Reg::run`, with `ForwardIDFCalculator`.
+    """
     name = slot.alloca.ref
     writers = deque(block for block in slot.last_store if tree.is_reachable(block))
     _show(slot, writers, trace)
-    if not trace.check(slot.first_readers, f"some block reads {name} before writing it", slot.alloca):
+    statement = f"some block reads {name} before writing it"
+    if not trace.check(slot.first_readers, statement, slot.alloca, name="read-before-written"):
         return
     while writers:
         writer = writers.popleft()
@@ -87,9 +95,10 @@ def place_phis(slot: Slot, tree: DominatorTree, trace: Recorder) -> None:
         joins = ", ".join(join.ref for join in frontier) or "empty"
         trace.note(f"{writer.ref} defines {name}, and its dominance frontier is {joins}", writer)
         for join in frontier:
-            if trace.check(join in slot.phis, f"{join.ref} already has a phi for {name}", join):
+            if trace.check(join in slot.phis, f"{join.ref} already has a phi for {name}", join, name="has-phi"):
                 continue
-            if trace.check(join in slot.live, f"the value that {name} has on entry to {join.ref} may be read", join):
+            statement = f"the value that {name} has on entry to {join.ref} may be read"
+            if trace.check(join in slot.live, statement, join, name="live-in"):
                 _insert_phi(slot, join)
                 if join not in slot.last_store:
                     writers.append(join)  # a phi is a definition too, with a frontier of its own

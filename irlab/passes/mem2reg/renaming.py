@@ -27,7 +27,10 @@ class Declarations:
                     self._records.setdefault(record.operands[0].values[0], []).append(record)
 
     def track_values(self, slot: Slot) -> None:
-        """Say instead, at each store and phi, which value the variable has from there on."""
+        """Add a `#dbg_value` after each store and phi, so that a debugger still sees the variable.
+
+        LLVM: `ConvertDebugDeclareToDebugValue`.
+        """
         stores = [user for user in slot.alloca.users if user.opcode == "store"]
         places: list[tuple[Instruction | None, Value]] = [(store.next, store.operands[0]) for store in stores]
         places += [(block.first_insertion_point, phi) for block, phi in slot.phis.items()]
@@ -72,22 +75,21 @@ class _Definitions:
         parent = self.tree.parent.get(block)
         return self.slot.phis.get(block) or (self.at_end(parent) if parent else None)
 
-    def value(self, definition: Instruction | None, block: Block) -> Value:
+    def read(self, definition: Instruction | None, block: Block) -> tuple[Value, str]:
+        """The value that a load in `block` gets from this definition, and why."""
         if not self.tree.is_reachable(block):
-            return Poison(self.slot.type)
+            return Poison(self.slot.type), f"{block.ref} never runs"
         if definition is None or definition.call:
-            return Undef(self.slot.type)
-        return definition.operands[0] if definition.opcode == "store" else definition
-
-    def origin(self, definition: Instruction | None, block: Block) -> str:
-        if not self.tree.is_reachable(block):
-            return f"{block.ref} never runs"
-        if definition is None or definition.call:
-            return "nothing has been stored yet"
-        return f"the nearest definition is the {definition.opcode} in {definition.parent.ref}"
+            return Undef(self.slot.type), "nothing has been stored yet"
+        value = definition.operands[0] if definition.opcode == "store" else definition
+        return value, f"the nearest definition is the {definition.opcode} in {definition.parent.ref}"
 
 
 def rename(slot: Slot, tree: DominatorTree, declarations: Declarations, trace: Recorder) -> None:
+    """Fill in the phis, replace each load with the value that reaches it, and erase the slot.
+
+    LLVM: `PromoteMem2Reg::RenamePass`.
+    """
     definitions = _Definitions(slot, tree)
     for phi in slot.phis.values():
         _complete_phi(phi, definitions, trace)
@@ -97,10 +99,10 @@ def rename(slot: Slot, tree: DominatorTree, declarations: Declarations, trace: R
             if access.opcode != "load":
                 definition = access
                 continue
-            value = definitions.value(definition, block)
+            value, origin = definitions.read(definition, block)
             sentence = f"replace the load {access.ref} with {value.ref}"
             _replace_load(access, value)
-            trace.edit(sentence, [access, definition or block], definitions.origin(definition, block))
+            trace.edit(sentence, [access, definition or block], origin)
     name = slot.alloca.ref
     declarations.track_values(slot)
     _erase_with_users(slot.alloca)
@@ -111,11 +113,11 @@ def _complete_phi(phi: Instruction, definitions: _Definitions, trace: Recorder) 
     one_by_one = len(phi.incoming) <= _MOST_EDGE_STEPS
     for index, source in enumerate(phi.incoming):
         definition = definitions.at_end(source)
-        value = definitions.value(definition, source)
+        value, origin = definitions.read(definition, source)
         phi.set_operand(index, value)
         if one_by_one and source not in phi.incoming[index + 1 :]:  # edges from one block must agree at every step
             sentence = f"let {phi.ref} take {value.ref} from {source.ref}"
-            trace.edit(sentence, [phi, definition or source], definitions.origin(definition, source))
+            trace.edit(sentence, [phi, definition or source], origin)
     if not one_by_one:
         trace.edit(f"let {phi.ref} take the nearest definition on each of its {len(phi.incoming)} edges", phi)
 

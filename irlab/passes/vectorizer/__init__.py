@@ -22,6 +22,7 @@ _PLAIN = Decisions()
 
 
 def vectorize(function: Function, trace: Recorder, decisions: Decisions = _PLAIN) -> None:
+    """LLVM: `Vectorizer::run` in LoadStoreVectorizer.cpp."""
     if "noimplicitfloat" in function.attributes:
         trace.stop(f"{function.ref} is marked noimplicitfloat", detail="it must not use vector registers")
         return
@@ -43,6 +44,7 @@ def vectorize(function: Function, trace: Recorder, decisions: Decisions = _PLAIN
 
 
 def _merge_pieces(chain: Chain, target: Target, trace: Recorder) -> None:
+    """LLVM: `Vectorizer::runOnChain`."""
     trace.show(strips("The chain, by offset from its leader", [chain], 1))
     movable = splitting.by_aliasing(chain, target, trace)
     contiguous = [run for piece in movable for run in splitting.by_gaps(piece, trace)]

@@ -13,7 +13,7 @@ _SHARED_METADATA = ("dbg", "tbaa", "alias.scope", "noalias", "nontemporal", "inv
 
 
 def emit(chain: Chain, trace: Recorder) -> None:
-    """The chain is sorted by offset."""
+    """Replace a chain, sorted by offset, with one load or store. LLVM: `Vectorizer::vectorizeChain`."""
     old, element = accesses(chain), element_type(chain)
     count = 8 * span(chain) // element.width
     type = VectorType(count, element) if count > 1 else element

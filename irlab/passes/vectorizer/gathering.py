@@ -21,6 +21,8 @@ _CHAINS_SHOWN = 5
 
 
 class Link(NamedTuple):
+    """An access in a chain. LLVM: `ChainElem`."""
+
     access: Instruction
     offset: int  # in bytes, from the chain's leader
     size: int
@@ -52,7 +54,10 @@ def span(chain: Chain) -> int:
 
 
 def element_type(chain: Chain) -> Type:
-    """All have one width. Floats stay floats only if there is nothing else, and pointers become integers."""
+    """The merged vector's element: a float if all the accesses are of floats, and otherwise an integer as wide.
+
+    LLVM: `getChainElemTy`.
+    """
     scalars = [link.access.access_type.scalar for link in chain]
     if all(scalar.is_float for scalar in scalars):
         return scalars[0]
@@ -72,7 +77,10 @@ def space_of(access: Instruction, target: Target) -> Space:
 
 
 def stretches(block: Block, trace: Recorder) -> Iterator[list[Instruction]]:
-    """The accesses between two instructions that may not fall through. If one of a stretch runs, all do."""
+    """The block's accesses, cut at each instruction that may not return. If one access of a stretch runs, all do.
+
+    LLVM: the "pseudo basic blocks" of `Vectorizer::run`.
+    """
     found: list[Instruction] = []
     for instruction in block:
         if instruction.opcode in ("load", "store"):
@@ -102,10 +110,14 @@ def _obstacle(access: Instruction, target: Target) -> str:
 
 
 def equivalence_classes(stretch: list[Instruction], target: Target, trace: Recorder) -> list[list[Instruction]]:
+    """Group the accesses that could merge: all loads or all stores, of one element width, into one object.
+
+    LLVM: `Vectorizer::collectEquivalenceClasses`.
+    """
     classes: dict[str, list[Instruction]] = {}
     for access in stretch:
         if problem := _obstacle(access, target):
-            trace.check(False, f"{name(access)} can be part of a vector access", access, problem)
+            trace.check(False, f"{name(access)} can be part of a vector access", access, problem, name="vectorizable")
             trace.group("classes", f"{name(access)} is in no class", [access], problem)
             continue
         object = underlying_object(access.pointer)
@@ -122,18 +134,19 @@ def equivalence_classes(stretch: list[Instruction], target: Target, trace: Recor
 
 
 def gather(members: list[Instruction], offsets: Offsets) -> list[Chain]:
-    trace, limit = offsets.trace, offsets.decisions.most_leaders
+    """Each access joins a chain whose leader, its first access, is a constant offset away, or starts a new one.
+
+    LLVM: `Vectorizer::gatherChains`.
+    """
+    trace = offsets.trace
     chains: dict[Instruction, Chain] = {}  # by leader, the most recently used last
     for access in members:
         with trace.scope(f"find a chain for {name(access)}", access):
-            leader, offset = _find_leader(access, list(islice(reversed(chains), limit)), offsets)
-            if leader is access and limit is not None and len(chains) > limit:
-                detail = f"only the {limit} most recently used are tried"
-                trace.check(False, f"each of the {len(chains)} chains has been tried", access, detail)
-            chain = chains[leader] = chains.pop(leader, [])
-            chain.append(Link(access, offset, offsets.layout.store_size(access.access_type), len(chain)))
-        if trace.recording:
-            trace.show(strips(_TITLE, list(islice(reversed(chains.values()), _CHAINS_SHOWN)), len(chains)))
+            leader, offset = _find_leader(access, chains, offsets)
+        chain = chains.pop(leader, [])
+        chain.append(Link(access, offset, offsets.layout.store_size(access.access_type), len(chain)))
+        chains[leader] = chain
+        _show(chains, trace)
         place = "leads a new chain" if leader is access else f"joins the chain of {name(leader)}, at {offset:+}"
         trace.note(f"{name(access)} {place}", access)
     for chain in chains.values():
@@ -141,11 +154,21 @@ def gather(members: list[Instruction], offsets: Offsets) -> list[Chain]:
     return [chain for chain in reversed(chains.values()) if len(chain) > 1]
 
 
-def _find_leader(access: Instruction, leaders: list[Instruction], offsets: Offsets) -> tuple[Instruction, int]:
-    for leader in leaders:
-        offsets.trace.count("offset queries")
-        with offsets.trace.scope(f"ask for its offset from {name(leader)}", [access, leader]):
+def _find_leader(access: Instruction, chains: dict[Instruction, Chain], offsets: Offsets) -> tuple[Instruction, int]:
+    """A recent leader and the access's offset from it, or else the access itself."""
+    trace, limit = offsets.trace, offsets.decisions.most_leaders
+    for leader in islice(reversed(chains), limit):
+        trace.count("offset queries")
+        with trace.scope(f"ask for its offset from {name(leader)}", [access, leader]):
             offset = offsets.between(leader.pointer, access.pointer, access)
         if offset is not None:
             return leader, offset
+    if limit is not None and len(chains) > limit:
+        detail = f"only the {limit} most recently used are tried"
+        trace.check(False, f"each of the {len(chains)} chains has been tried", access, detail, name="leader-limit")
     return access, 0
+
+
+def _show(chains: dict[Instruction, Chain], trace: Recorder) -> None:
+    if trace.recording:
+        trace.show(strips(_TITLE, list(islice(reversed(chains.values()), _CHAINS_SHOWN)), len(chains)))

@@ -24,12 +24,12 @@ def later_access(first_gep: Instruction, second_gep: Instruction, access: Instru
 
 
 def in_bytes(distance: int, stride: int, index_width: int) -> int:
-    """In Python's integers, which do not wrap."""
+    """The distance between two indices as bytes, computed in Python's integers, which do not wrap."""
     return distance * stride
 
 
 def exact_sum(value: Value, signed: bool) -> tuple[Counter[Value], int]:
-    """The value as terms plus a constant, opening only those adds whose flag says that they are exact."""
+    """The value as terms plus a constant. Only adds that cannot wrap are split: `add nsw %i, 3` is %i plus 3."""
     terms, constant, pending = Counter[Value](), 0, [value]
     for part in pending:
         if isinstance(part, ConstantInt):
@@ -46,7 +46,7 @@ def _is_exact_add(add: Instruction, signed: bool) -> bool:
 
 
 def distance_by_flags(a: Value, b: Value, wrapped: int, signed: bool) -> int | None:
-    """b - a as exact integers, where flags show that neither side wraps."""
+    """b - a as exact integers, where flags show that neither side wraps. LLVM: `checkIfSafeAddSequence`."""
     for plain, other, direction in ((a, b, 1), (b, a, -1)):
         (terms, constant), (other_terms, other_constant) = exact_sum(plain, signed), exact_sum(other, signed)
         if terms == other_terms:
@@ -81,37 +81,41 @@ class Offsets:
         self.se, self.known_bits = ScalarEvolution(tree, Recorder()), KnownBitsAnalysis(tree, trace)
 
     def between(self, a: Value, b: Value, access: Instruction, depth: int = 0) -> int | None:
-        """b - a, if it is a constant whenever `access` runs."""
+        """b - a in bytes, if it is a constant whenever `access` runs. LLVM: `Vectorizer::getConstantOffset`."""
         trace, width = self.trace, self.layout.index_width(a.type)
         # Offsets that may wrap are left to scalar evolution, unless it cannot describe such pointers.
         (a, start), (b, end) = (strip_constant_offsets(p, self.layout, self.se.can_describe(p.type)) for p in (a, b))
         detail = f"they are {a.ref}{start:+} and {b.ref}{end:+}"
-        if trace.check(a == b, "the addresses have one base once constant offsets are stripped", [a, b], detail):
+        statement = "the addresses have one base once constant offsets are stripped"
+        if trace.check(a == b, statement, [a, b], detail, name="same-base"):
             rest: int | None = 0
         elif a.type != b.type:
-            trace.check(False, "the two bases are in one address space", [a, b])
+            trace.check(False, "the two bases are in one address space", [a, b], name="same-address-space")
             return None
         else:
             rest = self.se.pointer_difference(a, b)
-            if not trace.check(rest is not None, f"scalar evolution finds {b.ref} - {a.ref} constant", [a, b]):
+            statement = f"scalar evolution finds {b.ref} - {a.ref} constant"
+            if not trace.check(rest is not None, statement, [a, b], name="constant-by-scev"):
                 rest = self._look_inside(a, b, access, depth)
         # A cast may have led to pointers of another width. The answer is always in the width that was asked about.
         return None if rest is None else wrap_signed(end - start + rest, width)
 
     def _look_inside(self, a: Value, b: Value, access: Instruction, depth: int) -> int | None:
         kind = a.opcode if isinstance(a, Instruction) and isinstance(b, Instruction) and a.opcode == b.opcode else ""
-        if not self.trace.check(
-            kind in ("getelementptr", "select"), "both are getelementptrs, or both selects", [a, b]
-        ):
+        statement = "both are getelementptrs, or both selects"
+        if not self.trace.check(kind in ("getelementptr", "select"), statement, [a, b], name="geps-or-selects"):
             return None
         assert isinstance(a, Instruction) and isinstance(b, Instruction)
         return self._through_selects(a, b, access, depth) if kind == "select" else self._through_indices(a, b, access)
 
     def _through_selects(self, a: Instruction, b: Instruction, access: Instruction, depth: int) -> int | None:
+        """LLVM: `Vectorizer::getConstantOffsetSelects`."""
         trace = self.trace
-        if not trace.check(depth < MAX_SELECTS, f"the search is less than {MAX_SELECTS} selects deep", [a, b]):
+        statement = f"the search is less than {MAX_SELECTS} selects deep"
+        if not trace.check(depth < MAX_SELECTS, statement, [a, b], name="select-depth"):
             return None
-        if not trace.check(a.operands[0] == b.operands[0], "both select on one condition", [a, b]):
+        statement = "both select on one condition"
+        if not trace.check(a.operands[0] == b.operands[0], statement, [a, b], name="same-condition"):
             return None
         found = []
         for left, right in zip(a.operands[1:], b.operands[1:], strict=True):
@@ -120,28 +124,34 @@ class Offsets:
             if found[-1] is None:
                 return None
         detail = f"they are {found[0]} and {found[1]}"
-        return (
-            found[0] if trace.check(found[0] == found[1], "both arms are equally far apart", [a, b], detail) else None
-        )
+        agree = trace.check(found[0] == found[1], "both arms are equally far apart", [a, b], detail, name="arms-agree")
+        return found[0] if agree else None
 
     def _through_indices(self, a: Instruction, b: Instruction, access: Instruction) -> int | None:
-        """`p[ext(i)]` and `p[ext(i + 1)]` are neighbours only if `i + 1` does not wrap in its narrow type."""
+        """`p[ext(i)]` and `p[ext(i + 1)]` are neighbours only if `i + 1` does not wrap in its narrow type.
+
+        LLVM: `Vectorizer::getConstantOffsetComplexAddrs`.
+        """
         trace, (x, y) = self.trace, (a.operands[-1], b.operands[-1])
         alike = a.operands[:-1] == b.operands[:-1] and a.element_type == b.element_type and len(a.operands) > 1
-        if not trace.check(alike, f"{a.ref} and {b.ref} differ in their last index alone", [a, b]):
+        statement = f"{a.ref} and {b.ref} differ in their last index alone"
+        if not trace.check(alike, statement, [a, b], name="last-index-only"):
             return None
         *_, (_, stride, scalable) = strides(a, self.layout)
         extended = _are_extended_alike(x, y) and not scalable
-        if not trace.check(extended, "both indices are extended from one type in one way", [x, y]):
+        statement = "both indices are extended from one type in one way"
+        if not trace.check(extended, statement, [x, y], name="extended-alike"):
             return None
         assert isinstance(x, Instruction) and isinstance(y, Instruction)
         (i,), (j,), signed = x.operands, y.operands, x.opcode == "sext"
         wrapped, most = self.se.bounds(self.se.minus(self.se.of(j), self.se.of(i))).signed
         detail = f"it is {wrapped}, but for wrapping" if wrapped == most else ""
-        if not trace.check(wrapped == most, f"{j.ref} - {i.ref} is a constant in {i.type}", [i, j], detail):
+        statement = f"{j.ref} - {i.ref} is a constant in {i.type}"
+        if not trace.check(wrapped == most, statement, [i, j], detail, name="constant-index-distance"):
             return None
         distance = self.decisions.distance_by_flags(i, j, wrapped, signed)
-        if not trace.check(distance is not None, f"{'nsw' if signed else 'nuw'} flags show that nothing wraps", [i, j]):
+        statement = f"{'nsw' if signed else 'nuw'} flags show that nothing wraps"
+        if not trace.check(distance is not None, statement, [i, j], name="no-wrap-by-flags"):
             context = self.decisions.context(a, b, access)
             distance = wrapped if self._has_room(i if wrapped >= 0 else j, abs(wrapped), signed, context) else None
         if distance is None:
@@ -151,10 +161,13 @@ class Offsets:
         return offset
 
     def _has_room(self, lower: Value, amount: int, signed: bool, context: Instruction) -> bool:
-        """The greatest value that fits the known bits is all ones minus the known zeros. So those are the room."""
+        """Whether known bits show that adding `amount` cannot wrap.
+
+        If an i8 is ??????00, it is at most 252, so 3 can be added: its known zeros, read as a number.
+        """
         with self.trace.scope(f"try known bits, with `{context}` as the context", context):
             self.trace.show(Marks("Context instruction", ((context.parent.serial, "context"),)))
             known = self.known_bits.of(lower, context)
         room = known.zero & ~known.sign if signed else known.zero
-        statement = f"the known zeros of {lower.ref} leave room to add {amount}"
-        return self.trace.check(room >= amount, statement, [lower, context], f"it is {known}")
+        statement, detail = f"the known zeros of {lower.ref} leave room to add {amount}", f"it is {known}"
+        return self.trace.check(room >= amount, statement, [lower, context], detail, name="no-wrap-by-known-bits")

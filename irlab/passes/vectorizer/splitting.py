@@ -24,7 +24,10 @@ def _grouped(stage: str, pieces: list[Chain], trace: Recorder) -> list[Chain]:
 
 
 def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
-    """Loads move up to the first of their piece, and stores down to the last."""
+    """Cut where an access cannot move to its piece: loads move up to its first load, stores down to its last store.
+
+    LLVM: `Vectorizer::splitChainByMayAliasInstrs`.
+    """
     is_load = chain[0].access.opcode == "load"
     first, *rest = chain if is_load else chain[::-1]
     pieces = [[first]]
@@ -38,7 +41,8 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
             written |= dict.fromkeys(range(previous.offset, previous.end), previous.access)
         if len(pieces[-1]) % _LONG_PIECE == 0 and len(between) >= _LONG_PIECE:
             detail = f"it has {len(pieces[-1])} members, and irlab does not weigh more against {len(between)} others"
-            joins = trace.check(False, "the piece has room", [link.access, pieces[-1][0].access], detail)
+            statement = "the piece has room"
+            joins = trace.check(False, statement, [link.access, pieces[-1][0].access], detail, name="piece-limit")
         else:
             joins = _may_move(link, pieces[-1][0].access, between, written, target, trace)
         if joins:
@@ -64,25 +68,29 @@ def _may_move(
     target: Target,
     trace: Recorder,
 ) -> bool:
+    """LLVM: `Vectorizer::isSafeToMove`."""
     access, reasons = link.access, dict[str, None]()
     statement = f"{name(access)} can move {'up' if access.opcode == 'load' else 'down'} to {name(goal)}"
     overlapping = [written[byte] for byte in range(link.offset, link.end) if byte in written]
     for other in overlapping or between:
         answer = Answer(False, "their bytes overlap") if overlapping else can_cross(access, other, target.memory)
         if not answer.independent:
-            return trace.check(False, statement, [access, goal, other], f"`{other}` is in the way: {answer.reason}")
+            detail = f"`{other}` is in the way: {answer.reason}"
+            return trace.check(False, statement, [access, goal, other], detail, name="safe-to-move")
         reasons[answer.reason] = None
-    return trace.check(True, statement, [access, goal], "; ".join(list(reasons)[:3]) or "nothing is in the way")
+    detail = "; ".join(list(reasons)[:3]) or "nothing is in the way"
+    return trace.check(True, statement, [access, goal], detail, name="safe-to-move")
 
 
 def by_gaps(chain: Chain, trace: Recorder) -> list[Chain]:
+    """Sort by offset, and cut wherever bytes are skipped. LLVM: `Vectorizer::splitChainByContiguity`."""
     first, *rest = sorted(chain, key=lambda link: link.offset)
     pieces, end, element_bits = [[first]], first.end, element_type(chain).width
     for link in rest:
         touches = link.offset <= end and 8 * (end - link.offset) % element_bits == 0
         detail = f"it starts at {link.offset:+}, and they end at {end:+}"
         statement = f"{name(link.access)} follows on from the bytes before it"
-        if trace.check(touches, statement, [link.access, pieces[-1][-1].access], detail):
+        if trace.check(touches, statement, [link.access, pieces[-1][-1].access], detail, name="contiguous"):
             pieces[-1].append(link)
             end = max(end, link.end)
         else:
@@ -92,7 +100,10 @@ def by_gaps(chain: Chain, trace: Recorder) -> list[Chain]:
 
 
 def by_alignment(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
-    """From the lowest address, take the longest piece that the target allows. If there is none, drop one access."""
+    """From the lowest address, take the longest piece that the target allows. If there is none, drop one access.
+
+    LLVM: `Vectorizer::splitChainByAlignment`.
+    """
     pieces, at = [], 0
     space, element_bits = space_of(chain[0].access, target), element_type(chain).width
     most = space.most_bytes(chain[0].access.opcode == "load", element_bits)
@@ -103,7 +114,7 @@ def by_alignment(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
         if end < len(chain):
             beyond = chain[end].access
             statement = f"{name(beyond)} is within the target's {most} bytes from {name(chain[at].access)}"
-            trace.check(False, statement, [beyond, chain[at].access])
+            trace.check(False, statement, [beyond, chain[at].access], name="within-size")
         while end > at + 1 and not _is_allowed(chain[at:end], element_bits, target, trace):
             end -= 1
         pieces.append(chain[at:end])
@@ -121,7 +132,8 @@ def _is_allowed(piece: Chain, element_bits: int, target: Target, trace: Recorder
         access.set_align(align)
         trace.edit(f"raise the alignment of {slot.ref} to {align}", slot, "the function lays out its own stack")
     statement = f"{target.name} allows {size} bytes at an alignment of {align}"
-    return trace.check(space.allows(size, align, element_bits), statement, [piece[-1].access, *accesses(piece[:-1])])
+    about = [piece[-1].access, *accesses(piece[:-1])]
+    return trace.check(space.allows(size, align, element_bits), statement, about, name="allowed-alignment")
 
 
 def _stack_slot(access: Instruction) -> Instruction | None:

@@ -14,7 +14,10 @@ FROM_4, FROM_8, FROM_16 = (frozenset(align for align in ANY if align >= least) f
 
 @dataclass(frozen=True)
 class Space:
-    """The accesses that one address space allows. As a rule, one that is aligned to its own size is allowed."""
+    """The accesses that one address space allows. As a rule, one that is aligned to its own size is allowed.
+
+    LLVM: `getLoadStoreVecRegBitWidth` and `allowsMisalignedMemoryAccesses` of `TargetTransformInfo`.
+    """
 
     bytes: int = 16
     misaligned: frozenset[int] = NEVER  # the other alignments at which a wide access is allowed, and fast

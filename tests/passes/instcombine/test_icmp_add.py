@@ -60,7 +60,7 @@ def test_a_branch_on_ne_becomes_a_branch_on_eq():
 def test_why_not_names_the_missing_flag():
     module = irlab.load(CASES / "no_flag.ll")
     trace = irlab.optimize(module, "instcombine")
-    assert trace.why_not(module["f"]["r"]).guard.text == "%t has nsw, which `slt` needs"
+    assert trace.why_not(module["f"]["r"]).guard.name == "no-wrap-flag"
     assert trace.why_not("%r").guard is trace.why_not(trace.result["f"]["r"]).guard
 
 
@@ -70,7 +70,7 @@ def test_skip_phi_parts_from_the_plain_pass_at_its_guard():
     plain, patched = (irlab.optimize(module, name) for name in ("instcombine", "instcombine<skip-phi>"))
     left, right = irlab.diverge(plain, patched).branches
     assert "<badref> = icmp slt i32 %n, 87" in left[0].text
-    assert (right[0].text, right[0].answer) == ("%n is not a phi", False)
+    assert (right[0].name, right[0].answer) == ("not-a-phi", False)
     assert str(patched.result) == before == str(module)
     assert not irlab.diverge(plain, irlab.optimize(module, "instcombine"))
 

@@ -73,31 +73,31 @@ FIRES_ON = {
     "trim-mask": [lane_of_shuffle(1)],
 }
 
-# A guard is named by its function and some of its words. With each: the rule, and an input that it must turn away.
+# For each guard, by name: the rule, and an input that it must turn away.
 LEGALITY = {
-    ("invert_predicate", "can swap its two outcomes"): (
+    "users-can-swap": (
         "invert-predicate",
         function("i1", "%c = icmp ne i8 %x, %y", "%d = trunc i8 %x to i1", "%r = select i1 %p, i1 %c, i1 %d"),
     ),
-    ("icmp_add_no_wrap", "compares by order"): ("icmp-add-no-wrap", compare("add nuw i8 %x, 7", "eq", 3)),
-    ("icmp_add_no_wrap", "` needs"): ("icmp-add-no-wrap", compare("add nuw i8 %x, 7", "slt", 40)),
-    ("icmp_add_no_wrap", "fits in"): ("icmp-add-no-wrap", compare("add nsw i8 %x, 7", "slt", -125)),
-    ("count_compare", "gives the same answer"): ("count-compare", count_compare("cttz", 4, 2)),
-    ("known_compare", "has only one answer"): ("known-compare", compare("or i8 %x, 1", "eq", 7)),
-    ("known_compare", "both signs are known"): ("known-compare", compare("or i8 %x, 1", "slt", 9)),
-    ("known_mask", "that the mask keeps"): ("known-mask", masked("or i8 %x, 5", 7)),
-    ("known_mask", "that the mask clears"): ("known-mask", masked("lshr i8 %x, 4", 7)),
-    ("disjoint_or", "is known to have a 0"): ("disjoint-or", function("i8", "%r = add i8 %x, 5")),
-    ("inserts_to_shuffle", "a mask can list"): (
+    "ordered-predicate": ("icmp-add-no-wrap", compare("add nuw i8 %x, 7", "eq", 3)),
+    "no-wrap-flag": ("icmp-add-no-wrap", compare("add nuw i8 %x, 7", "slt", 40)),
+    "bound-fits": ("icmp-add-no-wrap", compare("add nsw i8 %x, 7", "slt", -125)),
+    "counts-agree": ("count-compare", count_compare("cttz", 4, 2)),
+    "bits-decide": ("known-compare", compare("or i8 %x, 1", "eq", 7)),
+    "same-sign": ("known-compare", compare("or i8 %x, 1", "slt", 9)),
+    "kept-bits-known": ("known-mask", masked("or i8 %x, 5", 7)),
+    "cleared-bits-zero": ("known-mask", masked("lshr i8 %x, 4", 7)),
+    "no-common-bits": ("disjoint-or", function("i8", "%r = add i8 %x, 5")),
+    "fixed-insert": (
         "inserts-to-shuffle",
         move("<2 x i8> %n", 0, "<vscale x 2 x i8>", "poison"),
     ),
-    ("inserts_to_shuffle", "equally many lanes"): ("inserts-to-shuffle", move("<4 x i8> %w", 3, "<2 x i8>", "%n")),
-    ("inserts_to_shuffle", "is the narrower"): ("inserts-to-shuffle", move("<4 x i8> %w", 3, "<2 x i8>", "%n")),
-    ("inserts_to_shuffle", "now reads the wide vector"): ("inserts-to-shuffle", case("source_other_block")),
-    ("earliest_safe_place", "other than a phi"): ("inserts-to-shuffle", case("source_phi_not_last")),
-    ("place_widening", "would be in the block of"): ("inserts-to-shuffle", case("source_invoke")),
-    ("trim_mask", "a mask can list"): (
+    "same-lane-count": ("inserts-to-shuffle", move("<4 x i8> %w", 3, "<2 x i8>", "%n")),
+    "source-narrower": ("inserts-to-shuffle", move("<4 x i8> %w", 3, "<2 x i8>", "%n")),
+    "extract-widened": ("inserts-to-shuffle", case("source_other_block")),
+    "ordinary-instruction": ("inserts-to-shuffle", case("source_phi_not_last")),
+    "same-block": ("inserts-to-shuffle", case("source_invoke")),
+    "fixed-shuffle": (
         "trim-mask",
         function(
             "i8",
@@ -105,44 +105,34 @@ LEGALITY = {
             "%r = extractelement <vscale x 2 x i8> %t, i32 0",
         ),
     ),
-    ("trim_mask", "reads known lanes"): ("trim-mask", lane_of_shuffle("%i")),
+    "users-read-known-lanes": ("trim-mask", lane_of_shuffle("%i")),
 }
 # LLVM 22's placement gives up before this guard is reached.
-DECISIONS = {"now reads the wide vector": Decisions(place_widening=as_reviewed)}
+DECISIONS = {"extract-widened": Decisions(place_widening=as_reviewed)}
 
 # These find the parts that the result is built from: past a false one there is no rewrite to judge.
 MATCHING = {
-    ("fold_constants", "from constants alone"),
-    ("canonical_predicate", "is a constant"),
-    ("match_add", "has the form"),
-    ("icmp_add_wrapping", "one compare can test"),
-    ("count_compare", "compares a cttz or ctlz"),
-    ("known_mask", "is a constant"),
-    ("inserts_to_shuffle", "moves one known lane"),
-    ("extract_from_shuffle", "takes a known lane"),
-    ("extract_from_shuffle", "the mask lists lane"),
-}
+    "all-constant", "constant-operand", "add-of-constant", "range-is-one-compare", "compares-a-count",
+    "constant-mask", "moves-a-lane", "lane-of-shuffle", "lane-in-mask",
+}  # fmt: skip
 # These only ask whether a correct rewrite gains anything.
 PROFIT = {
-    ("operand_order", "is simpler than"),
-    ("canonical_predicate", "has a simpler spelling"),
-    ("invert_predicate", "is the opposite of"),
-    ("icmp_add_wrapping", "has one use"),
-    ("disjoint_or", "is not marked disjoint yet"),
-    ("inserts_to_shuffle", "is the last insert"),
-    ("trim_mask", "that nothing reads"),
-}
+    "operand-rank", "simpler-predicate", "negated-predicate", "one-use", "not-yet-disjoint", "last-insert",
+    "unread-lane",
+}  # fmt: skip
+# Only variants ask these.
+HISTORICAL = {"not-a-phi", "is-instruction"}
 
 
 class Forcing(Recorder):
-    """Says yes to the check with these words."""
+    """Says yes to the check with this name."""
 
-    def __init__(self, words):
+    def __init__(self, guard):
         super().__init__()
-        self.words, self.forced = words, False
+        self.guard, self.forced = guard, False
 
-    def check(self, condition, statement, about=None, detail=""):
-        if condition or self.words not in statement:
+    def check(self, condition, statement, about=None, detail="", name=""):
+        if condition or name != self.guard:
             return bool(condition)
         self.forced = True
         return True
@@ -176,31 +166,22 @@ def test_the_rule_fires_and_is_proved(name):
         assert irlab.prove(source, target)
 
 
-@pytest.mark.parametrize("guard", LEGALITY, ids=": ".join)
+@pytest.mark.parametrize("guard", LEGALITY)
 def test_the_rule_is_wrong_without_the_guard(guard):
-    (name, text), words = LEGALITY[guard], guard[1]
-    decisions, forcing = DECISIONS.get(words, Decisions()), Forcing(words)
+    name, text = LEGALITY[guard]
+    decisions, forcing = DECISIONS.get(guard, Decisions()), Forcing(guard)
     assert outcome(text, name, Recorder(), decisions) == "right"
     assert outcome(text, name, forcing, decisions) in ("refuted", "invalid")
     assert forcing.forced
 
 
-def checks_in_the_source():
-    """For each `trace.check`, its function and the source of its statement."""
-    for path in Path(package.__file__).parent.glob("*.py"):
-        for owner in ast.walk(ast.parse(path.read_text())):
-            if isinstance(owner, ast.FunctionDef):
-                nodes = list(ast.walk(owner))
-                assigned = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
-                for node in nodes:
-                    if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("trace.check"):
-                        yield owner.name, ast.unparse(assigned.get(ast.unparse(node.args[1]), node.args[1]))
+def checks_in(paths):
+    """The name of each `trace.check`, or its source if it has none."""
+    for path in paths:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("trace.check"):
+                yield next((word.value.value for word in node.keywords if word.arg == "name"), ast.unparse(node))
 
 
 def test_every_check_is_tested_or_is_listed_as_not_about_legality():
-    listed, seen = {*LEGALITY, *MATCHING, *PROFIT}, set()
-    for owner, statement in checks_in_the_source():
-        entries = {(name, words) for name, words in listed if name == owner and words in statement}
-        assert len(entries) == 1, f"{owner} checks {statement}"
-        seen |= entries
-    assert seen == listed
+    assert set(checks_in(Path(package.__file__).parent.glob("*.py"))) == {*LEGALITY, *MATCHING, *PROFIT, *HISTORICAL}

@@ -184,7 +184,7 @@ def test_a_long_interleaved_copy_is_merged_whole():
     )
     module = irlab.parse(f"define void @f(ptr noalias %p, ptr noalias %q) {{\n{copy}ret void\n}}")
     trace = irlab.optimize(module, PASS)
-    assert "Check that the piece has room: no" in trace.explain()
+    assert any(step.name == "piece-limit" and not step.answer for step in trace.steps)
     assert [str(trace.result).count(f"{access} <4 x i32>") for access in ("load", "store")] == [50, 50]
 
 

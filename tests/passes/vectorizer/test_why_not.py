@@ -30,39 +30,56 @@ def row(kind, names, align=16):
 
 
 def situations(kind):
+    """The body, the stage, the guard (unnamed where only the groups differ), and a fact that the answer must give."""
     a, b = access(kind, "a", 0), access(kind, "b", 1)
     narrow = "%k1 = add i8 %k, 1\n%w = zext i8 %k to i64\n%w1 = zext i8 %k1 to i64\n"
     others = "".join(f"%i{n} = mul i64 %i, {n + 1}\n" + access(kind, f"o{n}", f"%i{n}") for n in range(64))
     clobber = "store i8 0, ptr %q\n"
     return {
-        "blocks": (a + "br label %next\nnext:\n" + b, "stretches", "before its end. %next has"),
-        "call": (a + "call void @g()\n" + b, "stretches", "`call void @g()`, which may not return"),
-        "volatile": (a + access(kind, "b", 1, flag="volatile"), "classes", "it is volatile"),
-        "atomic": (access(kind, "a", 0, flag="atomic", order="monotonic") + b, "classes", "it is atomic"),
-        "width": (a + access(kind, "b", 2, "i16"), "classes", "16-bit elements"),
-        "object": (a + access(kind, "b", 1, base="%q"), "classes", "from %q"),
-        "unknown offset": (a + access(kind, "b", "%i"), "chains", ": no"),
-        "may wrap": (narrow + access(kind, "a", "%w") + access(kind, "b", "%w1"), "chains", "room to add 1: no"),
-        "limit": (a + others + b, "chains", "only the 64 most recently used"),
-        "limit, for a follower": (a + others + access(kind, "c", 2) + b, "chains", "only the 64 most recently used"),
-        "aliasing": (a + clobber + b, "aliasing", "%p and %q may point into one object"),
-        "aliasing twice": (a + clobber + access(kind, "c", 2) + clobber + b, "aliasing", "is in the way"),
-        "gap": (a + access(kind, "b", 2), "gaps", "it starts at +8, and they end at +4"),
-        "two gaps": (a + access(kind, "c", 2) + access(kind, "b", 4), "gaps", "it starts at +16"),
-        "size": (row(kind, "acdeb"), "size and alignment", "within the target's 16 bytes"),
-        "far": (row(kind, "acdefghjb"), "size and alignment", "within the target's 16 bytes"),
-        "alignment": (row(kind, "ab", 4), "size and alignment", "allows 8 bytes at an alignment of 4: no"),
-        "alignment of four": (row(kind, "acdb", 8), "size and alignment", "16 bytes at an alignment of 8: no"),
+        "blocks": (a + "br label %next\nnext:\n" + b, "stretches", "", "before its end. %next has"),
+        "call": (a + "call void @g()\n" + b, "stretches", "", "`call void @g()`, which may not return"),
+        "volatile": (a + access(kind, "b", 1, flag="volatile"), "classes", "", "it is volatile"),
+        "atomic": (access(kind, "a", 0, flag="atomic", order="monotonic") + b, "classes", "", "it is atomic"),
+        "width": (a + access(kind, "b", 2, "i16"), "classes", "", "16-bit elements"),
+        "object": (a + access(kind, "b", 1, base="%q"), "classes", "", "from %q"),
+        "unknown offset": (a + access(kind, "b", "%i"), "chains", "extended-alike", ""),
+        "may wrap": (
+            narrow + access(kind, "a", "%w") + access(kind, "b", "%w1"),
+            "chains",
+            "no-wrap-by-known-bits",
+            "",
+        ),
+        "limit": (a + others + b, "chains", "leader-limit", "64"),
+        "limit, for a follower": (a + others + access(kind, "c", 2) + b, "chains", "leader-limit", "64"),
+        "aliasing": (a + clobber + b, "aliasing", "safe-to-move", "%p and %q"),
+        "aliasing twice": (
+            a + clobber + access(kind, "c", 2) + clobber + b,
+            "aliasing",
+            "safe-to-move",
+            "store i8 0, ptr %q",
+        ),
+        "gap": (a + access(kind, "b", 2), "gaps", "contiguous", "+8"),
+        "two gaps": (a + access(kind, "c", 2) + access(kind, "b", 4), "gaps", "contiguous", "+16"),
+        "size": (row(kind, "acdeb"), "size and alignment", "within-size", "16 bytes"),
+        "far": (row(kind, "acdefghjb"), "size and alignment", "within-size", "16 bytes"),
+        "alignment": (row(kind, "ab", 4), "size and alignment", "allowed-alignment", "8 bytes at an alignment of 4"),
+        "alignment of four": (
+            row(kind, "acdb", 8),
+            "size and alignment",
+            "allowed-alignment",
+            "16 bytes at an alignment of 8",
+        ),
     }
 
 
 @pytest.mark.parametrize("kind", ["load", "store"])
 @pytest.mark.parametrize("situation", situations("load"))
 def test_the_reason_is_the_true_one(kind, situation):
-    body, stage, reason = situations(kind)[situation]
+    body, stage, guard, fact = situations(kind)[situation]
     answer = ask(kind, body)
     assert f"part at the stage of {stage}." in answer.headline
-    assert reason in answer.headline
+    assert answer.guard.name == guard
+    assert fact in answer.headline
     assert answer.guard in answer.steps
     assert ("chains. No constant distance between them was found." in answer.headline) == (stage == "chains")
 
