@@ -38,11 +38,11 @@ def situations(kind):
     return {
         "blocks": (a + "br label %next\nnext:\n" + b, "stretches", "", "before its end. %next has"),
         "call": (a + "call void @g()\n" + b, "stretches", "", "`call void @g()`, which may not return"),
-        "volatile": (a + access(kind, "b", 1, flag="volatile"), "classes", "", "it is volatile"),
-        "atomic": (access(kind, "a", 0, flag="atomic", order="monotonic") + b, "classes", "", "it is atomic"),
+        "volatile": (a + access(kind, "b", 1, flag="volatile"), "classes", "vectorizable", "volatile"),
+        "atomic": (access(kind, "a", 0, flag="atomic", order="monotonic") + b, "classes", "vectorizable", "atomic"),
         "width": (a + access(kind, "b", 2, "i16"), "classes", "", "16-bit elements"),
         "object": (a + access(kind, "b", 1, base="%q"), "classes", "", "from %q"),
-        "unknown offset": (a + access(kind, "b", "%i"), "chains", "extended-alike", ""),
+        "unknown offset": (a + access(kind, "b", "%i"), "chains", "geps-or-selects", ": no"),
         "may wrap": (
             narrow + access(kind, "a", "%w") + access(kind, "b", "%w1"),
             "chains",
