@@ -80,7 +80,7 @@ class Kernel:
         reply: dict[str, Any] = {}
         cells.append(cell)
         # `timeout` takes only whole seconds, but nbclient waits as long as this function says.
-        self._client.timeout_func = lambda _: min(timeout, _LONGEST_WAIT)  # type: ignore[assignment, return-value]
+        self._client.timeout_func = lambda _: min(timeout, _LONGEST_WAIT)  # type: ignore[assignment]
         self._client.on_cell_error = lambda execute_reply, **_: reply.update(execute_reply["content"])
         stopped = f"stopped after {timeout:g} seconds"
         try:
