@@ -9,7 +9,7 @@ import irlab
 from irlab.views.display import to_html
 from irlab.views.stepper.payload import payload
 
-CASES = Path(__file__).resolve().parents[1] / "data" / "cases"
+CASES = Path(__file__).resolve().parents[2] / "data" / "cases"
 PROBES = sorted((CASES / "scalable").glob("probe_*.ll"))
 
 
