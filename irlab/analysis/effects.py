@@ -54,6 +54,22 @@ def may_write_memory(instruction: Instruction) -> bool:
     return instruction.opcode == "store" or OPCODES[instruction.opcode].form == "kept"
 
 
+def may_read_memory(instruction: Instruction) -> bool:
+    """LLVM: `Instruction::mayReadFromMemory`."""
+    if instruction.call:
+        return any("r" in access for access in call_access(instruction).values())
+    if instruction.opcode == "store":  # a volatile or ordered store counts as a read too
+        return "volatile" in instruction.flags or instruction.ordering not in ("", "unordered")
+    return instruction.opcode == "load" or OPCODES[instruction.opcode].form == "kept"
+
+
+def has_side_effects(instruction: Instruction) -> bool:
+    """Whether it may write memory, throw or never return. LLVM: `Instruction::mayHaveSideEffects`."""
+    if instruction.opcode in ("ret", "unreachable"):
+        return False
+    return may_write_memory(instruction) or not falls_through(instruction)
+
+
 def falls_through(instruction: Instruction) -> bool:
     """Whether control is sure to go on to a successor: no exception, no exit, no endless loop.
 

@@ -13,6 +13,7 @@ from irlab.ir.module import Module
 from irlab.ir.parser import parse
 from irlab.ir.values import Value
 from irlab.ir.verifier import verify
+from irlab.passes.inserter import replace_instruction
 from irlab.passes.pipeline import optimize
 from irlab.semantics.interpreter.python_values import POISON
 from irlab.semantics.interpreter.run import run
@@ -171,29 +172,16 @@ def _apply(rule: Callable[[Instruction], object], source: Function) -> Function 
         if isinstance(new, int):
             new = ConstantInt(old.type, new)
         if isinstance(new, Value) and new is not old:
-            _replace(old, new)
-        elif new not in (None, ..., old):
+            replace_instruction(old, new)
+        elif new in (None, ..., old):
+            if old.block:
+                replace_instruction(old, old)  # a change in place may have given it new operands
+        else:
             raise TypeError(f"a rule returns a value of the IR, an integer or None, not a {type(new).__name__}")
         # Reading it back catches what the verifier takes for granted, such as a predicate that exists.
         return parse(str(function.module))["f"] if str(function) != str(source) else None
     except Exception as error:
         raise Wrong(f"{describe(error).splitlines()[0]}. It was given `%r` of this function.", source) from error
-
-
-def _replace(old: Instruction, new: Value) -> None:
-    name = old.name
-    _insert(new, old)
-    old.replace_all_uses_with(new)
-    old.erase()
-    if isinstance(new, Instruction) and not new.name:
-        new.rename(name)
-
-
-def _insert(value: Value, before: Instruction) -> None:
-    if isinstance(value, Instruction) and value.block is None:
-        value.insert_before(before)
-        for operand in value.operands:
-            _insert(operand, value)
 
 
 def predict_bits(*questions: tuple[str, str, str]) -> Judge:

@@ -1,28 +1,53 @@
 """Making instructions. Each one is in no block until it is inserted."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import constants, predicates
+from irlab.ir.attributes import CallSite
 from irlab.ir.constants import ConstantInt
-from irlab.ir.function import Block
+from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.types import I1, I8, I32, VOID, IntType, Type, VectorType
-from irlab.ir.values import Value
+from irlab.ir.types import I1, I8, I32, I64, PTR, VOID, IntType, Type, VectorType
+from irlab.ir.typing_rules import type_error
+from irlab.ir.values import Value, require_name, require_value
 
 
 def _type(type: Type | str) -> Type:
     if isinstance(type, Type):
         return type
+    if type == "ptr":
+        return PTR
     if not re.fullmatch(r"i[1-9]\d*", str(type)):
-        raise IRLabError(f"""a type is some value's `.type`, or an integer type such as "i32", not {type!r}""")
+        raise IRLabError(f"""a type is some value's `.type`, "ptr", or an integer type such as "i32", not {type!r}""")
     return IntType(int(type[1:]))
 
 
+def _value(value: Value) -> Value:
+    require_value(value)
+    return value
+
+
 def _operand(value: Value | int, type: Type) -> Value:
-    return value if isinstance(value, Value) else constant(type, value)
+    return _value(value) if isinstance(value, Value) else constant(type, value)
+
+
+def _make(opcode: str, type: Type, operands: Sequence[Value], name: str = "", flags: Iterable[str] = ()) -> Instruction:
+    """The operands come last: once it is their user, a refusal would leave it in their use lists."""
+    require_name(name)
+    instruction = Instruction(opcode, type, name=name)
+    instruction.set_flags(flags)
+    instruction.set_operands(operands)
+    return instruction
+
+
+def _well_typed(instruction: Instruction) -> Instruction:
+    if complaint := type_error(instruction):
+        instruction.drop_operands()
+        raise IRLabError(f"cannot make this {instruction.opcode}: {complaint}")
+    return instruction
 
 
 def _pair(left: Value | int, right: Value | int) -> list[Value]:
@@ -46,27 +71,29 @@ def constant(type: Type | str, number: int) -> ConstantInt:
     return ConstantInt(type, number)
 
 
+def poison(type: Type | str) -> Value:
+    return constants.Poison(_type(type))
+
+
 def icmp(predicate: str, left: Value | int, right: Value | int, name: str = "") -> Instruction:
     """`icmp predicate left, right`. A Python integer becomes a constant of the other operand's type."""
     if predicate not in predicates.INTEGER:
         raise UnknownName("predicate", predicate, predicates.INTEGER)
     operands = _pair(left, right)
-    return Instruction("icmp", operands[0].type.with_scalar(I1), operands, predicate=predicate, name=name)
+    instruction = _make("icmp", operands[0].type.with_scalar(I1), operands, name)
+    instruction.predicate = predicate
+    return instruction
 
 
 def select(condition: Value, if_true: Value | int, if_false: Value | int, name: str = "") -> Instruction:
     arms = _pair(if_true, if_false)
-    return Instruction("select", arms[0].type, [_operand(condition, I1), *arms], name=name)
+    return _make("select", arms[0].type, [_operand(condition, I1), *arms], name)
 
 
-def phi(type: Type | str, incoming: Sequence[tuple[Value, Block]], name: str = "") -> Instruction:
-    instruction = Instruction("phi", _type(type), name=name)
+def phi(type: Type | str, incoming: Iterable[tuple[Value, Block]] = (), name: str = "") -> Instruction:
+    instruction = _make("phi", _type(type), [], name)
     instruction.set_incoming(incoming)
     return instruction
-
-
-def store(value: Value, pointer: Value, align: int) -> Instruction:
-    return Instruction("store", VOID, [value, pointer], align=align)
 
 
 def binary(
@@ -75,38 +102,97 @@ def binary(
     """An instruction such as `add nsw left, right`. A Python integer becomes a constant of the other operand's type."""
     _require_form(opcode, "binary")
     operands = _pair(left, right)
-    instruction = Instruction(opcode, operands[0].type, operands, name=name)
-    instruction.set_flags(flags.split() if isinstance(flags, str) else flags)
-    return instruction
+    return _make(opcode, operands[0].type, operands, name, flags)
 
 
 def cast(opcode: str, value: Value, type: Type | str, name: str = "") -> Instruction:
     _require_form(opcode, "cast")
-    return Instruction(opcode, _type(type), [value], name=name)
+    return _make(opcode, _type(type), [value], name)
+
+
+def freeze(value: Value, name: str = "") -> Instruction:
+    return _make("freeze", _value(value).type, [value], name)
 
 
 def extract(vector: Value, lane: Value | int, name: str = "") -> Instruction:
-    return Instruction("extractelement", vector.type.scalar, [vector, _operand(lane, I32)], name=name)
+    return _make("extractelement", _value(vector).type.scalar, [vector, _operand(lane, I32)], name)
 
 
 def insert(vector: Value, element: Value, lane: Value | int, name: str = "") -> Instruction:
-    return Instruction("insertelement", vector.type, [vector, element, _operand(lane, I32)], name=name)
+    return _make("insertelement", _value(vector).type, [vector, element, _operand(lane, I32)], name)
 
 
 def shuffle(left: Value, right: Value | None, mask: Sequence[int | None], name: str = "") -> Instruction:
     """A shufflevector of fixed length. None stands for poison, as `right` or in the mask."""
-    operands = [left, right or constants.Poison(left.type), constants.mask(mask)]
-    return Instruction("shufflevector", VectorType(len(mask), left.type.scalar), operands, name=name)
+    operands = [left, right or constants.Poison(_value(left).type), constants.mask(mask)]
+    return _make("shufflevector", VectorType(len(mask), _value(left).type.scalar), operands, name)
 
 
-def jump(target: Block) -> Instruction:
-    return Instruction("br", VOID, [target])
+def alloca(type: Type | str, name: str = "") -> Instruction:
+    instruction = _make("alloca", PTR, [], name)
+    instruction.element_type = _type(type)
+    return _well_typed(instruction)
 
 
-def load(type: Type, pointer: Value, align: int, name: str = "") -> Instruction:
-    return Instruction("load", type, [pointer], align=align, name=name)
+def load(type: Type | str, pointer: Value, align: int, name: str = "") -> Instruction:
+    instruction = _make("load", _type(type), [pointer], name)
+    instruction.align = align
+    return instruction
+
+
+def store(value: Value, pointer: Value, align: int) -> Instruction:
+    instruction = _make("store", VOID, [value, pointer])
+    instruction.align = align
+    return instruction
+
+
+def gep(
+    element_type: Type | str, pointer: Value, indices: Sequence[Value | int], flags: Iterable[str] = (), name: str = ""
+) -> Instruction:
+    """A getelementptr. A Python integer is an i64 as the first index; later it is an i32, which a struct needs."""
+    element_type = _type(element_type)
+    operands = [_operand(index, I32 if place else I64) for place, index in enumerate(indices)]
+    instruction = _make("getelementptr", _value(pointer).type, [pointer, *operands], name, flags)
+    instruction.element_type = element_type
+    return _well_typed(instruction)
 
 
 def offset(pointer: Value, count: int, index_type: Type) -> Instruction:
     """The address `count` bytes further on."""
-    return Instruction("getelementptr", pointer.type, [pointer, ConstantInt(index_type, count)], element_type=I8)
+    return gep(I8, pointer, [ConstantInt(index_type, count)])
+
+
+def call(callee: Function, arguments: Sequence[Value] = (), name: str = "") -> Instruction:
+    if not isinstance(callee, Function):
+        raise IRLabError(f'a callee is a function, such as module["f"], not {callee!r}')
+    instruction = _make("call", callee.result, [*arguments, callee.address], name)
+    convention = tuple(word for word in callee.prefix if re.fullmatch(r"\w*cc|cc ?\d+|\w+_(kernel|func|device)", word))
+    instruction.call = CallSite(callee.type, ((),) * len(arguments), convention)
+    return _well_typed(instruction)
+
+
+def br(first: Value, if_true: Block | None = None, if_false: Block | None = None) -> Instruction:
+    """`br(target)`, or `br(condition, if_true, if_false)`."""
+    operands = [first, *(target for target in (if_true, if_false) if target is not None)]
+    if not all(isinstance(target, Block) for target in operands[1:] or operands) or len(operands) == 2:
+        raise IRLabError("a branch is br(block), or br(condition, block if true, block if false)")
+    return _well_typed(_make("br", VOID, operands))
+
+
+def switch(
+    value: Value, default: Block, cases: Mapping[int, Block] | Iterable[tuple[Value | int, Block]]
+) -> Instruction:
+    operands = [_value(value), default]
+    for case, target in cases.items() if isinstance(cases, Mapping) else cases:
+        operands += [_operand(case, value.type), target]
+    if not all(isinstance(target, Block) for target in operands[1::2]):
+        raise IRLabError("the default and each case of a switch must lead to a block")
+    return _well_typed(_make("switch", VOID, operands))
+
+
+def ret(value: Value | None = None) -> Instruction:
+    return _make("ret", VOID, [] if value is None else [value])
+
+
+def unreachable() -> Instruction:
+    return _make("unreachable", VOID, [])

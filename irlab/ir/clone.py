@@ -3,7 +3,7 @@
 import copy
 
 from irlab.ir.function import Block, Function
-from irlab.ir.instruction import DebugRecord, Instruction
+from irlab.ir.instruction import DebugRecord
 from irlab.ir.module import Module
 from irlab.ir.values import Argument, Local, Metadata, Value
 
@@ -20,16 +20,12 @@ def clone_module(module: Module) -> Module:
 
 def clone_function(old: Function, module: Module) -> Function:
     new = Function(module, old.address, old.result)
-    new.variadic, new.prefix, new.suffix, new.last_serial = (
-        old.variadic,
-        old.prefix,
-        old.suffix,
-        old.last_serial,
-    )
+    new.variadic, new.prefix, new.suffix = old.variadic, old.prefix, old.suffix
+    new.last_serial = old.last_serial
     new.constants, new.metadata = dict(old.constants), list(old.metadata)
     new.arguments = [Argument(a.type, a.name, a.attributes, new) for a in old.arguments]
-    blocks = {block: Block(new, block.name) for block in old.blocks}
-    instructions = {instruction: _without_operands(instruction) for instruction in old.instructions()}
+    blocks = {block: Block(new) for block in old.blocks}
+    instructions = {instruction: instruction.clone(operands=()) for instruction in old.instructions()}
     twins: dict[Local, Local] = {}
     for pairs in (zip(old.arguments, new.arguments, strict=True), blocks.items(), instructions.items()):
         twins.update(pairs)
@@ -43,24 +39,15 @@ def clone_function(old: Function, module: Module) -> Function:
         return metadata_twin(value) if isinstance(value, Metadata) else value
 
     for value, twin in twins.items():
-        twin.serial = value.serial
+        twin.serial, twin._name = value.serial, value.name
         twin._uses = {(instructions[user], index): None for user, index in value._uses if user in instructions}
         new.adopt(twin)
     for instruction, twin in instructions.items():
         twin.operands = [twin_of(operand) for operand in instruction.operands]
         twin.incoming = tuple(blocks[block] for block in instruction.incoming)
         twin.records = tuple(DebugRecord(kind, tuple(map(metadata_twin, of))) for kind, of in instruction.records)
-        blocks[instruction.parent].append(twin)
+        block = blocks[instruction.parent]
+        block.link(twin, block.last, None)
     new.blocks = list(blocks.values())
     new.address_taken = {label: blocks[block] for label, block in old.address_taken.items()}
-    return new
-
-
-def _without_operands(old: Instruction) -> Instruction:
-    new = Instruction(
-        old.opcode, old.type, name=old.name, flags=old.flags, predicate=old.predicate,
-        element_type=old.element_type, align=old.align,
-    )  # fmt: skip
-    new.indices, new.ordering, new.call, new.pieces = old.indices, old.ordering, old.call, old.pieces
-    new.metadata = dict(old.metadata)
     return new

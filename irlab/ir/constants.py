@@ -158,8 +158,8 @@ class BlockAddress(Constant):
 
     def spell(self, module: Module | None) -> str:
         # An edit can renumber the block, so ask the function what it is called now.
-        label = module[self.owner.name].address_taken[self.label].ref if module else self.label
-        return f"blockaddress({self.owner.ref}, {label})"
+        block = module[self.owner.name].address_taken.get(self.label) if module else None
+        return f"blockaddress({self.owner.ref}, {block.ref if block else self.label})"
 
 
 class ConstantExpr(Constant):

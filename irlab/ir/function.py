@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir.attributes import Attributes
-from irlab.ir.constants import Constant, GlobalRef
-from irlab.ir.instruction import Instruction
+from irlab.ir.constants import Constant, GlobalRef, Poison
+from irlab.ir.instruction import Instruction, require_instruction
 from irlab.ir.opcodes import EXCEPTION_PADS
 from irlab.ir.types import LABEL, VOID, FunctionType, Type
-from irlab.ir.values import Argument, Local
+from irlab.ir.values import Argument, Local, Value, require_name, require_value
 
 if TYPE_CHECKING:
     from irlab.ir.module import Module
@@ -33,17 +33,20 @@ class Block(Local):
         return self._function
 
     def __iter__(self) -> Iterator[Instruction]:
-        """Top to bottom. The loop may erase the instruction that it is at."""
+        """Top to bottom. The loop may erase or move instructions; it goes on with those that are left."""
         instruction = self.first
         while instruction:
-            following = instruction.next
+            above, following = instruction.previous, instruction.next
             yield instruction
+            if following and following.block is not self:
+                following = next((i.next for i in (instruction, above) if i and i.block is self), self.first)
             instruction = following
 
     @property
     def terminator(self) -> Instruction:
         if self.last is None or not self.last.is_terminator:
-            raise IRLabError(f"block {self.ref} does not end in a terminator")
+            fault = "was erased" if self.erased else "does not end in a terminator"
+            raise IRLabError(f"block {self.ref} {fault}")
         return self.last
 
     @property
@@ -69,10 +72,48 @@ class Block(Local):
         """The topmost instruction that an ordinary one may go above. A catchswitch block has none."""
         return next((i for i in self if i.opcode != "phi" and i.opcode not in EXCEPTION_PADS), None)
 
+    @property
+    def has_address_taken(self) -> bool:
+        """Whether a `blockaddress` constant refers to it."""
+        return self in self._function.address_taken.values()
+
+    def rename(self, name: str) -> None:
+        super().rename(name)
+        # Phis and blockaddress constants name a block without being its users.
+        everywhere = self.has_address_taken
+        self._function.touch(*(i for i in self._function.instructions() if everywhere or self in i.incoming))
+
     def append(self, instruction: Instruction) -> Instruction:
+        self.require_insertable(instruction)
         instruction.remove()
         self.link(instruction, self.last, None)
         return instruction
+
+    def move_before(self, other: Block) -> None:
+        """Move the block in the text. The first block is the entry."""
+        function = self._function
+        function.require_blocks(self, other)
+        if other is not self:
+            function.blocks = [block for block in function.blocks if block is not self]
+            function.blocks.insert(function.blocks.index(other), self)
+            function.cfg_version += 1
+            function.touch(self, *self)
+
+    def remove_predecessor(self, predecessor: Block) -> None:
+        """Remove from each phi the entry for one edge from `predecessor`. The branch itself is not changed."""
+        for phi in self.phis:
+            phi.value_from(predecessor)  # refuse before anything has changed
+        for phi in self.phis:
+            phi.remove_incoming(predecessor)
+
+    def erase(self) -> None:
+        """Delete a block that no other block branches to."""
+        self._function.erase_blocks([self])
+
+    def require_insertable(self, instruction: Instruction) -> None:
+        require_value(self)
+        if require_instruction(instruction).owner not in (None, self._function):
+            raise IRLabError(f"`{instruction}` belongs to another function, or to another copy of this one")
 
     def link(self, new: Instruction, previous: Instruction | None, following: Instruction | None) -> None:
         new.block, new.previous, new.next = self, previous, following
@@ -85,9 +126,11 @@ class Block(Local):
         else:
             self.last = new
         self._numbered = False
+        self._function.cfg_version += new.is_terminator or not following
         self._function.adopt(new)
 
     def unlink(self, old: Instruction) -> None:
+        self._function.cfg_version += old.is_terminator or not old.next
         self._function.release(old)
         if old.previous:
             old.previous.next = old.next
@@ -95,7 +138,9 @@ class Block(Local):
             self.first = old.next
         if old.next:
             old.next.previous = old.previous
-            old.next.records, old.records = old.records + old.next.records, ()
+            if old.records:
+                old.next.records, old.records = old.records + old.next.records, ()
+                self._function.touch(old.next)
         else:
             self.last = old.previous
         old.block = old.previous = old.next = None
@@ -115,7 +160,8 @@ class Function:
         self.module, self.address, self.result = module, address, result
         self.arguments: list[Argument] = []
         self.variadic = False
-        self.blocks: list[Block] = []
+        self.blocks: list[Block] = []  # an edit makes a new list, so that a loop over the old one skips nothing
+        self.cfg_version = 0  # goes up whenever the CFG may have changed
         self.prefix: Attributes = ()  # linkage, calling convention and the result's attributes
         self.suffix: Attributes = ()  # the function's attributes, section and alignment
         self.constants: dict[str, Constant] = {}  # its personality, prefix and prologue
@@ -124,8 +170,8 @@ class Function:
         self.symbols: dict[str, Local] = {}
         self.slots: dict[Local, int] | None = None
         self.last_serial = self._last_suffix = self._next_slot = 0
-        # While a trace records: the blocks and instructions changed since its last edit step.
-        self.touched: dict[Local, None] | None = None
+        # While a trace records: the values whose text has changed since its last edit step.
+        self.touched: dict[Value, None] | None = None
 
     @property
     def name(self) -> str:
@@ -175,13 +221,69 @@ class Function:
         return function_text(self)
 
     def add_block(self, name: str = "", before: Block | None = None) -> Block:
-        block = Block(self, name)
-        self.blocks.insert(self.blocks.index(before) if before else len(self.blocks), block)
+        """A new, empty block, at the end of the text or above `before`."""
+        require_name(name)
+        if before is not None:
+            self.require_blocks(before)
+        block, at = Block(self, name), self.blocks.index(before) if before else len(self.blocks)
+        self.blocks = [*self.blocks[:at], block, *self.blocks[at:]]
+        self.cfg_version += 1
         self.adopt(block)
         return block
 
+    def erase_blocks(self, blocks: Iterable[Block]) -> None:
+        """Delete blocks that only branch to each other or out, and their entries in phis. LLVM: `DeleteDeadBlocks`."""
+        dead = dict.fromkeys(blocks)
+        self.require_blocks(*dead)
+        for block in dead:
+            if reason := self._reason_to_keep(block, dead):
+                raise IRLabError(f"cannot erase {block.ref}: {reason}")
+        # Where a terminator is gone already, any phi may still have an entry for its block.
+        intact = all(block.last and block.last.is_terminator for block in dead)
+        targets = dict.fromkeys(target for block in dead for target in block.successors) if intact else self.blocks
+        for phi in (phi for target in targets for phi in target.phis if not dead.keys().isdisjoint(phi.incoming)):
+            phi.set_incoming(pair for pair in phi.incoming_pairs if pair[1] not in dead)
+        for block in dead:
+            for instruction in block:
+                instruction.replace_all_uses_with(Poison(instruction.type))
+                instruction.erase()
+            self.release(block)
+            block.erased = True
+        self.blocks = [block for block in self.blocks if block not in dead]
+        self.cfg_version += 1
+
+    def _reason_to_keep(self, block: Block, dead: dict[Block, None]) -> str:
+        if block is self.entry:
+            return "it is the entry block"
+        if block.has_address_taken:
+            return "a blockaddress refers to it"
+        if source := next((source for source in block.predecessors if source not in dead), None):
+            return f"{source.ref} still branches to it"
+        for instruction in block:
+            for user, index in instruction.uses:
+                place = user.incoming[index] if user.incoming else user.block
+                if place and place not in dead and place in self.reachable_blocks():
+                    return f"`{user}` still uses {instruction.ref}; replace its uses first"
+        return ""
+
+    def reachable_blocks(self) -> set[Block]:
+        """The blocks that some path from the entry leads to."""
+        found, pending = set[Block](), [self.entry]
+        while pending:
+            if (block := pending.pop()) not in found:
+                found.add(block)
+                pending += block.successors
+        return found
+
+    def require_blocks(self, *blocks: object) -> None:
+        for block in blocks:
+            if not isinstance(block, Block) or block.function is not self:
+                raise IRLabError(f"expected a block of this copy of {self.ref}, not {block!r}")
+            require_value(block)
+
     def adopt(self, value: Local) -> None:
         """Give a value that joins the function a serial, and a name that no other value has."""
+        value.owner = self
         if not value.serial:
             value.serial = self.last_serial = self.last_serial + 1
         if stem := value._name:
@@ -194,11 +296,12 @@ class Function:
         self.symbols.pop(value._name, None)
         self.touch(value)
 
-    def touch(self, value: Local) -> None:
-        if self.touched is not None:
-            self.touched[value] = None
-        else:
+    def touch(self, *values: Value) -> None:
+        """Note that the text of these values has changed."""
+        if self.touched is None:
             self.slots = None
+        else:
+            self.touched.update(dict.fromkeys(values))
 
     def slot(self, value: Local) -> int:
         """The number of an unnamed value.

@@ -67,6 +67,17 @@ class Instruction(Local):
 
         return instruction_text(self)
 
+    def clone(self, operands: Iterable[Value] | None = None) -> Instruction:
+        """A copy that has no name and is in no block."""
+        require_value(self)
+        new = Instruction(
+            self.opcode, self.type, self.operands if operands is None else operands, flags=self.flags,
+            predicate=self.predicate, element_type=self.element_type, align=self.align,
+        )  # fmt: skip
+        new.indices, new.ordering, new.call, new.pieces = self.indices, self.ordering, self.call, self.pieces
+        new.incoming, new.metadata = self.incoming, dict(self.metadata)
+        return new
+
     # Where it is
 
     @property
@@ -77,7 +88,7 @@ class Instruction(Local):
     def parent(self) -> Block:
         """The block of an instruction that must be in one."""
         if self.block is None:
-            raise IRLabError(f"`{self}` is not in a block; insert it first")
+            raise IRLabError(f"`{self}` is not in a block" + ("" if self.erased else "; insert it first"))
         return self.block
 
     @property
@@ -113,6 +124,18 @@ class Instruction(Local):
         return [cast("Block", operand) for operand in self.operands if operand.type is LABEL]
 
     @property
+    def condition(self) -> Value | None:
+        """What a conditional br, a switch or a select tests."""
+        tests = self.opcode in ("br", "switch", "select") and len(self.operands) > 1
+        return self.operands[0] if tests else None
+
+    @property
+    def cases(self) -> list[tuple[ConstantInt, Block]]:
+        """Each constant of a switch with its block. The default is `successors[0]`."""
+        pairs = zip(self.operands[2::2], self.operands[3::2], strict=True) if self.opcode == "switch" else ()
+        return cast("list[tuple[ConstantInt, Block]]", list(pairs))
+
+    @property
     def pointer(self) -> Value:
         """The address that a load or store accesses, or the base of a getelementptr."""
         return self.operands[1 if self.opcode == "store" else 0]
@@ -136,8 +159,15 @@ class Instruction(Local):
         lanes = (lane(self.operands[2], index) for index in range(cast(VectorType, self.type).count))
         return [choice.value if isinstance(choice, ConstantInt) else None for choice in lanes]
 
+    @property
+    def incoming_pairs(self) -> list[tuple[Value, Block]]:
+        """A phi's `[ value, block ]` entries, one for each edge into its block."""
+        return list(zip(self.operands, self.incoming, strict=False))
+
     def value_from(self, predecessor: Block) -> Value:
         """What a phi takes when control arrives from `predecessor`."""
+        if predecessor not in self.incoming:
+            raise IRLabError(f"`{self}` has no entry for {predecessor!r}")
         return self.operands[self.incoming.index(predecessor)]
 
     @property
@@ -174,23 +204,34 @@ class Instruction(Local):
         if self.block:
             self.block.function.touch(self)
 
+    def _touch_edges(self) -> None:
+        if self.block and self.is_terminator:
+            self.block.function.cfg_version += 1
+
     def set_operand(self, index: int, value: Value) -> None:
         require_value(value)
-        index = range(len(self.operands))[index]  # a use is kept under its index from the front
+        if index not in range(-len(self.operands), len(self.operands)):
+            raise IRLabError(f"`{self}` has no operand {index!r}")
+        index %= len(self.operands)  # a use is kept under its index from the front
         old = self.operands[index]
         if isinstance(old, Local):
             del old._uses[self, index]
         self.operands[index] = value
         if isinstance(value, Local):
             value._uses[self, index] = None
+        if LABEL in (old.type, value.type):
+            self._touch_edges()
         self._touch()
 
     def set_operands(self, values: Sequence[Value]) -> None:
+        for value in (self, *values):
+            require_value(value)
         self.drop_operands()
         self.operands = list(values)
         for index, value in enumerate(values):
             if isinstance(value, Local):
                 value._uses[self, index] = None
+        self._touch_edges()
         self._touch()
 
     def drop_operands(self) -> None:
@@ -200,12 +241,28 @@ class Instruction(Local):
                 del operand._uses[self, index]
         self.operands = []
 
-    def set_incoming(self, pairs: Sequence[tuple[Value, Block]]) -> None:
-        self.incoming = tuple(block for _, block in pairs)
+    def set_incoming(self, pairs: Iterable[tuple[Value, Block]]) -> None:
+        """Replace all entries of a phi."""
+        if self.opcode != "phi":
+            raise IRLabError(f"`{self}` is not a phi")
+        pairs = list(pairs)
+        for pair in pairs:
+            if not (isinstance(pair, tuple | list) and len(pair) == 2 and getattr(pair[1], "type", None) is LABEL):
+                raise IRLabError(f"a phi's entry is a pair (value, block), not {pair!r}")
         self.set_operands([value for value, _ in pairs])
+        self.incoming = tuple(block for _, block in pairs)
+
+    def add_incoming(self, value: Value, predecessor: Block) -> None:
+        self.set_incoming([*self.incoming_pairs, (value, predecessor)])
+
+    def remove_incoming(self, predecessor: Block) -> None:
+        """Remove a phi's entry for one edge from `predecessor`."""
+        pairs = self.incoming_pairs
+        pairs.remove((self.value_from(predecessor), predecessor))
+        self.set_incoming(pairs)
 
     def set_flags(self, flags: Iterable[str]) -> None:
-        wanted = frozenset(flags)
+        wanted = frozenset(flags.split() if isinstance(flags, str) else flags)
         if unknown := wanted - set(OPCODES[self.opcode].flags):
             raise IRLabError(f"{self.opcode} takes no flag '{min(unknown)}'")
         self.flags = wanted
@@ -224,13 +281,17 @@ class Instruction(Local):
 
     def insert_before(self, other: Instruction) -> Instruction:
         """Put this instruction just above `other`, moving it if it is in a block already."""
-        self.remove()
-        other.parent.link(self, other.previous, other)
+        require_instruction(other).parent.require_insertable(self)
+        if other is not self:
+            self.remove()
+            other.parent.link(self, other.previous, other)
         return self
 
     def insert_after(self, other: Instruction) -> Instruction:
-        self.remove()
-        other.parent.link(self, other, other.next)
+        require_instruction(other).parent.require_insertable(self)
+        if other is not self:
+            self.remove()
+            other.parent.link(self, other, other.next)
         return self
 
     def remove(self) -> None:
@@ -245,3 +306,11 @@ class Instruction(Local):
         self.replace_all_uses_with(Poison(self.type))  # debug records may still mention it
         self.remove()
         self.drop_operands()
+        self.erased = True
+
+
+def require_instruction(value: object) -> Instruction:
+    if not isinstance(value, Instruction):
+        raise IRLabError(f"expected an instruction, not {value!r}")
+    require_value(value)
+    return value

@@ -49,7 +49,7 @@ def instruction_text(instruction: Instruction) -> str:
     result = "" if instruction.type == VOID else f"{instruction.ref} = "
     tail = f"{instruction.call.tail} " if instruction.call and instruction.call.tail else ""
     head = f"{result}{tail}{instruction.opcode}{spell_flags(instruction.opcode, instruction.flags)}"
-    if not instruction.operands and instruction.block is None and instruction.serial:
+    if instruction.erased:
         return f"{head} (erased)"
     return head + _operand_text(instruction, instruction.module if instruction.block else None)
 

@@ -38,19 +38,28 @@ class Value:
 def require_value(value: object) -> None:
     if not isinstance(value, Value):
         raise IRLabError(f"{value!r} is not a value of the IR; irlab.build.constant makes one from a number")
+    if isinstance(value, Local) and value.erased:
+        raise IRLabError(f"{value.ref} was erased, so it cannot be used any more")
+
+
+def require_name(name: object) -> None:
+    if not isinstance(name, str):
+        raise IRLabError(f'a name is a string such as "sum", not {name!r}')
 
 
 class Local(Value):
     """A value that lives in one function: an argument, a block or an instruction.
 
-    `serial` tells it from the function's other values for good. It survives renaming and
-    copying, which is how a trace points at the lines of the module that it was given.
+    `serial` is a number that no other value of the function ever has. Renaming and copying keep it,
+    so a trace uses it to refer to the value.
     """
 
-    __slots__ = ("_name", "_uses", "mentions", "serial")
+    __slots__ = ("_name", "_uses", "erased", "mentions", "owner", "serial")
 
     def __init__(self, type: Type, name: str = "") -> None:
         self.type, self._name, self.serial = type, name, 0
+        self.owner: Function | None = None  # the function that it first joined, even after it is removed
+        self.erased = False
         self._uses: dict[tuple[Instruction, int], None] = {}  # an ordered set, oldest use first
         self.mentions: tuple[Metadata, ...] = ()
 
@@ -65,6 +74,8 @@ class Local(Value):
 
     def rename(self, name: str) -> None:
         """Take `name`, with a number after it if another value of the function has it."""
+        require_value(self)
+        require_name(name)
         function = self.function
         if function is None:
             self._name = name
@@ -72,14 +83,15 @@ class Local(Value):
         function.release(self)
         self._name = name
         function.adopt(self)
-        for user in self.users:
-            function.touch(user)
+        function.touch(*self.users, *self.mentions)
 
     def spell(self, module: Module | None) -> str:
         if self._name:
             return "%" + quote(self._name)
-        # An unnamed value is known by its place in a function. Outside one it has no number.
+        # An unnamed value is numbered by its place in a function. A trace remembers the number of an erased one.
         function = self.function
+        if self.erased and self.owner:
+            function = self.owner if self.owner.touched is not None else None
         return "<badref>" if function is None else f"%{function.slot(self)}"
 
     @property
@@ -112,6 +124,8 @@ class Local(Value):
             user.set_operand(index, new)
         for mention in self.mentions:
             mention.replace(self, new)
+            if self.owner:
+                self.owner.touch(mention)
         self.mentions = ()
 
 

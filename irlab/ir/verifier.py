@@ -57,13 +57,17 @@ def _check_shape(block: Block) -> Iterator[Violation]:
         yield Violation("Basic Block does not have terminator!", explanation, function, block, block.last)
     if block is function.entry and block.predecessors:
         message = "Entry block to function must not have predecessors!"
-        yield _at(block.users[0], message, f"{block.ref} runs once, first, so nothing may jump to it.")
+        yield _at(
+            next(user for user in block.users if user.block),
+            message,
+            f"{block.ref} runs once, first, so nothing may jump to it.",
+        )
     for instruction in block:
         if instruction.is_terminator and instruction.next:
             message = "Terminator found in the middle of a basic block!"
             yield _at(instruction, message, f"control leaves {block.ref} here, yet `{instruction.next}` follows.")
         for operand in (*instruction.operands, *instruction.incoming):
-            if isinstance(operand, Local) and operand.function is not function:
+            if isinstance(operand, Local) and (operand.function is not function or operand.erased):
                 message = "Instruction referencing a value that is not in this function!"
                 yield _at(instruction, message, f"its operand {operand.ref} was never inserted here, or was erased.")
 
@@ -97,6 +101,8 @@ def _check_exception_edges(block: Block) -> Iterator[Violation]:
             message = "Exception pad not the first non-PHI instruction in the block."
             yield _at(instruction, message, f"only phis may stand above a {instruction.opcode}.")
     for jump, index in block.uses:
+        if jump.block is None:
+            continue
         unwinds = jump.opcode == "invoke" and index == len(jump.operands) - 2
         if unwinds and first.opcode not in EXCEPTION_PADS:
             message = "The unwind destination does not have an exception handling instruction!"

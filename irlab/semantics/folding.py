@@ -4,18 +4,29 @@ There are no folding rules here. Terms simplify when their operands are constant
 to execute the instruction. LLVM: `ConstantFoldInstruction`.
 """
 
+import copy
+from collections.abc import Mapping
+
 from irlab.errors import Unsupported
 from irlab.ir import constants
 from irlab.ir.constants import Constant, ConstantInt, Poison
-from irlab.ir.instruction import Instruction
+from irlab.ir.instruction import Instruction, require_instruction
 from irlab.ir.layout import is_scalable
 from irlab.ir.types import VectorType
+from irlab.ir.values import Value
 from irlab.semantics.opcodes.instructions import execute
 from irlab.semantics.opcodes.world import World
 
 
-def fold(instruction: Instruction) -> Constant | None:
-    """The integer constant that the instruction computes; None if it has UB, or irlab cannot be sure of the result."""
+def fold(instruction: Instruction, known: Mapping[Value, Value] | None = None) -> Constant | None:
+    """The integer constant that an instruction on constants computes, if it is sure to compute one.
+
+    `known` gives constants to use in place of operands. LLVM: `ConstantFoldInstOperands`.
+    """
+    require_instruction(instruction)
+    if known:
+        instruction = copy.copy(instruction)  # unlike a clone, this is no user of its operands
+        instruction.operands = [known.get(operand, operand) for operand in instruction.operands]
     type, operands = instruction.type, instruction.arguments if instruction.call else instruction.operands
     if not type.is_int or instruction.opcode == "phi" or not all(isinstance(v, Constant) for v in operands):
         return None

@@ -1,9 +1,9 @@
-"""What a pass writes its trace with. The condition is the log entry:
+"""What a pass writes its trace with. A check records a condition and returns it:
 
     if not trace.check(add.nsw, "the add cannot wrap", about=add):
         return
 
-One expression decides and explains, so the two cannot drift apart.
+The pass acts on the same answer that the trace shows, so the two always agree.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from dataclasses import replace
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.printer import Line, body_lines, header_text, line_of
-from irlab.ir.values import Local, Value
+from irlab.ir.values import Local, Metadata, Value
 from irlab.trace.panels import Panel
 from irlab.trace.steps import Change, Kind, Listing, Recording, Step
 
@@ -30,7 +30,8 @@ class Recorder:
         self._scopes: list[int] = []
         self._panels: tuple[Panel, ...] = ()
         self._lines: dict[str, dict[int, Line]] = {}  # each function's lines as last recorded
-        self._edges: dict[str, dict[int, list[int]]] = {}
+        self._edges: dict[Value, object] = {}  # each terminator's edges as last recorded
+        self._holders: dict[Value, Instruction] = {}  # for metadata that mentions a value, the line that it is on
 
     def check(self, condition: object, statement: str, about: About = None, detail: str = "", name: str = "") -> bool:
         """Record whether `statement` is true, and return that. `name` identifies the condition, whatever its words."""
@@ -91,7 +92,8 @@ class Recorder:
             lines = body_lines(function)
             self.recording.listings[function.name] = Listing(header_text(function), tuple(lines))
             self._lines[function.name] = {line.serial: line for line in lines}
-            self._edges[function.name] = {block.serial: _targets(block) for block in function.blocks}
+            for instruction in function.instructions():
+                self._remember(instruction)
 
     def _add(
         self, kind: Kind, text: str, about: About, detail: str = "", answer: bool | None = None,
@@ -108,17 +110,20 @@ class Recorder:
 
     def _take_changes(self, function: Function) -> tuple[tuple[Change, ...], bool]:
         """The changed lines, each after the changed line above it, and whether the CFG changed."""
-        lines, edges = self._lines[function.name], self._edges[function.name]
-        pending, function.touched = function.touched or {}, {}
-        changes, reshapes = [], False
-        for value in list(pending):
-            if isinstance(value, Instruction) and value.block is None:
+        lines, touched, function.touched = self._lines[function.name], function.touched or {}, {}
+        pending = dict.fromkeys(self._holders.get(value, value) for value in touched)
+        changed = [value for value in pending if isinstance(value, Block | Instruction)]
+        old_edges = {self._edges.pop(value) for value in changed if value in self._edges}
+        changes = []
+        for value in changed:
+            if value.erased or value.function is None:
                 if value.serial in lines:
                     changes.append(Change(lines.pop(value.serial), None))
                 continue
+            # A line is placed below the one above it, so changed lines above it must be placed first.
             run: list[Block | Instruction] = []
-            above: Local | None = value
-            while above in pending and isinstance(above, Block | Instruction):
+            above: Block | Instruction | None = value
+            while above is not None and above in pending:
                 del pending[above]
                 run.append(above)
                 above = _line_above(above)
@@ -126,14 +131,19 @@ class Recorder:
                 line = line_of(member)
                 changes.append(Change(lines.get(member.serial), line, above.serial if above else 0))
                 lines[member.serial], above = line, member
-                block = member if isinstance(member, Block) else member.parent
-                if member in (block, block.last) and edges.get(block.serial) != _targets(block):
-                    edges[block.serial], reshapes = _targets(block), True
-        return tuple(changes), reshapes
+                if isinstance(member, Instruction):
+                    self._remember(member)
+        new_edges = {self._edges[value] for value in changed if value in self._edges}
+        return tuple(changes), old_edges != new_edges or any(isinstance(value, Block) for value in changed)
 
-
-def _targets(block: Block) -> list[int]:
-    return [successor.serial for successor in block.successors]
+    def _remember(self, instruction: Instruction) -> None:
+        if instruction.is_terminator:
+            cases = (case for case, _ in instruction.cases)
+            self._edges[instruction] = (instruction.block, instruction.opcode, *instruction.successors, *cases)
+        for operands in (instruction.operands, *(record.operands for record in instruction.records)):
+            for operand in operands:
+                if isinstance(operand, Metadata):
+                    self._holders[operand] = instruction
 
 
 def _line_above(value: Block | Instruction) -> Block | Instruction | None:

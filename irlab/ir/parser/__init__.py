@@ -2,6 +2,7 @@
 tokens, types, constants, operands, kept, instructions, functions, modules.
 """
 
+import copy
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import BinaryIO
 
 from irlab.errors import IRLabError
 from irlab.ir.collector import collector_paused
-from irlab.ir.function import Function
+from irlab.ir.function import Block, Function
 from irlab.ir.module import Module
 from irlab.ir.parser.modules import ModuleReader
 from irlab.ir.printer import Line
@@ -55,10 +56,15 @@ def load(path: str | PathLike[str]) -> Module:
 def parse_listing(header: str, lines: Sequence[Line], module: Module) -> Function:
     """Read a function as a trace recorded it. It refers to `module` but does not join it."""
     reader = ModuleReader("\n".join([header, *map(str, lines), "}"]), "<trace>", module)
-    reader.numbers_ascend = False
+    reader.is_listing = True
     function = reader.function_definition()
     for value, line in zip(list(function.values())[len(function.arguments) :], lines, strict=True):
         value.serial = line.serial
     function.last_serial = max(line.serial for line in lines)
     function.pin_numbers({value: int(key[1:]) for key, value in reader.locals.items() if not value.name})
+    if module[function.name].address_taken:  # a blockaddress must find this copy's block, under the listing's label
+        taken = {block.serial for block in module[function.name].address_taken.values()}
+        function.address_taken = {k: v for k, v in reader.locals.items() if isinstance(v, Block) and v.serial in taken}
+        function.module = copy.copy(module)
+        function.module.functions = module.functions | {function.name: function}
     return function

@@ -76,7 +76,7 @@ class FunctionReader(InstructionReader):
             if records:
                 instruction.records, records = tuple(records), []
             block.link(instruction, block.last, None)
-            if instruction.is_terminator:
+            if instruction.is_terminator and not self.is_listing:
                 return
 
     def _named_instruction(self) -> Instruction:

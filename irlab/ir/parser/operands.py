@@ -12,7 +12,7 @@ class OperandReader(ConstantReader):
     locals: dict[str, Local]
     forward: dict[str, int]  # names used but not defined yet, and where each was first used
     next_number: int
-    numbers_ascend = True
+    is_listing = False  # a trace's listing labels every block, and its numbers may come in any order
 
     def begin_function(self, function: Function) -> None:
         self.function, self.locals, self.forward, self.next_number = function, {}, {}, 0
@@ -55,7 +55,7 @@ class OperandReader(ConstantReader):
         if not spelling or spelling == '""':
             spelling = str(self.next_number)
         if spelling.isdigit() and len(spelling) < 20:
-            if int(spelling) < self.next_number and self.numbers_ascend:
+            if int(spelling) < self.next_number and not self.is_listing:
                 self.fail(f"numbered values must ascend: expected %{self.next_number} or higher", at)
             self.next_number = int(spelling) + 1
             key, name = "%" + spelling, ""

@@ -31,7 +31,7 @@ def _funnel(sources: list[Block], target: Block, role: str) -> Block:
     for jump, index in target.uses:
         if jump.block in sources:
             jump.set_operand(index, block)
-    branch = block.append(build.jump(target))
+    branch = block.append(build.br(target))
     for phi in target.phis:
         pairs = list(zip(phi.operands, phi.incoming, strict=True))
         moved = [pair for pair in pairs if pair[1] in sources]

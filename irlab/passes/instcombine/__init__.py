@@ -17,6 +17,7 @@ from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
 from irlab.passes.dce import erase_if_dead
+from irlab.passes.inserter import insert_result, not_yet_inserted
 from irlab.passes.instcombine import bit_rules, canonical, icmp_add, shuffles
 from irlab.passes.instcombine.rule import Context, Decisions, Rule
 from irlab.passes.worklist import Worklist, describe
@@ -43,6 +44,7 @@ _LLVM_22 = Decisions()
 def instcombine(
     function: Function, trace: Recorder, decisions: Decisions = _LLVM_22, rules: Sequence[Rule] = RULES
 ) -> None:
+    """LLVM: `combineInstructionsOverFunction`."""
     tree = DominatorTree(function)
     reachable = [instruction for block in tree.reverse_postorder for instruction in block]
     context = Context(trace, Worklist(trace, reachable), KnownBitsAnalysis(tree, trace, decisions.encoding), decisions)
@@ -58,7 +60,7 @@ def instcombine(
 
 
 def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) -> Rule | None:
-    """Apply the first rule that fits, and return it."""
+    """Apply the first rule that fits, and return it. LLVM: `InstCombinerImpl::visit`."""
     trace = context.trace
     candidates = [rule for rule in rules if instruction.opcode in rule.opcodes]
     with trace.scope(f"visit {describe(instruction)}", instruction):
@@ -75,27 +77,20 @@ def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) ->
 
 
 def _commit(old: Instruction, new: Value, context: Context) -> None:
-    trace, name = context.trace, describe(old)
-    context.worklist.push(old.users)
-    if new is old:
-        context.worklist.push([old])
-        if old.parent.function.touched:
-            trace.edit(f"rewrite it as `{old}`", old)
-        else:
-            trace.note(f"the rule changed other instructions, so {name} will be visited again", old)
-        return
-    if isinstance(new, Instruction) and new.block is None:
+    """Put a rule's result in place, and visit again whatever that may affect. LLVM: `InstCombinerImpl::run`."""
+    trace, worklist, name, users = context.trace, context.worklist, describe(old), old.users
+    fresh = not_yet_inserted(new)
+    if fresh == [new]:
         trace.note(f"the rule has built `{new}`", old, "it is in no block yet")
-        new.metadata = {kind: node for kind, node in old.metadata.items() if kind == "dbg"}
-        below_phis = old.parent.first_insertion_point if old.opcode == "phi" else None
-        new.insert_before(below_phis or old)
-        if taken := old.name:
-            old.rename("")
-            new.rename(taken)
-        sentence = f"insert it in place of {name}"
+    elif len(fresh) > 1:
+        trace.note(f"the rule has built {len(fresh)} instructions", old, "they are in no block yet")
+    insert_result(old, new)
+    worklist.push([*(instruction for instruction in fresh if instruction is not new), *users, new])
+    if new is not old:
+        worklist.erase(old)
+        inserted = f"insert {'it' if len(fresh) == 1 else 'them'} in place of {name}"
+        trace.edit(inserted if new in fresh else f"replace {name} with {new.ref}", [new, old])
+    elif old.parent.function.touched:
+        trace.edit(f"rewrite it as `{old}`", old)
     else:
-        sentence = f"replace {name} with {new.ref}"
-    old.replace_all_uses_with(new)
-    context.worklist.push([new])
-    context.worklist.erase(old)
-    trace.edit(sentence, [new, old])
+        trace.note(f"the rule changed other instructions, so {name} will be visited again", old)

@@ -35,7 +35,8 @@ class Context:
 
 
 # A rewrite answers as LLVM's visitors do: None if it does not apply, the instruction itself if it
-# changed that or others in place, or else the value to replace it with, which need not be in a block yet.
+# changed that or others in place, or else the value to replace it with, which, like its operands, need not
+# be in a block yet.
 Rewrite = Callable[[Instruction, Context], Value | None]
 
 

@@ -119,7 +119,7 @@ def test_a_trace_that_keeps_reshaping_stops_drawing(recorder, monkeypatch):
     monkeypatch.setattr(stepper, "MOST_BLOCKS_DRAWN", 5)
     function = recorder.recording.module["f"]
     for _ in range(10):
-        function.add_block("spare").append(irlab.build.jump(function["exit"]))
+        function.add_block("spare").append(irlab.build.br(function["exit"]))
         recorder.edit("add a block")
     graphs = payload(recorder.recording)["graphs"]
     assert ["<svg" in graph["cfg"] for graph in graphs] == [True, True, False]

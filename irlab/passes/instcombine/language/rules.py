@@ -68,10 +68,11 @@ class PatternRule:
         trace.note(", ".join(f"{name} is {found[name].ref}" for name in (*pattern.variables, *pattern.symbols)), root)
         if not all(trace.check(*guard) for guard in self._guards(found, root)):
             return None
-        constants = {o: self._constant(o, found) for s in pattern.target for o in s.operands if o[0] != "%"}
-        if not trace.check(None not in constants.values(), "the new constants are defined", root):
+        texts = {operand for shape in pattern.target for operand in shape.operands if operand[0] != "%"}
+        constants = {text: value for text in texts if (value := self._constant(text, found))}
+        if not trace.check(len(constants) == len(texts), "the new constants are defined", root):
             return None
-        return self._build(found, {text: value for text, value in constants.items() if value}, root, context)
+        return self._build(found, constants)
 
     def _match(self, shape: Shape, value: Value, found: Bindings) -> Iterator[Bindings]:
         """Each way to lay the shape on the value, flags aside."""
@@ -105,13 +106,7 @@ class PatternRule:
             if text[0] == "%" and value.type != (type.with_scalar(I1) if text in self.pattern.bits else type):
                 return False
         literals = (text for text in found if text[0] != "%" and text not in self.pattern.symbols)
-        return all(self._resized(self._constant(t, found), found[t].type) == found[t] for t in literals)
-
-    @staticmethod
-    def _resized(constant: Value | None, type: Type) -> Value | None:
-        if constant is None:
-            return None
-        return ConstantInt(type, constant.value) if isinstance(constant, ConstantInt) else Poison(type)
+        return all((c := self._constant(t, found)) and _with_type(c, found[t].type) == found[t] for t in literals)
 
     def _guards(self, found: Bindings, root: Instruction) -> Iterator[tuple[bool, str, Value]]:
         for shape in self.pattern.source:
@@ -129,11 +124,14 @@ class PatternRule:
         return evaluate(program, program.module["f"], [c.value for c in constants if isinstance(c, ConstantInt)]).value
 
     def _constant(self, text: str, found: Bindings) -> Value | None:
+        """None if computing it is undefined, as a division by zero is."""
         value, type = self._run(text, found, is_guard=False), self._type(found)
         return ConstantInt(type, value) if isinstance(value, int) else Poison(type) if value is POISON else None
 
-    def _build(self, found: Bindings, constants: Bindings, root: Instruction, context: Context) -> Value:
+    def _build(self, found: Bindings, constants: Bindings) -> Value:
+        """The replacement. Its new instructions are in no block yet."""
         values, wide = dict(found), self._type(found)
+        built: list[Instruction] = []
         # The proof knew only the flags that the rule names. Where the result reuses a matched
         # instruction, any further flag could bring in poison that the proof never saw.
         reused = {operand for shape in self.pattern.target for operand in shape.operands}
@@ -144,19 +142,27 @@ class PatternRule:
         for shape in self.pattern.target:
             types = (wide.with_scalar(I1) if self.pattern.is_bit(shape, n) else wide for n in range(3))
             operands = [
-                values[o] if o[0] == "%" else self._resized(constants[o], t) or root
-                for o, t in zip(shape.operands, types, strict=False)
+                values[text] if text[0] == "%" else _with_type(constants[text], type)
+                for text, type in zip(shape.operands, types, strict=False)
             ]
             if not shape.opcode:
-                return operands[0]
+                values[shape.name] = operands[0]
+                continue
             type = wide.with_scalar(I1) if shape.name in self.pattern.bits else wide
-            values[shape.name] = new = Instruction(
-                shape.opcode, type, operands, flags=shape.flags, predicate=shape.predicate
-            )
-            if shape is not self.pattern.target[-1]:
-                context.worklist.push([new.insert_before(root)])
-                new.rename(shape.name[1:])
-        return values[self.pattern.root.name]
+            name = "" if shape is self.pattern.target[-1] else shape.name[1:]  # the last takes the root's name
+            new = Instruction(shape.opcode, type, operands, name=name, flags=shape.flags, predicate=shape.predicate)
+            values[shape.name] = new
+            built.append(new)
+        result = values[self.pattern.root.name]
+        for new in reversed(built):
+            if new is not result and not new.use_count:  # it would never be inserted, yet count as a user
+                new.erase()
+        return result
+
+
+def _with_type(constant: Value, type: Type) -> Value:
+    """Constants are computed at the rule's width, so `true` and `false` must be cut to i1 where one is needed."""
+    return ConstantInt(type, constant.value) if isinstance(constant, ConstantInt) else Poison(type)
 
 
 @cache

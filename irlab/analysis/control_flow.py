@@ -1,0 +1,145 @@
+"""Dominance and loops for a pass that edits the CFG: each answer is about the function as it is now.
+
+`DominatorTree` and `Loops` describe one moment. These classes build them again when the CFG has changed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from irlab.analysis.loops import Loop, Loops
+from irlab.errors import IRLabError
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Block, Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.values import Local, Value, require_value
+
+
+class ControlFlow:
+    """Plain answers about a function's CFG. LLVM: `DominatorTree`, `DominanceFrontier` and `LoopInfo`."""
+
+    def __init__(self, function: Function) -> None:
+        if not isinstance(function, Function):
+            raise IRLabError(f'expected a function, such as module["f"], not {type(function).__name__}')
+        self.function = function
+        self._build()
+
+    def __repr__(self) -> str:
+        return f"the control flow of {self.function.ref}"
+
+    def _build(self) -> None:
+        self._tree = DominatorTree(self.function)
+        self._loops = Loops(self._tree)
+        self._version = self.function.cfg_version
+
+    def _current(self, *blocks: Block) -> tuple[DominatorTree, Loops]:
+        self.function.require_blocks(*blocks)
+        if self._version != self.function.cfg_version:
+            self._build()
+        return self._tree, self._loops
+
+    @property
+    def reverse_postorder(self) -> list[Block]:
+        """The reachable blocks, each after its predecessors, back edges aside."""
+        tree, _ = self._current()
+        return list(tree.reverse_postorder)
+
+    def is_reachable(self, block: Block) -> bool:
+        tree, _ = self._current(block)
+        return tree.is_reachable(block)
+
+    def dominates(self, a: Value, b: Block | Instruction) -> bool:
+        """Whether every path from the entry to `b` passes `a`. A block dominates itself; an instruction does not."""
+        require_value(a)
+        block = b.parent if isinstance(b, Instruction) else b
+        tree, _ = self._current(block)
+        if isinstance(a, Local) and a.function is not self.function:
+            raise IRLabError(f"{a.ref} is not in this copy of {self.function.ref}")
+        if isinstance(a, Block):
+            return tree.dominates(a, block)
+        return tree.is_available(a, b if isinstance(b, Instruction) else b.first or b.terminator)
+
+    def immediate_dominator(self, block: Block) -> Block | None:
+        """None for the entry and for an unreachable block."""
+        tree, _ = self._current(block)
+        return tree.parent.get(block)
+
+    def children(self, block: Block) -> list[Block]:
+        """The blocks that `block` immediately dominates."""
+        tree, _ = self._current(block)
+        return list(tree.children.get(block, ()))
+
+    def frontier(self, block: Block) -> list[Block]:
+        """The blocks that `block` does not strictly dominate, though it dominates one of their predecessors."""
+        tree, _ = self._current(block)
+        return list(tree.frontiers.get(block, ()))
+
+    @property
+    def loops(self) -> list[LiveLoop]:
+        """Each natural loop, an outer one before those inside it."""
+        _, loops = self._current()
+        return [LiveLoop(loop.header, self) for loop in loops.all]
+
+    def loop_of(self, block: Block) -> LiveLoop | None:
+        """The innermost loop that holds the block."""
+        _, loops = self._current(block)
+        return LiveLoop(loop.header, self) if (loop := loops.of(block)) else None
+
+
+@dataclass(frozen=True)
+class LiveLoop:
+    """The loop that `header` heads, whatever blocks it has by now. LLVM: `Loop`."""
+
+    header: Block
+    _flow: ControlFlow = field(compare=False)
+
+    def __repr__(self) -> str:
+        return f"loop {self.header.ref}"
+
+    @property
+    def _now(self) -> Loop:
+        _, loops = self._flow._current(self.header)
+        loop = loops.of(self.header)
+        if loop is None or loop.header is not self.header:
+            raise IRLabError(f"{self.header.ref} is no longer the header of a loop")
+        return loop
+
+    def __contains__(self, value: Value) -> bool:
+        return value in self._now
+
+    @property
+    def blocks(self) -> list[Block]:
+        return list(self._now.blocks)
+
+    @property
+    def latches(self) -> list[Block]:
+        return list(self._now.latches)
+
+    @property
+    def entering(self) -> list[Block]:
+        """The blocks outside that branch to the header."""
+        return self._now.entries
+
+    @property
+    def preheader(self) -> Block | None:
+        """The only block that enters the loop, if it ends in an unconditional branch."""
+        entering = self.entering
+        return entering[0] if len(entering) == 1 and entering[0].terminator.operands == [self.header] else None
+
+    @property
+    def exiting(self) -> list[Block]:
+        """The blocks inside that may branch out."""
+        return list(self._now.exiting)
+
+    @property
+    def exits(self) -> list[Block]:
+        """The blocks outside that the loop may branch to."""
+        return list(dict.fromkeys(to for block in self.exiting for to in block.successors if to not in self))
+
+    @property
+    def parent(self) -> LiveLoop | None:
+        return LiveLoop(parent.header, self._flow) if (parent := self._now.parent) else None
+
+    @property
+    def depth(self) -> int:
+        return self._now.depth
