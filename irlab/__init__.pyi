@@ -1,5 +1,9 @@
 """The public API. `__init__.py` reads this list, and imports each name when it is first used."""
 
+from .analysis.control_flow import ControlFlow as ControlFlow
+from .analysis.effects import has_side_effects as has_side_effects
+from .analysis.effects import may_read_memory as may_read_memory
+from .analysis.effects import may_write_memory as may_write_memory
 from .analysis.known_bits.bits import KnownBits as KnownBits
 from .analysis.known_bits.query import known_bits as known_bits
 from .analysis.scev.answer import scev as scev
@@ -17,9 +21,19 @@ from .jupyter.playground import playground as playground
 from .jupyter.widgets import explore as explore
 from .llvm.tools import compare_with_llvm as compare_with_llvm
 from .llvm.tools import compile_c as compile_c
+from .passes.blocks import merge_into_predecessor as merge_into_predecessor
+from .passes.blocks import reason_not_to_merge as reason_not_to_merge
+from .passes.blocks import redirect_edge as redirect_edge
+from .passes.blocks import remove_unreachable_blocks as remove_unreachable_blocks
+from .passes.blocks import replace_terminator as replace_terminator
+from .passes.blocks import split_block as split_block
+from .passes.blocks import split_edge as split_edge
+from .passes.blocks import split_predecessors as split_predecessors
+from .passes.inserter import replace_instruction as replace_instruction
 from .passes.instcombine.language.rules import rule as rule
 from .passes.pipeline import optimize as optimize
 from .passes.registry import function_pass as function_pass
+from .semantics.folding import fold as fold
 from .semantics.interpreter.python_values import POISON as POISON
 from .semantics.interpreter.run import run as run
 from .semantics.prover.prove import prove as prove

@@ -283,14 +283,19 @@ class Function:
 
     def adopt(self, value: Local) -> None:
         """Give a value that joins the function a serial, and a name that no other value has."""
-        value.owner = self
-        if not value.serial:
+        value.owner, is_new = self, not value.serial
+        if is_new:
             value.serial = self.last_serial = self.last_serial + 1
         if stem := value._name:
             while self.symbols.setdefault(value._name, value) is not value:
                 self._last_suffix += 1
                 value._name = f"{stem}{self._last_suffix}"
-        self.touch(value)
+        if self.touched is None:
+            self.slots = None
+        elif is_new or value._name != stem:  # its users were printed with another name, or with <badref>
+            self.touch(value, *value.users, *value.mentions)
+        else:
+            self.touch(value)
 
     def release(self, value: Local) -> None:
         self.symbols.pop(value._name, None)

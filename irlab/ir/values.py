@@ -76,21 +76,20 @@ class Local(Value):
         """Take `name`, with a number after it if another value of the function has it."""
         require_value(self)
         require_name(name)
-        function = self.function
-        if function is None:
-            self._name = name
-            return
-        function.release(self)
+        if function := self.function:
+            function.release(self)
         self._name = name
-        function.adopt(self)
-        function.touch(*self.users, *self.mentions)
+        if function:
+            function.adopt(self)
+        if self.owner:
+            self.owner.touch(*self.users, *self.mentions)
 
     def spell(self, module: Module | None) -> str:
         if self._name:
             return "%" + quote(self._name)
-        # An unnamed value is numbered by its place in a function. A trace remembers the number of an erased one.
+        # An unnamed value is numbered by its place in a function. A trace remembers the number of a removed one.
         function = self.function
-        if self.erased and self.owner:
+        if self.owner and (self.erased or function is None):
             function = self.owner if self.owner.touched is not None else None
         return "<badref>" if function is None else f"%{function.slot(self)}"
 

@@ -57,11 +57,8 @@ def _check_shape(block: Block) -> Iterator[Violation]:
         yield Violation("Basic Block does not have terminator!", explanation, function, block, block.last)
     if block is function.entry and block.predecessors:
         message = "Entry block to function must not have predecessors!"
-        yield _at(
-            next(user for user in block.users if user.block),
-            message,
-            f"{block.ref} runs once, first, so nothing may jump to it.",
-        )
+        branch = next(user for user in block.users if user.block)
+        yield _at(branch, message, f"{block.ref} runs once, first, so nothing may jump to it.")
     for instruction in block:
         if instruction.is_terminator and instruction.next:
             message = "Terminator found in the middle of a basic block!"

@@ -80,7 +80,7 @@ def split_block(at: Instruction, name: str = "") -> Block:
     if at.opcode == "phi" or at.opcode in EXCEPTION_PADS:
         raise IRLabError(f"cannot split {block.ref} at {at.ref}: a {at.opcode} must stay at the top of its block")
     require_name(name)
-    below = block.function.add_block(name or f"{block.name}.split", _next_in_text(block))
+    below = block.function.add_block(name or f"{block.name}.split", next_in_text(block))
     instructions = list(block)
     _move_to_end(instructions[instructions.index(at) :], block, below)
     block.append(build.br(below))
@@ -91,7 +91,7 @@ def split_edge(source: Block, target: Block, name: str = "") -> Block:
     """Put a new block on the edge, or on all edges if a switch has several to `target`. LLVM: `SplitEdge`."""
     _require_movable_edge(source, target)
     require_name(name)
-    block = split_predecessors(target, [source], before=_next_in_text(source))
+    block = split_predecessors(target, [source], before=next_in_text(source))
     block.rename(name or f"{source.name}.{target.name}_edge")
     return block
 
@@ -231,6 +231,6 @@ def _move_to_end(instructions: list[Instruction], old: Block, new: Block) -> Non
         new.append(instruction).records = records
 
 
-def _next_in_text(block: Block) -> Block | None:
+def next_in_text(block: Block) -> Block | None:
     blocks = block.function.blocks
     return next(iter(blocks[blocks.index(block) + 1 :]), None)

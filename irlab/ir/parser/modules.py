@@ -7,8 +7,7 @@ from irlab.ir.module import GlobalVariable, Module
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.parser.functions import FunctionReader
 from irlab.ir.parser.instructions import TAIL_KINDS
-from irlab.ir.parser.mistaken import foreign_text
-from irlab.ir.parser.tokens import MAX_NESTING
+from irlab.ir.parser.tokens import MAX_NESTING, foreign_text
 from irlab.ir.types import PTR, ArrayType, StructType, Type
 from irlab.ir.values import Local
 

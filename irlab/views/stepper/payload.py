@@ -11,7 +11,7 @@ from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
 from irlab.analysis.known_bits.query import KnownBitsAnswer
-from irlab.errors import IRLabError
+from irlab.errors import IRLabError, ParseError
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
 from irlab.trace.panels import Marks, Panel, Strips
@@ -96,7 +96,7 @@ def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[in
         name = step.function
         if step.changes:
             edits[name].append(step.changes)
-        if step.reshapes or name not in places:
+        if step.reshapes or name not in places or (step.changes and graphs.entries[places[name]].get("unreadable")):
             listing = recording.listings[name].edited(*edits[name]) if blocks_drawn < MOST_BLOCKS_DRAWN else None
             blocks_drawn += sum(line.is_label for line in listing.lines) if listing else 0
             places[name] = graphs.place(listing)
@@ -147,7 +147,7 @@ def _graphs(recording: Recording, listing: Listing | None) -> Json:
         flow, tree = cfg(function, instructions=False), dominator_tree(function)
         return {"cfg": flow.inline_svg(), "dominators": tree.inline_svg()}
     except IRLabError as error:
-        return _no_graphs(str(error))
+        return _no_graphs(str(error)) | {"unreadable": isinstance(error, ParseError)}  # the next edit may mend it
 
 
 def _no_graphs(reason: str) -> Json:

@@ -63,11 +63,12 @@ function listingPane(pane, payload) {
     if (key === replayed) return;
     if (fn !== payload.functions[step.fn]) [fn, picked, pane.scrollTop] = [payload.functions[step.fn], null, 0];
     replayed = key;
-    let block;
+    let label, livingLabel; // a line that stays is not in an erased block, even if it is drawn below its label
     const body = replay(payload, fn, edits, Boolean(step.added)).map(({ line: place, sign }) => {
       const line = payload.lines[place];
-      if (line.label) block = line.serial;
-      return { line, sign, block };
+      if (line.label) label = line.serial;
+      if (line.label && sign !== "−") livingLabel = line.serial;
+      return { line, sign, block: sign === "−" ? label : livingLabel };
     });
     const frame = (html) => ({ line: { html, label: true }, sign: "" });
     rows = [frame(fn.header), ...body, frame("}")];
