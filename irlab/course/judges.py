@@ -171,13 +171,12 @@ def _apply(rule: Callable[[Instruction], object], source: Function) -> Function 
         new = rule(old)
         if isinstance(new, int):
             new = ConstantInt(old.type, new)
-        if isinstance(new, Value) and new is not old:
-            replace_instruction(old, new)
-        elif new in (None, ..., old):
-            if old.block:
-                replace_instruction(old, old)  # a change in place may have given it new operands
-        else:
+        if new is None or new is ...:
+            new = old  # a change in place may have given it new operands
+        if not isinstance(new, Value):
             raise TypeError(f"a rule returns a value of the IR, an integer or None, not a {type(new).__name__}")
+        if old.block:
+            replace_instruction(old, new)
         # Reading it back catches what the verifier takes for granted, such as a predicate that exists.
         return parse(str(function.module))["f"] if str(function) != str(source) else None
     except Exception as error:

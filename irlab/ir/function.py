@@ -112,8 +112,9 @@ class Block(Local):
 
     def require_insertable(self, instruction: Instruction) -> None:
         require_value(self)
-        if require_instruction(instruction).owner not in (None, self._function):
-            raise IRLabError(f"`{instruction}` belongs to another function, or to another copy of this one")
+        owner, function = require_instruction(instruction).owner, self._function
+        if owner and owner is not function and (owner.touched, function.touched) != (None, None):
+            raise IRLabError(f"a pass cannot move `{instruction}` here from another function, or another copy")
 
     def link(self, new: Instruction, previous: Instruction | None, following: Instruction | None) -> None:
         new.block, new.previous, new.next = self, previous, following
@@ -283,7 +284,8 @@ class Function:
 
     def adopt(self, value: Local) -> None:
         """Give a value that joins the function a serial, and a name that no other value has."""
-        value.owner, is_new = self, not value.serial
+        is_new = not value.serial or value.owner not in (None, self)
+        value.owner = self
         if is_new:
             value.serial = self.last_serial = self.last_serial + 1
         if stem := value._name:

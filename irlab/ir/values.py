@@ -58,7 +58,7 @@ class Local(Value):
 
     def __init__(self, type: Type, name: str = "") -> None:
         self.type, self._name, self.serial = type, name, 0
-        self.owner: Function | None = None  # the function that it first joined, even after it is removed
+        self.owner: Function | None = None  # its function, even after it is removed
         self.erased = False
         self._uses: dict[tuple[Instruction, int], None] = {}  # an ordered set, oldest use first
         self.mentions: tuple[Metadata, ...] = ()

@@ -13,6 +13,7 @@ from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction, require_instruction
 from irlab.ir.opcodes import EXCEPTION_PADS
 from irlab.ir.values import Value, require_name
+from irlab.ir.verifier import require_valid
 
 
 def replace_terminator(block: Block, new: Instruction) -> Instruction:
@@ -168,6 +169,8 @@ def remove_unreachable_blocks(function: Function) -> list[Block]:
     reachable = function.reachable_blocks()
     dead = [block for block in function.blocks if block not in reachable and not block.has_address_taken]
     kept = [block for block in function.blocks if block not in reachable and block.has_address_taken]
+    if kept:
+        require_valid(function)  # so that none of the edits below can be refused
     for block in kept:
         if block.successors:
             block.terminator.replace_all_uses_with(Poison(block.terminator.type))
