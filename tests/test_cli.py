@@ -1,11 +1,12 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from irlab import __version__
 from irlab.passes.registry import PASSES, PRINTERS, VARIANTS
+
+from .paths import ROOT
 
 FOLDABLE = "define i1 @f(i8 %v) {\n  %t = add nsw i8 %v, 7\n  %r = icmp slt i8 %t, 40\n  ret i1 %r\n}\n"
 
@@ -59,7 +60,7 @@ def test_version(command):
 
 
 def test_the_docs_name_every_pass_and_variant():
-    page = (Path(__file__).parents[1] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
     variants = [f"{name}<{variant}>" for name, (_, choices) in VARIANTS.items() for variant in choices]
     names = [*PASSES, *variants, *(f"print<{analysis}>" for analysis in PRINTERS)]
     assert [name for name in names if f"| `{name}` |" not in page] == []

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -13,7 +12,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from irlab.course.launch import START_PAGE
 
-ROOT = Path(__file__).resolve().parents[1]
+from .paths import ROOT
+
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 LESSONS = [path for path in NOTEBOOKS if path.name != START_PAGE]
 

@@ -1,9 +1,8 @@
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from .paths import ROOT
 
 
 def test_the_wheel_carries_the_lessons_and_every_file_of_the_package(tmp_path):

@@ -4,7 +4,6 @@ import json
 import re
 from base64 import b64decode
 from html.parser import HTMLParser
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pygraphviz
@@ -15,7 +14,8 @@ from irlab.trace.steps import Recording
 from irlab.views.display import to_html
 from irlab.views.proof import check_html, comparison_html
 
-CASES = Path(__file__).parent / "data" / "cases"
+from ..paths import CASES
+
 # Markup for an element, for an attribute in either quote, for a script, for an entity, and for a DOT label.
 MARKUP = r"</script><!--<evil>' evil='\22 evil=\22&evil;]]>\5CN{|}$x$"
 
