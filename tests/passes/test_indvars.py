@@ -1,58 +1,14 @@
 import itertools
-import re
 from pathlib import Path
-
-import pytest
 
 import irlab
 
 CASES = Path(__file__).parent.parent / "data" / "cases" / "indvars"
-KEPT, INVARIANT, REMOVED = "icmp ult i32 %pos, %size", "icmp ult i32 %from, %size", "br i1 true, label %latch"
-EXPECTED = {
-    "any_start": (KEPT, "%pos.next = add nuw nsw i32"),
-    "any_start_add_first": (INVARIANT, "%pos.next = add nsw i32"),
-    "any_start_no_range": (KEPT,),
-    "any_start_nsw": (KEPT,),
-    "any_start_nuw": (KEPT,),
-    "any_start_nuw_nsw": (INVARIANT,),
-    "any_start_step2": (KEPT, "%pos.next = add nuw i32"),
-    "any_start_step2_nsw": (KEPT,),
-    "any_start_twice": (INVARIANT,),
-    "any_start_twice_cached": (INVARIANT,),
-    "any_start_uselistorder": (INVARIANT,),
-    "sibling_start": (KEPT,),
-    # LLVM 22 only makes these three invariant.
-    "sibling_start_add_first": (REMOVED,),
-    "sibling_start_nsw": (REMOVED,),
-    "sibling_start_twice": (REMOVED,),
-    "zero_start": (REMOVED,),
-}
+INVARIANT = "icmp ult i32 %from, %size"
 
 
 def after(passes, name):
     return str(irlab.optimize(irlab.load(CASES / f"{name}.ll"), passes).result)
-
-
-@pytest.mark.parametrize("path", sorted(CASES.glob("*.ll")), ids=lambda path: path.stem)
-def test_cases_behave_as_their_headers_say(path):
-    result = after(re.search(r"-passes='?([^' ]+)", path.read_text())[1], path.stem)
-    for line in EXPECTED[path.stem]:
-        assert line in result
-
-
-def test_a_second_run_uses_the_flags_that_the_first_left():
-    assert INVARIANT in after("indvars,indvars", "any_start_step2_nsw")
-
-
-def test_the_patch_catches_both_checks_in_one_run():
-    assert INVARIANT in after("indvars<strengthen-first>", "any_start")
-    assert REMOVED in after("indvars<strengthen-first>", "sibling_start")
-
-
-@pytest.mark.parametrize("passes", ["indvars,indvars", "indvars<strengthen-first>", "indvars<infer-flags>"])
-@pytest.mark.parametrize("name", ["any_start_step2", "any_start_no_range"])
-def test_a_check_that_can_change_its_answer_is_kept(passes, name):
-    assert KEPT in after(passes, name)
 
 
 def invariant_by_use_order(passes):

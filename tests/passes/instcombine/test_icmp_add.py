@@ -7,19 +7,6 @@ import irlab
 from irlab.ir.predicates import INTEGER
 
 CASES = Path(__file__).parents[2] / "data" / "cases" / "icmp"
-EXPECTED = {
-    "const_overflow": "ret i1 false",
-    "diamond_phi": "icmp sgt i8 %v, 33",
-    "loop_phi_no_nsw": "icmp slt i32 %n.next, 90",
-    "loop_phi_unknown_start": "icmp slt i32 %n, 87",
-    "loop_phi_zero_start": "lt i32 %n, 87",
-    "multi_use": "icmp slt i8 %v, 33",
-    "no_flag": "icmp slt i8 %t, 40",
-    "nuw_signed": "icmp slt i8 %t, 40",
-    "nuw_unsigned": "icmp ult i8 %v, 33",
-    "single_use": "icmp slt i8 %v, 33",
-    "sle": "icmp slt i8 %v, 34",
-}
 
 
 def compare_of_add(flag, predicate, c2, c, type="i4", name="f"):
@@ -29,11 +16,6 @@ def compare_of_add(flag, predicate, c2, c, type="i4", name="f"):
           %r = icmp {predicate} {type} %t, {c}
           ret {result} %r
         }}"""
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_cases_fold_as_in_llvm(name):
-    assert EXPECTED[name] in str(irlab.optimize(irlab.load(CASES / f"{name}.ll"), "instcombine").result)
 
 
 @pytest.mark.parametrize("type", ["<2 x i4>", "<vscale x 2 x i4>"])

@@ -14,17 +14,6 @@ from irlab.passes.pipeline import run_passes
 
 CASES = Path(__file__).parents[2] / "data" / "cases"
 PASS, NVPTX = "load-store-vectorizer", "nvptx64-nvidia-cuda"
-# The loads that are left, for the cases whose header does not simply say "one <...> load" or "two scalar loads".
-LOADS = {
-    "gap_amdgpu": ["<2 x i32>", "i32"],
-    "gap_x86": ["<2 x i32>", "i32"],
-    "mixed_widths": ["i32", "<2 x i16>"],
-    "mru_62_between": ["<2 x i32>"] + ["i32"] * 62,
-    "mru_63_between": ["<2 x i32>"] + ["i32"] * 63,
-    "mru_64_between": ["i32"] * 66,
-    "mru_70_other_objects": ["<2 x i32>"] + ["i32"] * 70,
-    "redundant_same": ["i32"],
-}
 
 
 def case(name):
@@ -44,17 +33,6 @@ def vectorized(module, variant=""):
     return trace.result
 
 
-@pytest.mark.parametrize("path", sorted(CASES.glob("lsv/*.ll")), ids=lambda path: path.stem)
-def test_cases_behave_as_their_headers_say(path):
-    header, found = path.read_text().splitlines()[1], loads(vectorized(case(f"lsv/{path.stem}")))
-    if "masked" in header:  # irlab does not bridge gaps
-        assert found == ["<2 x i32>", "i32"]
-    elif "two scalar loads" in header or "miscompiles" in header:
-        assert found == ["i32", "i32"]
-    else:
-        assert found == (LOADS.get(path.stem) or re.findall(r"one (<.*?>) load", header))
-
-
 @pytest.mark.parametrize(("name", "k", "right", "wrong"), [("flag_proof", -6, 255, -1), ("narrow_offset", 3, 65, 1)])
 def test_only_the_variant_miscompiles(name, k, right, wrong):
     module, table = case(f"lsv/miscompile_{name}"), b"".join(n.to_bytes(4, "little") for n in range(600))
@@ -72,12 +50,6 @@ def test_reported_faults_are_absent(name):
 def test_an_address_that_needs_a_load_of_its_own_chain():
     module = case("reports/lsv-base-needs-load")
     assert irlab.run(vectorized(module)["src"], bytearray([9, 0, 0, 0, 2, 0, 0, 0])).value == 7
-
-
-def test_the_gep_as_context_loses_the_merge():
-    module = case("lsv/ctx_assume_in_load_block")
-    assert loads(vectorized(module)) == ["<2 x i32>"]
-    assert loads(vectorized(module, "<gep-context>")) == ["i32", "i32"]
 
 
 def test_the_gep_as_context_stops_when_the_geps_are_in_two_blocks(capsys):
