@@ -3,6 +3,7 @@
 import random
 from math import prod
 
+from irlab.analysis.scev.casts import as_integer, resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir.constants import to_signed
 from irlab.ir.dominators import DominatorTree
@@ -60,9 +61,9 @@ class Claims:
             rng.shuffle(values)
         self.forms = {value: [se.of(value)] for value in values}
         for forms in self.forms.values():
-            number = se.as_integer(forms[0])
-            forms += [number, *(se.resize(number, 2 * number.width, signed) for signed in (False, True))]
-        self.local = {value: se.at(value).bounds(forms[1]) for value, forms in self.forms.items()}
+            number = as_integer(se, forms[0])
+            forms += [number, *(resize(se, number, 2 * number.width, signed) for signed in (False, True))]
+        self.local = {value: se.guards.at(value).bounds(forms[1]) for value, forms in self.forms.items()}
         self.counts = {loop: se.trip_count(loop) for loop in se.loops.all}
         roots = [form for forms in self.forms.values() for form in forms]
         roots += [count.exact for count in self.counts.values() if count.exact]

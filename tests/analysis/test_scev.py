@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import irlab
+from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir.dominators import DominatorTree
 from irlab.passes.pipeline import run_passes
@@ -202,4 +203,4 @@ def test_asking_about_the_last_of_many_loops_first_hits_no_recursion_limit():
     function = irlab.parse(loops_in_a_row(500))["f"]
     se = ScalarEvolution(DominatorTree(function), Recorder())
     assert se.trip_count(se.loops.all[-1]).exact
-    assert se.resize(se.of(function.blocks[-1].terminator.operands[0]), 64, signed=True).width == 64
+    assert resize(se, se.of(function.blocks[-1].terminator.operands[0]), 64, signed=True).width == 64

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import limits
 from irlab.analysis.scev.expressions import KINDS, Expr
+from irlab.ir.types import IntType
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
@@ -18,11 +19,15 @@ _MOST_FACTORS = 32  # past this a product is left nested, or squaring would doub
 _LARGEST_FOLDED = 500
 
 
+def constant(se: ScalarEvolution, number: int, width: int) -> Expr:
+    return se.exprs.unique("constant", IntType(width), number=number % (1 << width))
+
+
 def _node(se: ScalarEvolution, kind: str, operands: Iterable[Expr]) -> Expr:
     ordered = sorted(operands, key=lambda e: (KINDS.index(e.kind), e.serial))
     if len(ordered) == 1:
         return ordered[0]
-    return se.unique(kind, next((e.type for e in ordered if e.type.is_pointer), ordered[0].type), tuple(ordered))
+    return se.exprs.unique(kind, next((e.type for e in ordered if e.type.is_pointer), ordered[0].type), tuple(ordered))
 
 
 def split_factor(se: ScalarEvolution, expr: Expr) -> tuple[int, Expr]:
@@ -38,7 +43,7 @@ def _terms(se: ScalarEvolution, operands: Sequence[Expr], open_products: bool) -
     pending, merged = [(1, operand) for operand in operands], False
     while pending:
         scale, expr = pending.pop()
-        factor, rest = (expr.number, se.constant(1, expr.width)) if expr.kind == "constant" else split_factor(se, expr)
+        factor, rest = (expr.number, constant(se, 1, expr.width)) if expr.kind == "constant" else split_factor(se, expr)
         if rest.kind == "add" and (rest is expr or (open_products and rest.size < _LARGEST_FOLDED)):
             pending += [(scale * factor, operand) for operand in rest.operands]
         else:
@@ -52,14 +57,14 @@ def add(se: ScalarEvolution, *operands: Expr) -> Expr:
     terms, merged = _terms(se, operands, open_products=True)
     if not merged:  # c * (a + b) is multiplied out only where something then cancels or joins
         terms, _ = _terms(se, operands, open_products=False)
-    parts = [mul(se, se.constant(count, width), term) for term, count in terms.items() if count % (1 << width)]
+    parts = [mul(se, constant(se, count, width), term) for term, count in terms.items() if count % (1 << width)]
     parts = [part for part in parts if part.constant != 0]
     if any(part.kind == "add" for part in parts):
         return add(se, *parts) if len(parts) > 1 else parts[0]
     for recurrence in _innermost_first(se, parts):
         loop = recurrence.loop
         assert loop
-        inside = [part for part in parts if part.loop is loop or se.is_available(part, loop)]
+        inside = [part for part in parts if part.loop is loop or se.exprs.is_available(part, loop)]
         if len(inside) > 1:
             rows = (part.operands if part.loop is loop else (part,) for part in inside)
             columns = (add(se, *filter(None, column)) for column in zip_longest(*rows))
@@ -68,7 +73,7 @@ def add(se: ScalarEvolution, *operands: Expr) -> Expr:
                 total.flags.setdefault("nw", recurrence.flags["nw"])
             rest = [part for part in parts if part not in inside]
             return add(se, total, *rest) if rest else total
-    return _node(se, "add", parts) if parts else se.constant(0, width)
+    return _node(se, "add", parts) if parts else constant(se, 0, width)
 
 
 def _innermost_first(se: ScalarEvolution, parts: Iterable[Expr]) -> list[Expr]:
@@ -77,11 +82,11 @@ def _innermost_first(se: ScalarEvolution, parts: Iterable[Expr]) -> list[Expr]:
 
 
 def minus(se: ScalarEvolution, left: Expr, right: Expr) -> Expr:
-    return add(se, left, mul(se, se.constant(-1, right.width), right))
+    return add(se, left, mul(se, constant(se, -1, right.width), right))
 
 
 def plus(se: ScalarEvolution, expr: Expr, amount: int) -> Expr:
-    return add(se, expr, se.constant(amount, expr.width))
+    return add(se, expr, constant(se, amount, expr.width))
 
 
 def arithmetic(se: ScalarEvolution, opcode: str, left: Expr, right: Expr) -> Expr:
@@ -95,7 +100,7 @@ def mul(se: ScalarEvolution, *operands: Expr) -> Expr:
     width = operands[0].width
     factors = [factor for operand in operands for factor in (operand.operands if operand.kind == "mul" else [operand])]
     factors = factors if len(factors) <= _MOST_FACTORS else list(operands)
-    scale = se.constant(prod(factor.number for factor in factors if factor.kind == "constant"), width)
+    scale = constant(se, prod(factor.number for factor in factors if factor.kind == "constant"), width)
     factors = [factor for factor in factors if factor.kind != "constant"]
     if not factors or not scale.number:
         return scale
@@ -125,7 +130,7 @@ def _multiply_in(se: ScalarEvolution, recurrence: Expr, factors: list[Expr]) -> 
     loop, others = recurrence.loop, list(factors)
     assert loop
     others.remove(recurrence)
-    if fixed := [factor for factor in others if se.is_available(factor, loop)]:
+    if fixed := [factor for factor in others if se.exprs.is_available(factor, loop)]:
         product = addrec(se, [mul(se, *fixed, operand) for operand in recurrence.operands], loop)
         if "nw" in recurrence.flags and product.loop and [factor.constant for factor in fixed] == [-1]:
             product.flags.setdefault("nw", recurrence.flags["nw"])
@@ -147,7 +152,7 @@ def addrec(se: ScalarEvolution, operands: Sequence[Expr], loop: Loop) -> Expr:
         return operands[0]
     if operands[-1].constant == 0:
         return addrec(se, operands[:-1], loop)
-    return se.unique("addrec", operands[0].type, tuple(operands), loop=loop)
+    return se.exprs.unique("addrec", operands[0].type, tuple(operands), loop=loop)
 
 
 def udiv(se: ScalarEvolution, left: Expr, right: Expr) -> Expr:
@@ -155,13 +160,15 @@ def udiv(se: ScalarEvolution, left: Expr, right: Expr) -> Expr:
     if divisor == 1 or left.constant == 0:
         return left
     if divisor and left.kind == "constant":
-        return se.constant(left.number // divisor, left.width)
+        return constant(se, left.number // divisor, left.width)
     if divisor and left.kind == "udiv" and left.step.kind == "constant" and left.step.number:
         both = left.step.number * divisor
-        return se.constant(0, left.width) if both >> left.width else udiv(se, left.start, se.constant(both, left.width))
+        return (
+            constant(se, 0, left.width) if both >> left.width else udiv(se, left.start, constant(se, both, left.width))
+        )
     if divisor and (quotient := _exact_quotient(se, left, right)):
         return quotient
-    return se.unique("udiv", left.type, (left, right))
+    return se.exprs.unique("udiv", left.type, (left, right))
 
 
 def _exact_quotient(se: ScalarEvolution, left: Expr, right: Expr) -> Expr | None:
@@ -170,17 +177,17 @@ def _exact_quotient(se: ScalarEvolution, left: Expr, right: Expr) -> Expr | None
         return None
     divisor = right.number
     if left.is_affine and left.loop and left.step.kind == "constant" and left.step.number % divisor == 0:
-        fits = se.prove_no_wrap(left, signed=False)
+        fits = se.flags.prove(left, signed=False)
         return addrec(se, [udiv(se, operand, right) for operand in left.operands], left.loop) if fits else None
     factor, rest = split_factor(se, left)
-    if factor % divisor == 0 and se.prove_no_wrap(left, signed=False):
-        return mul(se, se.constant(factor // divisor, left.width), rest)
+    if factor % divisor == 0 and se.flags.prove(left, signed=False):
+        return mul(se, constant(se, factor // divisor, left.width), rest)
     counts = [term.number if term.kind == "constant" else split_factor(se, term)[0] for term in left.operands]
-    if left.kind != "add" or any(count % divisor for count in counts) or not se.prove_no_wrap(left, signed=False):
+    if left.kind != "add" or any(count % divisor for count in counts) or not se.flags.prove(left, signed=False):
         return None
     # A multiple of 3 that wraps is no longer one; a multiple of a power of two is.
     products = (term for term in left.operands if term.kind == "mul")
-    are_multiples = divisor.bit_count() == 1 or all(se.prove_no_wrap(term, signed=False) for term in products)
+    are_multiples = divisor.bit_count() == 1 or all(se.flags.prove(term, signed=False) for term in products)
     return add(se, *(udiv(se, term, right) for term in left.operands)) if are_multiples else None
 
 
@@ -200,4 +207,4 @@ def extreme(se: ScalarEvolution, kind: str, *operands: Expr) -> Expr:
     unknowns = [{part for part in e.parts() if part.value} for e in kept]
     if all(later <= unknowns[0] for later in unknowns) or all(se.bounds(e).unsigned[0] for e in kept[:-1]):
         return extreme(se, "umin", *kept)  # stopping early makes no difference
-    return se.unique(kind, kept[0].type, tuple(kept))
+    return se.exprs.unique(kind, kept[0].type, tuple(kept))

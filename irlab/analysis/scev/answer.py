@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, Provenance
 from irlab.analysis.scev.flags import attempts
@@ -48,7 +49,7 @@ class ScevAnswer(Recording):
         question = f"to {'sign' if signed else 'zero'}-extend {expr}"
         wide = ScevAnswer(f"Asked {question}", self.module, expression=expr, analysis=se)
         with _asking(se, question, wide):
-            wide.expression = se.resize(expr, 2 * expr.width, signed)
+            wide.expression = resize(se, expr, 2 * expr.width, signed)
             se.trace.note(f"the answer is {wide.expression}")
         return wide
 
@@ -92,7 +93,7 @@ def scev(value: Local) -> ScevAnswer:
     se = ScalarEvolution(DominatorTree(function), Recorder())
     if not se.can_describe(value.type):
         raise IRLabError(f"{value.ref} is {value.type}; scalar evolution describes single integers and pointers")
-    answer = ScevAnswer(f"SCEV of {value.ref}", function.module, expression=se.unknown(value), analysis=se)
+    answer = ScevAnswer(f"SCEV of {value.ref}", function.module, expression=se.exprs.unknown(value), analysis=se)
     with _asking(se, f"for the expression of {value.ref}", answer, value):
         answer.expression = se.of(value)
         se.trace.note(f"the answer is {answer.expression}", value)
@@ -141,7 +142,7 @@ def _asking(
     """Each question has a recorder of its own, so that a later one adds no steps to an earlier answer."""
     se.trace = Recorder(answer)
     se.trace.focus(se.tree.function)
-    se.show_recurrences()
+    se.values.show_recurrences()
     with se.asked(question, about):
         yield
 

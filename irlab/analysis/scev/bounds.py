@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from irlab.analysis.known_bits.bits import count_trailing_zeros
 from irlab.analysis.ranges import Interval, Range, exact, fits, limits
 from irlab.analysis.scev.expressions import EXTREMES, Expr, constant_difference, wrap_flag
 from irlab.analysis.values import promised_ranges, vscale_bounds
+from irlab.ir.function import Block
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
@@ -54,6 +56,56 @@ class Bounds:
         return self.between(max(interval[0], floor), min(interval[1], ceiling))
 
 
+class BoundsCache:
+    """`se.bounds(expr)`: the bounds that hold everywhere in the function. LLVM: `getRangeRef`."""
+
+    def __init__(self, se: ScalarEvolution) -> None:
+        self.se = se
+        self._bounds: dict[Expr, Bounds] = {}
+        self._zeros: dict[Expr, int] = {}
+        self._in_progress: set[Expr] = set()
+        self._history: list[Expr] = []  # in the order in which they got their bounds
+
+    def __call__(self, expr: Expr) -> Bounds:
+        if expr not in self._bounds:
+            if expr in self._in_progress:
+                return Bounds.full(expr.width)
+            self._in_progress.add(expr)
+            self._bounds[expr] = compute(self.se, expr, self)
+            self._in_progress.remove(expr)
+            self._history.append(expr)
+        return self._bounds[expr]
+
+    def forget(self, expr: Expr) -> None:
+        self._bounds.pop(expr, None)
+
+    @contextmanager
+    def provisional(self, header: Block) -> Iterator[None]:
+        """Bounds found while a loop is being analysed are true but loose. Drop those that involve it afterwards."""
+        outer, first = self._in_progress, len(self._history)
+        self._in_progress = set()
+        yield
+        self._in_progress = outer
+        for expr in self._history[first:]:
+            if not self.se.exprs.is_defined_above(expr, header):
+                self.forget(expr)
+
+    def trailing_zeros(self, expr: Expr) -> int:
+        """How many low bits are sure to be zero."""
+        if expr not in self._zeros:
+            counts = [self.trailing_zeros(operand) for operand in expr.operands]
+            if expr.kind == "constant":
+                count = count_trailing_zeros(expr.number, expr.width)
+            elif expr.value:
+                count = self.se.known_bits(expr.value).trailing_zeros()[0]
+            elif expr.kind == "mul":
+                count = sum(counts)
+            else:
+                count = 0 if expr.kind == "udiv" else min(counts, default=0)
+            self._zeros[expr] = min(count, expr.width)
+        return self._zeros[expr]
+
+
 def compute(se: ScalarEvolution, expr: Expr, bounds_of: Callable[[Expr], Bounds]) -> Bounds:
     """From the operands' bounds, which `bounds_of` gives: in general, or at some place."""
     result, kind = Bounds.full(expr.width), expr.kind
@@ -82,7 +134,7 @@ def compute(se: ScalarEvolution, expr: Expr, bounds_of: Callable[[Expr], Bounds]
             result = result.clamped(exact(kind, intervals), signed)
         else:
             result = result.between(*exact(kind, intervals))
-    return aligned(result, trailing_zeros(se, expr))
+    return aligned(result, se.bounds.trailing_zeros(expr))
 
 
 def aligned(bounds: Bounds, zeros: int) -> Bounds:
@@ -113,9 +165,9 @@ def _of_addrec(se: ScalarEvolution, expr: Expr) -> Bounds:
     result = Bounds.full(expr.width)
     if not expr.is_affine:
         return result
-    start, step = se.at_entry(expr.loop).bounds(expr.start), se.bounds(expr.step)
+    start, step = se.guards.at_entry(expr.loop).bounds(expr.start), se.bounds(expr.step)
     # `%i + 1` is the phi moved by a constant, and the phi may have flags that it lacks.
-    phi = se.phi_recurrences.get((expr.loop, expr.step), expr)
+    phi = se.values.phi_recurrences.get((expr.loop, expr.step), expr)
     if phi is not expr and (offset := constant_difference(expr, phi)) is not None:
         for signed in (False, True):
             result = result.within(se.bounds(phi).as_range(signed).shifted(offset))
@@ -129,7 +181,7 @@ def _of_addrec(se: ScalarEvolution, expr: Expr) -> Bounds:
         if reach := travel(se, expr, signed, signed_step=True):
             is_exact = wrap_flag(signed) in expr.flags and (signed or step.signed[0] >= 0)
             result = result.clamped(reach, signed) if is_exact else result.between(*reach)
-    return aligned(result, trailing_zeros(se, expr))
+    return aligned(result, se.bounds.trailing_zeros(expr))
 
 
 def travel(se: ScalarEvolution, expr: Expr, signed: bool, signed_step: bool) -> Interval | None:
@@ -139,20 +191,4 @@ def travel(se: ScalarEvolution, expr: Expr, signed: bool, signed_step: bool) -> 
     if most is None:
         return None
     moved = exact("mul", [se.bounds(expr.step).of(signed_step), (0, most)])
-    return exact("add", [se.at_entry(expr.loop).bounds(expr.start).of(signed), moved])
-
-
-def trailing_zeros(se: ScalarEvolution, expr: Expr) -> int:
-    """How many low bits are sure to be zero."""
-    if expr not in se.zeros:
-        counts = [trailing_zeros(se, operand) for operand in expr.operands]
-        if expr.kind == "constant":
-            count = count_trailing_zeros(expr.number, expr.width)
-        elif expr.value:
-            count = se.known_bits(expr.value).trailing_zeros()[0]
-        elif expr.kind == "mul":
-            count = sum(counts)
-        else:
-            count = 0 if expr.kind == "udiv" else min(counts, default=0)
-        se.zeros[expr] = min(count, expr.width)
-    return se.zeros[expr]
+    return exact("add", [se.guards.at_entry(expr.loop).bounds(expr.start).of(signed), moved])

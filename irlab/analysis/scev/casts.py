@@ -9,8 +9,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irlab.analysis.ranges import limits
-from irlab.analysis.scev.bounds import trailing_zeros
+from irlab.analysis.scev.algebra import add, addrec, constant, extreme, minus, mul, plus, udiv
 from irlab.analysis.scev.expressions import Expr, wrap_flag
+from irlab.analysis.scev.flags import stays_above_zero
 from irlab.ir.types import IntType
 
 if TYPE_CHECKING:
@@ -24,25 +25,25 @@ def resize(se: ScalarEvolution, expr: Expr, width: int, signed: bool = False) ->
     if width == expr.width:
         return expr
     if expr.constant is not None:
-        return se.constant(expr.constant if signed else expr.number, width)
+        return constant(se, expr.constant if signed else expr.number, width)
     kind = "trunc" if width < expr.width else "sext" if signed else "zext"
     folded = None
     if expr.size < _LARGEST_FOLDED:
         folded = _truncate(se, expr, width) if kind == "trunc" else _extend(se, expr, width, signed)
-    return folded or se.unique(kind, IntType(width), (expr,))
+    return folded or se.exprs.unique(kind, IntType(width), (expr,))
 
 
 def _rebuild(se: ScalarEvolution, expr: Expr, operands: list[Expr]) -> Expr:
     """The same operation on other operands."""
     if expr.loop:
-        return se.addrec(operands, expr.loop)
+        return addrec(se, operands, expr.loop)
     if expr.kind == "add":
-        return se.add(*operands)
+        return add(se, *operands)
     if expr.kind == "mul":
-        return se.mul(*operands)
+        return mul(se, *operands)
     if expr.kind == "udiv":
-        return se.udiv(*operands)
-    return se.extreme(expr.kind, *operands)
+        return udiv(se, *operands)
+    return extreme(se, expr.kind, *operands)
 
 
 def _truncate(se: ScalarEvolution, expr: Expr, width: int) -> Expr | None:
@@ -53,7 +54,7 @@ def _truncate(se: ScalarEvolution, expr: Expr, width: int) -> Expr | None:
         pairs = zip(expr.operands, narrow, strict=True)
         if expr.loop or sum(new.kind == "trunc" and new.start is old for old, new in pairs) < 2:
             return _rebuild(se, expr, narrow)
-    return se.constant(0, width) if trailing_zeros(se, expr) >= width else None
+    return constant(se, 0, width) if se.bounds.trailing_zeros(expr) >= width else None
 
 
 def _extend(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr | None:
@@ -63,28 +64,28 @@ def _extend(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr |
         return resize(se, expr.start, width, signed)
     if expr.is_affine and (wide := _extend_addrec(se, expr, width, signed)):
         return wide
-    is_exact = expr.kind in ("add", "mul") and se.prove_no_wrap(expr, signed)
+    is_exact = expr.kind in ("add", "mul") and se.flags.prove(expr, signed)
     if is_exact or expr.kind in (("smin", "smax") if signed else ("udiv", "umin", "umax", "umin_seq")):
         return _rebuild(se, expr, [resize(se, operand, width, signed) for operand in expr.operands])
     if (expr.kind == "add" or expr.is_affine) and expr.start.kind == "constant":
         # Bits of the constant below all that the rest can set cause no carry, so they can go outside.
-        zeros = min(trailing_zeros(se, operand) for operand in expr.operands[1:])
+        zeros = min(se.bounds.trailing_zeros(operand) for operand in expr.operands[1:])
         if low := expr.start.number % (1 << min(zeros, expr.width - 1)):
-            return se.plus(resize(se, se.plus(expr, -low), width, signed), low)
+            return plus(se, resize(se, plus(se, expr, -low), width, signed), low)
     return resize(se, expr, width) if signed and se.bounds(expr).signed[0] >= 0 else None
 
 
 def _extend_addrec(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr | None:
     assert expr.loop
     step = expr.step
-    if se.prove_no_wrap(expr, signed):
-        wide = se.addrec([_extend_start(se, expr, width, signed), resize(se, step, width, signed)], expr.loop)
+    if se.flags.prove(expr, signed):
+        wide = addrec(se, [_extend_start(se, expr, width, signed), resize(se, step, width, signed)], expr.loop)
         for flag in (wrap_flag(signed), "nsw", "nw") if wide.loop is expr.loop else ():
             wide.flags.setdefault(flag, expr.flags[wrap_flag(signed)])
         return wide
     # Counting down is adding a huge unsigned number, so it has no nuw. It is enough that it stays above zero.
-    if not signed and se.bounds(step).signed[1] < 0 and se.stays_above_zero(expr):
-        return se.addrec([resize(se, expr.start, width), resize(se, step, width, signed=True)], expr.loop)
+    if not signed and se.bounds(step).signed[1] < 0 and stays_above_zero(se, expr):
+        return addrec(se, [resize(se, expr.start, width), resize(se, step, width, signed=True)], expr.loop)
     return None
 
 
@@ -92,11 +93,14 @@ def _extend_start(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> 
     """For `{x + step,+,step}` keep the `+ step` outside, so that it matches `{x,+,step}` plus its step."""
     assert expr.loop
     if expr.start.kind == "add" and expr.step in expr.start.operands:
-        before = se.minus(expr.start, expr.step)
-        (low, high), (floor, ceiling) = se.at_entry(expr.loop).bounds(before).of(signed), limits(expr.width, signed)
+        before = minus(se, expr.start, expr.step)
+        (low, high), (floor, ceiling) = (
+            se.guards.at_entry(expr.loop).bounds(before).of(signed),
+            limits(expr.width, signed),
+        )
         least, most = se.bounds(expr.step).of(signed)
         if floor <= low + least and high + most <= ceiling:
-            return se.add(resize(se, before, width, signed), resize(se, expr.step, width, signed))
+            return add(se, resize(se, before, width, signed), resize(se, expr.step, width, signed))
     return resize(se, expr.start, width, signed)
 
 
@@ -106,7 +110,7 @@ def as_integer(se: ScalarEvolution, expr: Expr) -> Expr:
         return expr
     if expr.value:
         is_null = expr.value.ref == "null"
-        return se.constant(0, expr.width) if is_null else se.unique("ptrtoint", IntType(expr.width), (expr,))
+        return constant(se, 0, expr.width) if is_null else se.exprs.unique("ptrtoint", IntType(expr.width), (expr,))
     operands = [as_integer(se, operand) for operand in expr.operands]
     integer = _rebuild(se, expr, operands)
     if integer.kind == expr.kind and set(integer.operands) == set(operands):

@@ -8,7 +8,10 @@ from math import comb, prod
 from typing import Literal, NamedTuple
 
 from irlab.analysis.loops import Loop
-from irlab.ir.constants import to_signed, wrap_signed
+from irlab.ir.constants import Undef, to_signed, wrap_signed
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Block
+from irlab.ir.instruction import Instruction
 from irlab.ir.types import Type
 from irlab.ir.values import Value
 
@@ -155,3 +158,39 @@ def constant_difference(left: Expr, right: Expr) -> int | None:
 def _split_constant(expr: Expr) -> tuple[int, tuple[Expr, ...]]:
     terms = expr.operands if expr.kind == "add" else (expr,)
     return (terms[0].number, terms[1:]) if terms[0].kind == "constant" else (0, terms)
+
+
+class ExprTable:
+    """Every expression made so far, so that two equal ones are the same object. LLVM: `UniqueSCEVs`."""
+
+    def __init__(self, tree: DominatorTree) -> None:
+        self.tree, self.layout = tree, tree.function.module.layout
+        self._expressions: dict[tuple[object, ...], Expr] = {}
+        self._above: dict[tuple[Expr, Block], bool] = {}
+
+    def unique(
+        self, kind: str, type: Type, operands: tuple[Expr, ...] = (), number: int = 0,
+        value: Value | None = None, loop: Loop | None = None,
+    ) -> Expr:  # fmt: skip
+        key = kind, type.text, operands, number, value, loop
+        if key not in self._expressions:
+            width, serial = self.layout.width(type), len(self._expressions)
+            self._expressions[key] = Expr(kind, type, width, serial, operands, number, value, loop)
+        return self._expressions[key]
+
+    def unknown(self, value: Value) -> Expr:
+        """The value itself, with no formula. Each use of undef may differ, so no two share an expression."""
+        number = len(self._expressions) if isinstance(value, Undef) else 0
+        return self.unique("unknown", value.type, number=number, value=value)
+
+    def is_defined_above(self, expr: Expr, block: Block) -> bool:
+        """Whether the expression has its value before `block` starts."""
+        if (expr, block) not in self._above:
+            home = expr.loop.header if expr.loop else expr.value.block if isinstance(expr.value, Instruction) else None
+            own = home is None or (home is not block and self.tree.dominates(home, block))
+            self._above[expr, block] = own and all(self.is_defined_above(operand, block) for operand in expr.operands)
+        return self._above[expr, block]
+
+    def is_available(self, expr: Expr, loop: Loop) -> bool:
+        """Whether the expression is known on entry to the loop, and so is the same on all its trips."""
+        return self.is_defined_above(expr, loop.header)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from irlab.analysis.conditions import edge_condition, implied
+from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import Range, exact, limits
 from irlab.analysis.scev import bounds
 from irlab.analysis.scev.bounds import Bounds
@@ -32,37 +33,69 @@ class Fact(NamedTuple):
         return Fact(predicates.swapped(self.predicate), self.right, self.left)
 
 
-def from_condition(se: ScalarEvolution, condition: Value, holds: bool) -> Iterator[Fact]:
-    for part, is_true in implied(condition, holds):
-        if isinstance(part, Instruction) and part.opcode == "icmp" and se.can_describe(part.operands[0].type):
-            left, right = part.operands
-            predicate = part.predicate if is_true else predicates.inverse(part.predicate)
-            sides = se.as_integer(se.of(left)), se.as_integer(se.of(right))
-            yield Fact(predicate, *sides)
-            if "samesign" in part.flags and not predicates.is_equality(predicate):
-                yield Fact(predicates.other_signedness(predicate), *sides)
+class Guards:
+    """Collects the facts at a place, from the branches and assumes that dominate it.
+
+    LLVM searches the same conditions in `isBasicBlockEntryGuardedByCond`.
+    """
+
+    def __init__(self, se: ScalarEvolution) -> None:
+        self.se = se
+        self.everywhere = Facts(se, iter(()))
+        self.cache: dict[object, Facts] = {}
+        self._assumes: dict[Block, list[Instruction]] = {}
+        for call in se.tree.function.instructions():
+            if call.intrinsic in ("assume", "experimental.guard") and call.arguments:  # true once passed
+                self._assumes.setdefault(call.parent, []).append(call)
+
+    def at(self, place: Instruction) -> Facts:
+        return self._collect(place if place.block in self._assumes else place.block, self._before(place))
+
+    def at_entry(self, loop: Loop) -> Facts:
+        """LLVM: `isLoopEntryGuardedByCond`."""
+        return self._on_only_edge(loop.entries, loop.header)
+
+    def at_backedge(self, loop: Loop) -> Facts:
+        """LLVM: `isLoopBackedgeGuardedByCond`."""
+        return self._on_only_edge(loop.latches, loop.header)
+
+    def _on_only_edge(self, sources: list[Block], header: Block) -> Facts:
+        if len(sources) != 1:
+            return self.everywhere
+        found = chain(self._on_edge(sources[0], header), self._before(sources[0].terminator))
+        return self._collect((sources[0], header), found)
+
+    def _collect(self, key: object, found: Iterator[Fact]) -> Facts:
+        if key not in self.cache and self.se.may_nest:
+            self.cache[key] = self.everywhere  # a query that comes back to this place stops here
+            self.cache[key] = self.se.nested(lambda: Facts(self.se, found))
+        return self.cache.get(key, self.everywhere)
+
+    def _before(self, place: Instruction) -> Iterator[Fact]:
+        tree = self.se.tree
+        for block in islice(tree.dominators(place.parent), _MOST_BLOCKS):
+            for assume in self._assumes.get(block, ()):
+                if block is not place.block or assume.comes_before(place):
+                    yield from self._implied_by(assume.arguments[0], True)
+            guard = tree.parent.get(block)
+            if guard and block in guard.successors and tree.edge_dominates(guard, block, block):
+                yield from self._on_edge(guard, block)
+
+    def _on_edge(self, source: Block, target: Block) -> Iterator[Fact]:
+        if edge := edge_condition(source, target):
+            yield from self._implied_by(*edge)
+
+    def _implied_by(self, condition: Value, holds: bool) -> Iterator[Fact]:
+        for part, is_true in implied(condition, holds):
+            if isinstance(part, Instruction) and part.opcode == "icmp" and self.se.can_describe(part.operands[0].type):
+                predicate = part.predicate if is_true else predicates.inverse(part.predicate)
+                sides = self.se.sides(part)
+                yield Fact(predicate, *sides)
+                if "samesign" in part.flags and not predicates.is_equality(predicate):
+                    yield Fact(predicates.other_signedness(predicate), *sides)
 
 
-def on_edge(se: ScalarEvolution, source: Block, target: Block) -> Iterator[Fact]:
-    if edge := edge_condition(source, target):
-        yield from from_condition(se, *edge)
-
-
-def before(se: ScalarEvolution, place: Instruction) -> Iterator[Fact]:
-    """From the guards and assumes that dominate an instruction."""
-    for block in islice(se.tree.dominators(place.parent), _MOST_BLOCKS):
-        for assume in se.assumes.get(block, ()):
-            if block is not place.block or assume.comes_before(place):
-                yield from from_condition(se, assume.arguments[0], True)
-        if (
-            (guard := se.tree.parent.get(block))
-            and block in guard.successors
-            and se.tree.edge_dominates(guard, block, block)
-        ):
-            yield from on_edge(se, guard, block)
-
-
-class Knowledge:
+class Facts:
     """Reasoning under some facts. With none, it says what holds everywhere."""
 
     def __init__(self, se: ScalarEvolution, facts: Iterator[Fact]) -> None:
@@ -95,7 +128,7 @@ class Knowledge:
 
     def trailing_zeros(self, expr: Expr) -> int:
         """Also from facts such as `x urem 4 == 0`."""
-        count = bounds.trailing_zeros(self.se, expr)
+        count = self.se.bounds.trailing_zeros(expr)
         if expr.kind in ("add", "zext", "sext") and expr.size < _LARGEST_SEARCHED:
             count = max(count, min(map(self.trailing_zeros, expr.operands)))
         for predicate, left, right in self.facts:

@@ -6,26 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from irlab.analysis.ranges import Interval, exact, fits
+from irlab.analysis.scev.algebra import add
 from irlab.analysis.scev.bounds import travel
 from irlab.analysis.scev.expressions import Expr, Provenance, Source, wrap_flag
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
-
-
-def set_flag(se: ScalarEvolution, expr: Expr, flag: str, source: Source, reason: str) -> None:
-    if flag in expr.flags:
-        return
-    expr.flags[flag] = Provenance(source, reason, se.query)
-    se.forget_bounds(expr)
-    if not expr.loop:
-        return
-    if flag != "nw":
-        expr.flags.setdefault("nw", expr.flags[flag])
-    se.show_recurrences()
-    se.trace.note(f"the addrec gains {flag}, and is now {expr}", expr.loop.header, reason)
-    if flag == "nsw" and all(se.bounds(operand).signed[0] >= 0 for operand in expr.operands):
-        set_flag(se, expr, "nuw", "other flags", "it has nsw, and neither its start nor its step is negative")
 
 
 def _can_step(se: ScalarEvolution, expr: Expr, values: Interval, signed: bool) -> bool:
@@ -56,12 +42,12 @@ def by_induction(se: ScalarEvolution, expr: Expr, signed: bool) -> tuple[bool, s
 
 def values_on_backedge(se: ScalarEvolution, expr: Expr, signed: bool) -> Interval:
     assert expr.loop
-    guards = se.at_backedge(expr.loop)
+    guards = se.guards.at_backedge(expr.loop)
     low, high = guards.bounds(expr).of(signed)
     # Each value is the start, or a next value that the guards let through.
     first, later = (
-        se.at_entry(expr.loop).bounds(expr.start).of(signed),
-        guards.bounds(se.add(expr, expr.step)).of(signed),
+        se.guards.at_entry(expr.loop).bounds(expr.start).of(signed),
+        guards.bounds(add(se, expr, expr.step)).of(signed),
     )
     return max(low, min(first[0], later[0])), min(high, max(first[1], later[1]))
 
@@ -73,37 +59,65 @@ def attempts(se: ScalarEvolution, expr: Expr, signed: bool, try_hard: bool) -> I
         yield "induction", *by_induction(se, expr, signed)
 
 
-def prove_no_wrap(se: ScalarEvolution, expr: Expr, signed: bool, try_hard: bool = True) -> bool:
-    """Whether a sum, product or addrec has the flag, after trying to prove it. Induction is the costly way."""
-    flag = wrap_flag(signed)
-    if flag in expr.flags:
-        return True
-    if not expr.loop:
-        values = exact(expr.kind, [se.bounds(operand).of(signed) for operand in expr.operands])
-        if fits(values, expr.width, signed):
-            set_flag(se, expr, flag, "range", f"its exact value is {_spell(values)}")
-    elif expr.is_affine and (attempt := (expr, flag, try_hard, expr.loop in se.counting)) not in se.tried:
-        se.tried[attempt] = None
-        for source, proved, reason in attempts(se, expr, signed, try_hard):
-            if se.trace.check(proved, f"{source} shows that {expr} has {flag}", expr.loop.header, reason):
-                set_flag(se, expr, flag, source, reason)
-                break
-    return flag in expr.flags
-
-
-def prove_cheap_flags(se: ScalarEvolution, expr: Expr) -> None:
-    """What every value's addrec gets without being asked."""
-    assert expr.loop
-    for signed in (False, True):
-        prove_no_wrap(se, expr, signed, try_hard=False)
-    most = se.trip_count(expr.loop).most
-    if expr.is_affine and most is not None and most * max(map(abs, se.bounds(expr.step).signed)) < 1 << expr.width:
-        set_flag(se, expr, "nw", "trip count", f"{most} steps or fewer do not make a full circle")
-
-
 def stays_above_zero(se: ScalarEvolution, expr: Expr) -> bool:
     """For an addrec that counts down: whether it never passes from 0 to the greatest unsigned value."""
     reach = travel(se, expr, signed=False, signed_step=True)
     if reach and reach[0] >= 0:
         return True
     return values_on_backedge(se, expr, False)[0] + se.bounds(expr.step).signed[0] >= 0
+
+
+class FlagProver:
+    """Gives expressions their flags, and remembers which proofs it has tried already."""
+
+    def __init__(self, se: ScalarEvolution) -> None:
+        self.se = se
+        self.query = "at the start"  # the query being answered, which each new flag records
+        self.tried: dict[tuple[Expr, str, bool, bool], None] = {}
+
+    def give(self, expr: Expr, flag: str, source: Source, reason: str) -> None:
+        if flag in expr.flags:
+            return
+        expr.flags[flag] = Provenance(source, reason, self.query)
+        self.se.bounds.forget(expr)
+        if not expr.loop:
+            return
+        if flag != "nw":
+            expr.flags.setdefault("nw", expr.flags[flag])
+        self.se.values.show_recurrences()
+        self.se.trace.note(f"the addrec gains {flag}, and is now {expr}", expr.loop.header, reason)
+        if flag == "nsw" and all(self.se.bounds(operand).signed[0] >= 0 for operand in expr.operands):
+            self.give(expr, "nuw", "other flags", "it has nsw, and neither its start nor its step is negative")
+
+    def prove(self, expr: Expr, signed: bool, try_hard: bool = True) -> bool:
+        """Whether a sum, product or addrec has the flag, after trying to prove it. Induction is the costly way."""
+        flag = wrap_flag(signed)
+        if flag in expr.flags:
+            return True
+        if not expr.loop:
+            values = exact(expr.kind, [self.se.bounds(operand).of(signed) for operand in expr.operands])
+            if fits(values, expr.width, signed):
+                self.give(expr, flag, "range", f"its exact value is {_spell(values)}")
+        elif (
+            expr.is_affine
+            and (attempt := (expr, flag, try_hard, expr.loop in self.se.counts.in_progress)) not in self.tried
+        ):
+            self.tried[attempt] = None
+            for source, proved, reason in attempts(self.se, expr, signed, try_hard):
+                if self.se.trace.check(proved, f"{source} shows that {expr} has {flag}", expr.loop.header, reason):
+                    self.give(expr, flag, source, reason)
+                    break
+        return flag in expr.flags
+
+    def prove_cheaply(self, expr: Expr) -> None:
+        """What every value's addrec gets without being asked."""
+        assert expr.loop
+        for signed in (False, True):
+            self.prove(expr, signed, try_hard=False)
+        most = self.se.trip_count(expr.loop).most
+        if (
+            expr.is_affine
+            and most is not None
+            and most * max(map(abs, self.se.bounds(expr.step).signed)) < 1 << expr.width
+        ):
+            self.give(expr, "nw", "trip count", f"{most} steps or fewer do not make a full circle")

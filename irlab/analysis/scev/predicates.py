@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from irlab.analysis.scev.algebra import add
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.ir import predicates
 from irlab.ir.instruction import Instruction
@@ -13,15 +14,17 @@ if TYPE_CHECKING:
 
 
 def holds_at(se: ScalarEvolution, predicate: str, left: Expr, right: Expr, place: Instruction) -> bool:
-    if se.at(place).holds(predicate, left, right):
+    if se.guards.at(place).holds(predicate, left, right):
         return True
     # By induction: true on the way into the loop, and true of the next values whenever it goes round.
     for loop in dict.fromkeys(side.loop for side in (left, right) if side.loop):
         moving = [side.is_affine and side.loop is loop for side in (left, right)]
-        if all(moves or se.is_available(side, loop) for side, moves in zip((left, right), moving, strict=True)):
+        if all(moves or se.exprs.is_available(side, loop) for side, moves in zip((left, right), moving, strict=True)):
             first = [side.start if side.loop is loop else side for side in (left, right)]
-            following = [se.add(side, side.step) if side.loop is loop else side for side in (left, right)]
-            if se.at_entry(loop).holds(predicate, *first) and se.at_backedge(loop).holds(predicate, *following):
+            following = [add(se, side, side.step) if side.loop is loop else side for side in (left, right)]
+            if se.guards.at_entry(loop).holds(predicate, *first) and se.guards.at_backedge(loop).holds(
+                predicate, *following
+            ):
                 return True
     return False
 
@@ -46,7 +49,9 @@ def is_invariant(se: ScalarEvolution, predicate: str, counter: Expr, bound: Expr
     # If the loop goes on only with the answer that can no longer change, no trip sees a change.
     final = predicate if rises else predicates.inverse(predicate)
     if trace.check(
-        se.at_backedge(loop).holds(final, counter, bound), f"the loop goes round only if `{final}` holds", compare
+        se.guards.at_backedge(loop).holds(final, counter, bound),
+        f"the loop goes round only if `{final}` holds",
+        compare,
     ):
         return True
     # Going up with both flags, the counter keeps its sign. If that is negative, `ult` is false on every trip.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from irlab.analysis.loops import Loop
 from irlab.analysis.scev import poison, translation
+from irlab.analysis.scev.algebra import add, addrec, minus
 from irlab.analysis.scev.expressions import Expr
-from irlab.analysis.scev.flags import set_flag
 from irlab.ir.function import Block
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
@@ -33,24 +33,24 @@ def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | 
     if not se.trace.check(len(starts) == len(updates) == 1, f"{phi.ref} has one start and one next value", phi):
         return None
     start, update = se.of(starts.pop()), updates.pop()
-    with se.supposing_unknown(phi) as (itself, retract):
-        following = se.of(update)
+    with se.analysing(phi) as retract:
+        itself, following = se.exprs.unknown(phi), se.of(update)
         terms = following.operands if following.kind == "add" else (following,)  # `phi + 0` is just the phi
-        step = se.minus(following, itself) if itself in terms else None
-        is_regular = step is not None and (se.is_available(step, loop) or step.loop is loop)
+        step = minus(se, following, itself) if itself in terms else None
+        is_regular = step is not None and (se.exprs.is_available(step, loop) or step.loop is loop)
         statement = f"each trip adds to {phi.ref} an amount that is fixed, or is an addrec itself"
         se.trace.check(is_regular, statement, [phi, update], f"its next value is {following}")
         if step is not None and is_regular:
             retract()
-            result = se.addrec([start, *(step.operands if step.loop is loop else [step])], loop)
-        elif following.is_affine and following.loop is loop and se.add(start, following.step) is following.start:
+            result = addrec(se, [start, *(step.operands if step.loop is loop else [step])], loop)
+        elif following.is_affine and following.loop is loop and add(se, start, following.step) is following.start:
             retract()  # the phi follows another addrec, one trip behind
-            se.trailing_phis.add(phi)
-            result = se.addrec([start, following.step], loop)
+            se.values.trailing_phis.add(phi)
+            result = addrec(se, [start, following.step], loop)
         else:
             return None
     if result.is_affine and result.loop is loop and isinstance(update, Instruction):
-        se.phi_recurrences.setdefault((loop, result.step), result)
+        se.values.phi_recurrences.setdefault((loop, result.step), result)
         _believe_update(se, phi, update, result, loop)
     return result
 
@@ -73,7 +73,7 @@ def _believe_update(se: ScalarEvolution, phi: Instruction, update: Instruction, 
     if se.trace.check(victim, f"poison from {update.ref} would be undefined behaviour if the loop went on", update):
         for flag in sorted(flags, reverse=True):
             reason = f"{update.ref} promises it, and its poison would be undefined behaviour at `{victim}`"
-            set_flag(se, result, flag, "IR flag", reason)
+            se.flags.give(result, flag, "IR flag", reason)
 
 
 def _of_join(se: ScalarEvolution, phi: Instruction) -> Expr | None:
@@ -91,7 +91,11 @@ def _of_join(se: ScalarEvolution, phi: Instruction) -> Expr | None:
         return None
 
     then, otherwise = map(arm, guard.successors)
-    if then is None or otherwise is None or not all(se.is_defined_above(se.of(v), phi.parent) for v in phi.operands):
+    if (
+        then is None
+        or otherwise is None
+        or not all(se.exprs.is_defined_above(se.of(v), phi.parent) for v in phi.operands)
+    ):
         return None
     if se.of(then) is se.of(otherwise):
         return se.of(then)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from irlab.analysis.addresses import strides
 from irlab.analysis.known_bits.bits import KnownBits, count_trailing_zeros
 from irlab.analysis.scev import poison
-from irlab.analysis.scev.algebra import split_factor
+from irlab.analysis.scev.algebra import add, arithmetic, constant, extreme, minus, mul, plus, split_factor, udiv
+from irlab.analysis.scev.casts import as_integer, resize
 from irlab.analysis.scev.expressions import Expr
-from irlab.analysis.scev.flags import set_flag
 from irlab.analysis.values import checked_operation
 from irlab.ir import predicates
 from irlab.ir.constants import ConstantExpr, ConstantInt, to_signed
@@ -27,13 +27,13 @@ def translate(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr
         return _intrinsic(se, operator)
     if checked := checked_operation(operator):
         operation, a, b = checked
-        return se.arithmetic(operation, se.of(a), se.of(b))
+        return arithmetic(se, operation, se.of(a), se.of(b))
     if not all(se.can_describe(operand.type) for operand in operands):
         return None
     if OPCODES[opcode].form == "binary":
         return _binary(se, operator)
     if opcode in ("trunc", "zext", "sext", "ptrtoint", "ptrtoaddr"):
-        return se.resize(se.as_integer(se.of(operands[0])), operator.type.width, opcode == "sext")
+        return resize(se, as_integer(se, se.of(operands[0])), operator.type.width, opcode == "sext")
     if opcode == "bitcast":
         return se.of(operands[0])
     if opcode == "getelementptr":
@@ -48,32 +48,34 @@ def _binary(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr |
     if opcode == "or" and "disjoint" in flags:
         opcode, flags = "add", frozenset({"nuw", "nsw"})
     elif opcode in ("shl", "lshr") and c is not None and c < width:
-        opcode, b = "mul" if opcode == "shl" else "udiv", se.constant(1 << c, width)
+        opcode, b = "mul" if opcode == "shl" else "udiv", constant(se, 1 << c, width)
         flags = flags - {"nsw"} if c == width - 1 else flags
     elif opcode == "sub" and b.constant and b.number != 1 << (width - 1):
-        opcode, b, flags = "add", se.constant(-b.constant, width), flags - {"nuw"}
+        opcode, b, flags = "add", constant(se, -b.constant, width), flags - {"nuw"}
     elif opcode in ("sdiv", "srem") and min(se.bounds(a).signed[0], se.bounds(b).signed[0]) >= 0:
         opcode = "u" + opcode[1:]
     if opcode in ("add", "sub", "mul"):
-        result = se.arithmetic(opcode, a, b)
+        result = arithmetic(se, opcode, a, b)
         if opcode != "sub" and isinstance(operator, Instruction):
             _inherit_flags(se, operator, flags, opcode, (a, b), result)
         return result
     if opcode == "udiv":
-        return se.udiv(a, b)
+        return udiv(se, a, b)
     if opcode == "urem":
         is_power_of_two = c and c.bit_count() == 1
-        return _field(se, a, 0, b.number.bit_length() - 1) if is_power_of_two else se.minus(a, se.mul(se.udiv(a, b), b))
+        return (
+            _field(se, a, 0, b.number.bit_length() - 1) if is_power_of_two else minus(se, a, mul(se, udiv(se, a, b), b))
+        )
     if opcode == "and" and c is not None:
         return _masked(se, a, c, se.known_bits(left))
     if opcode == "xor" and c in ((1 << width) - 1, 1 << (width - 1)):
-        return se.minus(b, a) if b.constant == -1 else se.add(a, b)
+        return minus(se, b, a) if b.constant == -1 else add(se, a, b)
     if opcode in ("and", "or") and width == 1:
-        return se.extreme("umin" if opcode == "and" else "umax", a, b)
+        return extreme(se, "umin" if opcode == "and" else "umax", a, b)
     match opcode, left:
         case "ashr", Instruction(opcode="shl", operands=[x, ConstantInt(value=up)]) if c and c <= up < width:
-            narrow = se.mul(se.resize(se.of(x), width - c), se.constant(1 << up - c, width - c))
-            return se.resize(narrow, width, signed=True)
+            narrow = mul(se, resize(se, se.of(x), width - c), constant(se, 1 << up - c, width - c))
+            return resize(se, narrow, width, signed=True)
     return None
 
 
@@ -87,12 +89,12 @@ def _masked(se: ScalarEvolution, expr: Expr, mask: int, known: KnownBits) -> Exp
 def _field(se: ScalarEvolution, expr: Expr, low: int, high: int) -> Expr:
     """Bits `low` up to `high`, in their place."""
     if low == high:
-        return se.constant(0, expr.width)
+        return constant(se, 0, expr.width)
     factor, rest = split_factor(se, expr)
     shared = min(count_trailing_zeros(factor, expr.width), low)
-    scaled = se.mul(se.constant(factor >> shared, expr.width), rest)
-    shifted = se.udiv(scaled, se.constant(1 << low - shared, expr.width))
-    return se.mul(se.resize(se.resize(shifted, high - low), expr.width), se.constant(1 << low, expr.width))
+    scaled = mul(se, constant(se, factor >> shared, expr.width), rest)
+    shifted = udiv(se, scaled, constant(se, 1 << low - shared, expr.width))
+    return mul(se, resize(se, resize(se, shifted, high - low), expr.width), constant(se, 1 << low, expr.width))
 
 
 def _inherit_flags(
@@ -108,7 +110,7 @@ def _inherit_flags(
     if wanted and (victim := _victim(se, source, operands)):
         for flag in wanted:
             reason = f"{source.ref} has {flag}, and its poison would be undefined behaviour at `{victim}`"
-            set_flag(se, result, flag, "IR flag", reason)
+            se.flags.give(result, flag, "IR flag", reason)
 
 
 def _carries_over(flag: str, kind: str, operands: tuple[Expr, Expr], result: Expr) -> bool:
@@ -146,19 +148,19 @@ def _victim(se: ScalarEvolution, source: Instruction, operands: tuple[Expr, ...]
 
 def _address(se: ScalarEvolution, gep: Instruction | ConstantExpr) -> Expr:
     base = se.of(gep.operands[0])
-    offset = se.constant(0, base.width)
+    offset = constant(se, 0, base.width)
     flags = frozenset({"nuw"} & gep.flags | ({"nsw"} if gep.flags & {"inbounds", "nusw"} else set()))
     for index, size, scalable in strides(gep, se.layout):
-        stride = se.constant(size, base.width)
+        stride = constant(se, size, base.width)
         if scalable:
-            stride = se.mul(stride, se.unique("vscale", offset.type))
-        count = se.resize(se.of(index), base.width, signed=True)
-        step = se.mul(count, stride)
+            stride = mul(se, stride, se.exprs.unique("vscale", offset.type))
+        count = resize(se, se.of(index), base.width, signed=True)
+        step = mul(se, count, stride)
         if step.loop and isinstance(gep, Instruction):
             _inherit_flags(se, gep, flags, "mul", (count, stride), step)
-            se.prove_no_wrap(step, signed=False, try_hard=False)
-        offset = se.add(offset, step)
-    result = se.add(base, offset)
+            se.flags.prove(step, signed=False, try_hard=False)
+        offset = add(se, offset, step)
+    result = add(se, base, offset)
     if isinstance(gep, Instruction) and never_wraps_address(se, gep, offset):
         _inherit_flags(se, gep, frozenset({"nuw"}), "add", (base, offset), result)
     return result
@@ -171,17 +173,17 @@ def never_wraps_address(se: ScalarEvolution, gep: Instruction, offset: Expr) -> 
 def _intrinsic(se: ScalarEvolution, call: Instruction) -> Expr | None:
     name = call.intrinsic
     if name == "vscale":
-        return se.unique("vscale", call.type)
+        return se.exprs.unique("vscale", call.type)
     if name not in ("smin", "smax", "umin", "umax", "abs", "usub.sat", "uadd.sat") or len(call.arguments) != 2:
         return None
     a, b = map(se.of, call.arguments)
     if name == "abs":
-        return se.extreme("smax", a, se.mul(se.constant(-1, a.width), a))
+        return extreme(se, "smax", a, mul(se, constant(se, -1, a.width), a))
     if name == "usub.sat":
-        return se.minus(a, se.extreme("umin", a, b))
+        return minus(se, a, extreme(se, "umin", a, b))
     if name == "uadd.sat":
-        return se.add(se.extreme("umin", a, se.minus(se.constant(-1, b.width), b)), b)
-    return se.extreme(name, a, b)
+        return add(se, extreme(se, "umin", a, minus(se, constant(se, -1, b.width), b)), b)
+    return extreme(se, name, a, b)
 
 
 def choice(se: ScalarEvolution, condition: Value, then: Value, otherwise: Value) -> Expr | None:
@@ -194,23 +196,23 @@ def choice(se: ScalarEvolution, condition: Value, then: Value, otherwise: Value)
     match condition:
         case Instruction(opcode="icmp", operands=[left, right]) if left.type.is_int and left.type.width <= yes.width:
             signed = predicates.is_signed(condition.predicate)
-            a, b = (se.resize(se.of(side), yes.width, signed) for side in (left, right))
+            a, b = (resize(se, se.of(side), yes.width, signed) for side in (left, right))
             if found := _extreme_plus(se, condition.predicate, a, b, yes, no):
                 return found
     if yes.width == 1 and "constant" in (yes.kind, no.kind):
-        test = se.of(condition) if no.kind == "constant" else se.plus(se.of(condition), 1)
+        test = se.of(condition) if no.kind == "constant" else plus(se, se.of(condition), 1)
         fixed, other = (no, yes) if no.kind == "constant" else (yes, no)
-        return se.add(fixed, se.extreme("umin_seq", test, se.minus(other, fixed)))
+        return add(se, fixed, extreme(se, "umin_seq", test, minus(se, other, fixed)))
     return None
 
 
 def _extreme_plus(se: ScalarEvolution, predicate: str, a: Expr, b: Expr, yes: Expr, no: Expr) -> Expr | None:
     if predicates.is_equality(predicate):  # `a == 0 ? 1 + x : a + x` is `umax(a, 1) + x`
         yes, no = (yes, no) if predicate == "eq" else (no, yes)
-        floor = se.minus(yes, extra := se.minus(no, a))
-        return se.add(se.extreme("umax", a, floor), extra) if b.constant == 0 and floor.constant in (0, 1) else None
+        floor = minus(se, yes, extra := minus(se, no, a))
+        return add(se, extreme(se, "umax", a, floor), extra) if b.constant == 0 and floor.constant in (0, 1) else None
     larger, smaller = (b, a) if predicates.is_less(predicate) else (a, b)
     for end, chosen, other in (("max", larger, smaller), ("min", smaller, larger)):
-        if (extra := se.minus(yes, chosen)) is se.minus(no, other):
-            return se.add(se.extreme(predicate[0] + end, a, b), extra)
+        if (extra := minus(se, yes, chosen)) is minus(se, no, other):
+            return add(se, extreme(se, predicate[0] + end, a, b), extra)
     return None

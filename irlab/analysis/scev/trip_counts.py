@@ -8,6 +8,8 @@ from irlab.analysis.conditions import parts_of
 from irlab.analysis.known_bits.bits import count_trailing_zeros
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import Interval, Range, limits
+from irlab.analysis.scev.algebra import add, constant, extreme, minus, mul, plus, udiv
+from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.poison import runs_through
 from irlab.ir import predicates
@@ -27,6 +29,28 @@ class TripCount(NamedTuple):
 
     exact: Expr | None = None  # if the loop is left by an exit, and not by a call that never returns
     most: int | None = None
+
+
+class LoopCounts:
+    """The backedge-taken count of each loop, worked out once. LLVM: `getBackedgeTakenInfo`."""
+
+    def __init__(self, se: ScalarEvolution) -> None:
+        self.se = se
+        self.cache: dict[Loop, TripCount] = {}
+        self.in_progress: dict[Loop | None, list[Expr]] = {}  # with the addrecs whose flags wait for the count
+
+    def of(self, loop: Loop) -> TripCount:
+        if loop not in self.cache and self.se.may_nest:
+            self.se.nested(lambda: self._count(loop))
+        return self.cache.get(loop, TripCount())
+
+    def _count(self, loop: Loop) -> None:
+        self.cache[loop], self.in_progress[loop] = TripCount(), []
+        with self.se.trace.scope(f"find the backedge-taken count of {loop}", loop.header):
+            with self.se.bounds.provisional(loop.header):
+                self.cache[loop] = compute(self.se, loop)
+            for waiting in self.in_progress.pop(loop):
+                self.se.flags.prove_cheaply(waiting)
 
 
 def compute(se: ScalarEvolution, loop: Loop) -> TripCount:
@@ -53,7 +77,7 @@ def _first_of(se: ScalarEvolution, counts: list[TripCount], kind: str) -> TripCo
     if not counts or len(exact) < len(counts):
         return TripCount(None, most)
     width = max(count.width for count in exact)
-    return TripCount(se.extreme(kind, *(se.resize(count, width) for count in exact)), most)
+    return TripCount(extreme(se, kind, *(resize(se, count, width) for count in exact)), most)
 
 
 def of_exit(se: ScalarEvolution, loop: Loop, block: Block) -> TripCount:
@@ -78,15 +102,15 @@ def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone
         return counts[0] if counts[0].exact and counts[0].exact is counts[1].exact else TripCount()
     match condition:
         case ConstantInt(value=value) if value != holds:
-            return TripCount(se.constant(0, 1), 0)
-        case Instruction(opcode="icmp", operands=[a, b]) if se.can_describe(a.type):
+            return TripCount(constant(se, 0, 1), 0)
+        case Instruction(opcode="icmp", operands=[a, _]) if se.can_describe(a.type):
             predicate = condition.predicate if holds else predicates.inverse(condition.predicate)
-            left, right = se.as_integer(se.of(a)), se.as_integer(se.of(b))
+            left, right = se.sides(condition)
             if left.loop is not loop:
                 predicate, left, right = predicates.swapped(predicate), right, left
             count = _while_compare(se, loop, predicate, left, right, alone and runs_through(loop))
             if count.exact:
-                most = se.at_entry(loop).bounds(count.exact).unsigned[1]
+                most = se.guards.at_entry(loop).bounds(count.exact).unsigned[1]
                 return TripCount(count.exact, most if count.most is None else min(most, count.most))
             return count
     return TripCount()
@@ -94,18 +118,18 @@ def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone
 
 def _while_compare(se: ScalarEvolution, loop: Loop, predicate: str, left: Expr, right: Expr, alone: bool) -> TripCount:
     first = [side.start if side.loop is loop else side for side in (left, right)]
-    if all(se.is_available(side, loop) for side in first) and se.is_known(predicates.inverse(predicate), *first):
-        return TripCount(se.constant(0, left.width))
+    if all(se.exprs.is_available(side, loop) for side in first) and se.is_known(predicates.inverse(predicate), *first):
+        return TripCount(constant(se, 0, left.width))
     if predicate == "ne":
         while left.kind == right.kind in ("zext", "sext") and left.start.width == right.start.width:
             left, right = left.start, right.start
-        return _until_zero(se, loop, se.minus(left, right), alone)
+        return _until_zero(se, loop, minus(se, left, right), alone)
     if left.kind in ("zext", "sext") and left.start.loop is loop and not predicates.is_equality(predicate):
         # A bound that fits the narrow type can be compared there.
         signed, width = left.kind == "sext", left.start.width
-        if se.at_entry(loop).bounds(right).fits(width, signed):
+        if se.guards.at_entry(loop).bounds(right).fits(width, signed):
             predicate = predicate if signed else predicates.as_unsigned(predicate)
-            left, right = left.start, se.resize(right, width)
+            left, right = left.start, resize(se, right, width)
     if not (left.is_affine and left.loop is loop):
         return TripCount()
     all_constant = None not in (left.start.constant, left.step.constant, right.constant)
@@ -115,10 +139,10 @@ def _while_compare(se: ScalarEvolution, loop: Loop, predicate: str, left: Expr, 
         return TripCount()
     direction, signed = 1 if predicates.is_less(predicate) else -1, predicates.is_signed(predicate)
     if not predicates.is_strict(predicate):  # `<= n` is `< n + 1`, unless n may be the greatest value
-        far = _furthest(se.at_entry(loop).bounds(right).of(signed), direction)
+        far = _furthest(se.guards.at_entry(loop).bounds(right).of(signed), direction)
         if far == _furthest(limits(left.width, signed), direction):
             return TripCount()
-        right = se.plus(right, direction)
+        right = plus(se, right, direction)
     return _until_past(se, left, right, direction, signed, alone)
 
 
@@ -129,25 +153,25 @@ def _furthest(values: Interval, direction: int) -> int:
 def _leaving(se: ScalarEvolution, counter: Expr, inside: Range) -> Expr | None:
     """All is constant: the steps to the end of the range, unless the last one jumps the gap."""
     if counter.start.number not in inside:
-        return se.constant(0, counter.width)
+        return constant(se, 0, counter.width)
     step, place = counter.step.constant or 1, (counter.start.number - inside.low) % (1 << counter.width)
     count = (inside.size - 1 - place if step > 0 else place) // abs(step) + 1
-    return None if counter.start.number + count * step in inside else se.constant(count, counter.width)
+    return None if counter.start.number + count * step in inside else constant(se, count, counter.width)
 
 
 def _until_zero(se: ScalarEvolution, loop: Loop, distance: Expr, alone: bool) -> TripCount:
     """Solve start + count * step = 0, modulo 2 ** width."""
     if not (distance.is_affine and distance.loop is loop and (step := distance.step.constant)):
         return TripCount()
-    width, minus_start = distance.width, se.mul(se.constant(-1, distance.width), distance.start)
+    width, minus_start = distance.width, mul(se, constant(se, -1, distance.width), distance.start)
     if abs(step) == 1 or (alone and "nw" in distance.flags):  # then it cannot miss zero
-        return TripCount(se.udiv(minus_start if step > 0 else distance.start, se.constant(abs(step), width)))
+        return TripCount(udiv(se, minus_start if step > 0 else distance.start, constant(se, abs(step), width)))
     twos = count_trailing_zeros(step, width)
-    if se.at_entry(loop).trailing_zeros(distance.start) < twos:
+    if se.guards.at_entry(loop).trailing_zeros(distance.start) < twos:
         return TripCount()
-    inverse = se.constant(pow(step >> twos, -1, 1 << (width - twos)), width)
-    inverse = se.constant(-1, width) if step >> twos == -1 else inverse
-    return TripCount(se.udiv(se.mul(minus_start, inverse), se.constant(1 << twos, width)))
+    inverse = constant(se, pow(step >> twos, -1, 1 << (width - twos)), width)
+    inverse = constant(se, -1, width) if step >> twos == -1 else inverse
+    return TripCount(udiv(se, mul(se, minus_start, inverse), constant(se, 1 << twos, width)))
 
 
 def _until_past(
@@ -156,8 +180,8 @@ def _until_past(
     """`counter < bound` going up (direction 1), or `counter > bound` going down (-1)."""
     loop, width, start = counter.loop, counter.width, counter.start
     assert loop
-    entry = se.at_entry(loop)
-    stride = se.mul(se.constant(direction, width), counter.step)
+    entry = se.guards.at_entry(loop)
+    stride = mul(se, constant(se, direction, width), counter.step)
     least_stride, most_stride = entry.bounds(stride).signed
     far, edge = _furthest(entry.bounds(bound).of(signed), direction), _furthest(limits(width, signed), direction)
     has_room = abs(edge - far) >= most_stride - 1  # the step that passes the bound cannot wrap
@@ -166,23 +190,23 @@ def _until_past(
         return TripCount()
     longest = max(direction * (far - _furthest(entry.bounds(start).of(signed), -direction)), 0)
     most = (longest + least_stride - 1) // least_stride
-    if not se.is_available(bound, loop):
+    if not se.exprs.is_available(bound, loop):
         return TripCount(None, most)
 
     def span(near: Expr, end: Expr) -> Expr:
-        return se.minus(end, near) if direction > 0 else se.minus(near, end)
+        return minus(se, end, near) if direction > 0 else minus(se, near, end)
 
     order = ("s" if signed else "u") + ("l" if direction > 0 else "g")
-    previous = se.minus(start, counter.step)
+    previous = minus(se, start, counter.step)
     if entry.holds(order + "t", previous, start) and entry.holds(order + "t", previous, bound):
-        return TripCount(se.udiv(se.plus(span(previous, bound), -1), stride), most)
-    is_ahead = entry.holds(order + "e", start, bound) or entry.holds(order + "t", se.plus(start, -direction), bound)
+        return TripCount(udiv(se, plus(se, span(previous, bound), -1), stride), most)
+    is_ahead = entry.holds(order + "e", start, bound) or entry.holds(order + "t", plus(se, start, -direction), bound)
     distance = span(
-        start, bound if is_ahead else se.extreme(order[0] + ("max" if direction > 0 else "min"), bound, start)
+        start, bound if is_ahead else extreme(se, order[0] + ("max" if direction > 0 else "min"), bound, start)
     )
     # Round the quotient up, in the short way if adding stride - 1 cannot overflow.
     is_power_of_two = stride.kind == "constant" and stride.number.bit_count() == 1
     if stride.number == 1 or ((has_room or alone) and is_power_of_two) or (has_room and direction < 0):
-        return TripCount(se.udiv(se.add(distance, se.plus(stride, -1)), stride), most)
-    one = se.extreme("umin", distance, se.constant(1, width))
-    return TripCount(se.add(one, se.udiv(se.minus(distance, one), stride)), most)
+        return TripCount(udiv(se, add(se, distance, plus(se, stride, -1)), stride), most)
+    one = extreme(se, "umin", distance, constant(se, 1, width))
+    return TripCount(add(se, one, udiv(se, minus(se, distance, one), stride)), most)

@@ -79,7 +79,7 @@ def _simplify_users(phi: Instruction, loop: Loop, se: ScalarEvolution, decisions
 
     users = new_users(phi)
     worklist = Worklist(trace, reversed(users))  # the use list is pushed newest first, so the oldest is on top
-    se.show_recurrences()
+    se.values.show_recurrences()
     with se.asked(f"for the expression of {phi.ref}", phi):
         se.of(phi)
     decisions.prepare(users, se)

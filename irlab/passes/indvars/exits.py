@@ -1,6 +1,7 @@
 """Exit tests: those that the trip counts or the guards decide, and those that are wider than they need be."""
 
 from irlab.analysis.loops import Loop
+from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.scev.trip_counts import MOST_EXITS, of_exit
@@ -20,7 +21,7 @@ def simplify_exit_tests(loop: Loop, se: ScalarEvolution) -> None:
             continue
         if compare not in loop or compare.use_count > 1 or not se.can_describe(compare.operands[0].type):
             continue
-        left, right = (se.as_integer(se.of(operand)) for operand in compare.operands)
+        left, right = se.sides(compare)
         answer = None
         if loop not in (left.loop, right.loop):
             with se.asked(f"whether {compare.ref} always has one answer", compare):
@@ -41,7 +42,7 @@ def _narrow(compare: Instruction, loop: Loop, se: ScalarEvolution) -> None:
     if predicates.is_equality(compare.predicate) or len(entries) != 1 or bound is entries[0].terminator:
         return
     with se.asked(f"whether {bound.ref} fits in {narrow.type}", compare):
-        fits = se.at_entry(loop).bounds(se.of(bound)).fits(narrow.type.width, signed=False)
+        fits = se.guards.at_entry(loop).bounds(se.of(bound)).fits(narrow.type.width, signed=False)
     if se.trace.check(fits, f"{bound.ref} fits in {narrow.type}", compare):
         if isinstance(bound, ConstantInt):
             compare.set_operand(1 - side, ConstantInt(narrow.type, bound.value))
@@ -79,9 +80,11 @@ def fold_exits(loop: Loop, se: ScalarEvolution) -> None:
 
 def _is_beaten(block: Block, counts: dict[Block, Expr], loop: Loop, se: ScalarEvolution) -> bool:
     width = max(count.width for count in counts.values())
-    own = se.resize(counts[block], width)
+    own = resize(se, counts[block], width)
     for other, count in counts.items():
         wins_a_tie = se.tree.dominates(other, block)
-        if other is not block and se.at_entry(loop).holds("ule" if wins_a_tie else "ult", se.resize(count, width), own):
+        if other is not block and se.guards.at_entry(loop).holds(
+            "ule" if wins_a_tie else "ult", resize(se, count, width), own
+        ):
             return True
     return False

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import exact, fits
+from irlab.analysis.scev.algebra import arithmetic, constant
+from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.predicates import holds_at, is_invariant
@@ -37,13 +39,13 @@ def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> b
             b.kind == "constant" and b.number < width - 1, "it shifts by a small constant", operation
         ):
             return False
-        opcode, b = "mul", se.constant(1 << b.number, width)
+        opcode, b = "mul", constant(se, 1 << b.number, width)
     # Nothing wraps if computing in twice the width gives the same. Extending an addrec may prove its flags.
-    extended = se.resize(se.arithmetic(opcode, a, b), 2 * width, signed)
-    is_same = extended is se.arithmetic(opcode, se.resize(a, 2 * width, signed), se.resize(b, 2 * width, signed))
+    extended = resize(se, arithmetic(se, opcode, a, b), 2 * width, signed)
+    is_same = extended is arithmetic(se, opcode, resize(se, a, 2 * width, signed), resize(se, b, 2 * width, signed))
     if se.trace.check(is_same, "extending the result is the same as extending the operands", operation):
         return True
-    values = exact(opcode, [se.at(operation).bounds(side).of(signed) for side in (a, b)])
+    values = exact(opcode, [se.guards.at(operation).bounds(side).of(signed) for side in (a, b)])
     is_ordered = opcode == "sub" and not signed and holds_at(se, "uge", a, b, operation)
     detail = f"the exact result is from {max(values[0], 0) if is_ordered else values[0]} to {values[1]}"
     return se.trace.check(
@@ -53,7 +55,7 @@ def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> b
 
 def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gather_flags: FlagSource) -> None:
     trace, predicate = se.trace, compare.predicate
-    left, right = (se.as_integer(se.of(operand)) for operand in compare.operands)
+    left, right = se.sides(compare)
     with se.asked(f"whether {compare.ref} always has one answer", compare):
         answer = constant_answer(compare, left, right, loop, se)
     if answer is not None:
@@ -66,7 +68,7 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
     side = 0 if left.loop is loop else 1
     counter, bound = (right, left) if side else (left, right)
     with se.asked(f"whether {compare.ref} is the same on every trip", compare):
-        is_simple = counter.is_affine and counter.loop is loop and se.is_available(bound, loop)
+        is_simple = counter.is_affine and counter.loop is loop and se.exprs.is_available(bound, loop)
         start = None
         if trace.check(is_simple, "it compares an addrec of this loop with a fixed bound", compare):
             gather_flags(se, counter, compare)
@@ -110,7 +112,7 @@ def _first_value(value: Value, loop: Loop, se: ScalarEvolution) -> Value | None:
         case Instruction(opcode="add", operands=[phi, ConstantInt(value=amount)]):
             pass
     # A phi that trails another may start as poison and recover, so its first value cannot stand for the later ones.
-    is_usable = phi in loop.header.phis and phi not in se.trailing_phis
+    is_usable = phi in loop.header.phis and phi not in se.values.trailing_phis
     if not (isinstance(phi, Instruction) and is_usable and len(loop.entries) == 1):
         return start.value
     first, branch = phi.value_from(loop.entries[0]), loop.entries[0].terminator
@@ -130,7 +132,7 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
         return []
     with se.asked(f"whether {trunc.ref} loses any bits", trunc):
         zext_undoes, sext_undoes = (
-            se.resize(se.of(trunc), wide.type.width, signed) is se.of(wide) for signed in (False, True)
+            resize(se, se.of(trunc), wide.type.width, signed) is se.of(wide) for signed in (False, True)
         )
         # Sign extension keeps both orders; zero extension only the unsigned one.
         fits_all = sext_undoes or (zext_undoes and not any(predicates.is_signed(user.predicate) for user in compares))

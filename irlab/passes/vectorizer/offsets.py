@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from irlab.analysis.addresses import strides, strip_constant_offsets
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
+from irlab.analysis.scev.algebra import minus
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir.constants import ConstantInt, wrap_signed
 from irlab.ir.dominators import DominatorTree
@@ -144,7 +145,7 @@ class Offsets:
             return None
         assert isinstance(x, Instruction) and isinstance(y, Instruction)
         (i,), (j,), signed = x.operands, y.operands, x.opcode == "sext"
-        wrapped, most = self.se.bounds(self.se.minus(self.se.of(j), self.se.of(i))).signed
+        wrapped, most = self.se.bounds(minus(self.se, self.se.of(j), self.se.of(i))).signed
         detail = f"it is {wrapped}, but for wrapping" if wrapped == most else ""
         statement = f"{j.ref} - {i.ref} is a constant in {i.type}"
         if not trace.check(wrapped == most, statement, [i, j], detail, name="constant-index-distance"):
