@@ -1,5 +1,5 @@
-"""Natural loops. An edge to a block that dominates its source is a back edge; the block is a
-loop's header, and the loop is every block that reaches a back edge without passing the header.
+"""Natural loops. An edge to a block that dominates its source is a backedge; the block is a
+loop's header, and the loop is every block that reaches a backedge without passing the header.
 
 A cycle with two ways in has no such header. It is no loop here, as in LLVM.
 """
@@ -43,7 +43,7 @@ class Loop:
 
 
 class Loops:
-    """All loops of a function, each outer one before those inside it."""
+    """All loops of a function, each outer one before those inside it. LLVM: `LoopInfo`."""
 
     def __init__(self, tree: DominatorTree) -> None:
         self.all: list[Loop] = []
@@ -72,5 +72,5 @@ class Loops:
                 pending += block.predecessors
 
     def of(self, block: Block) -> Loop | None:
-        """The innermost loop that holds the block."""
+        """The innermost loop that holds the block. LLVM: `getLoopFor`."""
         return self._innermost.get(block)

@@ -16,6 +16,8 @@ Interval = tuple[int, int]  # the least and the greatest of some integers, with 
 
 @dataclass(frozen=True, slots=True)
 class Range:
+    """LLVM: `ConstantRange`."""
+
     width: int
     low: int  # unsigned
     size: int  # 0 is the empty range, and 2 ** width the full one
@@ -32,7 +34,7 @@ class Range:
 
     @staticmethod
     def satisfying(predicate: str, constant: int, width: int) -> Range:
-        """Every x for which `icmp predicate x, constant` is true."""
+        """Every x for which `icmp predicate x, constant` is true. LLVM: `makeExactICmpRegion`."""
         if predicates.is_equality(predicate):
             equal = Range.between(width, constant, constant)
             return equal if predicate == "eq" else equal.complement()

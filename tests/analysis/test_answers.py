@@ -98,7 +98,9 @@ def test_extending_leaves_a_flag_and_asking_why_does_not():
     f = counter("%a", 1, "%trips")
     answer = irlab.scev(f["i"])
     steps = list(answer.steps)
+    assert [step.name for step in answer.why("nsw").steps if step.answer] == ["by-induction"]
     assert "no query has needed it" in repr(answer.why("nsw"))
+    assert [step.answer for step in answer.why("nuw").steps] == [False, False, False]
     assert "each proof fails" in repr(answer.why("nuw"))
     assert "nsw" not in answer.flags
     wide = answer.extend(signed=True)
@@ -114,7 +116,12 @@ def test_extending_leaves_a_flag_and_asking_why_does_not():
 
 @pytest.mark.parametrize(
     ("name", "flag", "words"),
-    [("a", "nsw", "only a sum"), ("a", "nw", "only an addrec"), ("sum", "nuw", "step is fixed"), ("i", "nw", "circle")],
+    [
+        ("a", "nsw", "only a sum"),
+        ("a", "nw", "only an addrec"),
+        ("sum", "nuw", "step is fixed"),
+        ("i", "nw", "its start"),
+    ],
 )
 def test_why_no_proof_was_tried(name, flag, words):
     assert words in repr(irlab.scev(counter(0, 2, "%a")[name]).why(flag))

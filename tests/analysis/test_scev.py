@@ -50,7 +50,7 @@ def test_a_loop_that_may_step_over_its_bound_has_no_count():
     assert "Unpredictable backedge-taken count" in printed(COUNT.replace("%next, 10", "%next, %n"))
 
 
-def test_a_phi_that_each_trip_adds_nothing_to_is_its_start():
+def test_a_phi_that_each_iteration_adds_nothing_to_is_its_start():
     function = irlab.parse(COUNT.replace("[ 0,", "[ 100,").replace("%i, 2", "%i, 0"))["f"]
     assert str(irlab.scev(function["i"]).expression) == "100"
 

@@ -1,6 +1,8 @@
 import itertools
 from pathlib import Path
 
+import pytest
+
 import irlab
 
 CASES = Path(__file__).parent.parent / "data" / "cases" / "indvars"
@@ -134,3 +136,45 @@ def test_an_erased_exit_test_leaves_no_trace_in_later_expressions():
     assert not trace.error
     assert "%small" not in str(trace.result)
     assert irlab.run(trace.result["f"], 5).value == irlab.run(module["f"], 5).value
+
+
+def test_users_only_is_the_plain_pass():
+    assert after("indvars<users-only>", "any_start_add_first") == after("indvars", "any_start_add_first")
+
+
+@pytest.mark.parametrize(
+    ("name", "passes", "guard"),
+    [("any_start", "indvars", "is-monotonic"), ("any_start_step2", "indvars<strengthen-first>", "has-nsw")],
+)
+def test_why_not_names_the_guard_that_kept_the_check(name, passes, guard):
+    trace = irlab.optimize(irlab.load(CASES / f"{name}.ll"), passes)
+    assert trace.why_not("%u.ok").steps[-1].name == guard
+
+
+@pytest.mark.parametrize(
+    ("test", "guard"),
+    [
+        ("trunc i8 %x to i1", "exit-is-compare"),
+        ("icmp ult i8 %x, 9", "exit-has-count"),
+        ("icmp ult i8 %x, 9", "exit-has-zext"),
+        ("icmp ne i16 %wide, %n", "exit-is-ordering"),
+        ("icmp ult i16 %wide, %n", "bound-fits"),
+    ],
+)
+def test_an_exit_that_is_left_alone_says_why(test, guard):
+    module = irlab.parse(f"""
+        define void @f(ptr %p, i16 %n) {{
+        entry:
+          br label %head
+        head:
+          %x = load volatile i8, ptr %p
+          %wide = zext i8 %x to i16
+          %go = {test}
+          br i1 %go, label %head, label %out
+        out:
+          ret void
+        }}""")
+    trace = irlab.optimize(module, "indvars")
+    assert str(trace.result) == str(module)
+    assert guard in {step.name for step in trace.steps if step.answer is False}
+    assert all(step.name for step in trace.steps if step.kind == "check")

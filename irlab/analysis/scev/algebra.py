@@ -38,7 +38,7 @@ def split_factor(se: ScalarEvolution, expr: Expr) -> tuple[int, Expr]:
 
 
 def _terms(se: ScalarEvolution, operands: Sequence[Expr], open_products: bool) -> tuple[dict[Expr, int], bool]:
-    """How many times each term counts, with 1 for the constant's term, and whether any two fell together."""
+    """Each term's coefficient, and whether any two terms were combined. `3 + x + 2 * x` gives {1: 3, x: 3}."""
     terms: dict[Expr, int] = {}
     pending, merged = [(1, operand) for operand in operands], False
     while pending:
@@ -53,6 +53,12 @@ def _terms(se: ScalarEvolution, operands: Sequence[Expr], open_products: bool) -
 
 
 def add(se: ScalarEvolution, *operands: Expr) -> Expr:
+    """The sum, with like terms combined and loop-invariant terms moved into an addrec's start.
+
+        x + {0,+,1} + {4,+,2}   =>   {(4 + x),+,3}
+
+    LLVM: `getAddExpr`.
+    """
     width = operands[0].width
     terms, merged = _terms(se, operands, open_products=True)
     if not merged:  # c * (a + b) is multiplied out only where something then cancels or joins
@@ -82,6 +88,7 @@ def _innermost_first(se: ScalarEvolution, parts: Iterable[Expr]) -> list[Expr]:
 
 
 def minus(se: ScalarEvolution, left: Expr, right: Expr) -> Expr:
+    """LLVM: `getMinusSCEV`."""
     return add(se, left, mul(se, constant(se, -1, right.width), right))
 
 
@@ -97,6 +104,7 @@ def arithmetic(se: ScalarEvolution, opcode: str, left: Expr, right: Expr) -> Exp
 
 
 def mul(se: ScalarEvolution, *operands: Expr) -> Expr:
+    """The product. Invariant factors move into an addrec: `4 * {1,+,2}` is `{4,+,8}`. LLVM: `getMulExpr`."""
     width = operands[0].width
     factors = [factor for operand in operands for factor in (operand.operands if operand.kind == "mul" else [operand])]
     factors = factors if len(factors) <= _MOST_FACTORS else list(operands)
@@ -117,7 +125,7 @@ def mul(se: ScalarEvolution, *operands: Expr) -> Expr:
 
 
 def _distributes(scale: Expr, total: Expr) -> bool:
-    """LLVM multiplies out where a constant is there to fold with."""
+    """Whether to turn `c * (a + b)` into `c * a + c * b`. As in LLVM, only if `c` then folds into a term."""
     has_constant = any(
         term.kind == "constant" or (term.kind == "mul" and term.start.constant) for term in total.operands
     )
@@ -142,12 +150,13 @@ def _multiply_in(se: ScalarEvolution, recurrence: Expr, factors: list[Expr]) -> 
     others.remove(twin)
     (a, b), (c, d) = recurrence.operands, twin.operands
     bd = mul(se, b, d)
-    # On trip n, (a + bn)(c + dn) starts at ac and grows by ad + bc + bd, which itself grows by 2bd.
+    # In iteration n, (a + bn)(c + dn) starts at ac and grows by ad + bc + bd, which itself grows by 2bd.
     product = addrec(se, [mul(se, a, c), add(se, mul(se, a, d), mul(se, b, c), bd), add(se, bd, bd)], loop)
     return mul(se, product, *others)
 
 
 def addrec(se: ScalarEvolution, operands: Sequence[Expr], loop: Loop) -> Expr:
+    """`{start,+,step}`, or just the start if the step is 0. LLVM: `getAddRecExpr`."""
     if len(operands) == 1:
         return operands[0]
     if operands[-1].constant == 0:
@@ -156,6 +165,7 @@ def addrec(se: ScalarEvolution, operands: Sequence[Expr], loop: Loop) -> Expr:
 
 
 def udiv(se: ScalarEvolution, left: Expr, right: Expr) -> Expr:
+    """LLVM: `getUDivExpr`."""
     divisor = right.number if right.kind == "constant" else 0
     if divisor == 1 or left.constant == 0:
         return left
@@ -192,7 +202,10 @@ def _exact_quotient(se: ScalarEvolution, left: Expr, right: Expr) -> Expr | None
 
 
 def extreme(se: ScalarEvolution, kind: str, *operands: Expr) -> Expr:
-    """umax, smax, umin, smin, or umin_seq: a umin that stops at the first zero, before any later poison."""
+    """A umax, smax, umin, smin or umin_seq, without the operands that can never be chosen.
+
+    `umin_seq(a, b)` is 0 if `a` is 0, even if `b` is poison. LLVM: `getMinMaxExpr`, `getSequentialMinMaxExpr`.
+    """
     signed, greatest = kind[0] == "s", "max" in kind
     kept: list[Expr] = []
     for new in dict.fromkeys(part for e in operands for part in (e.operands if e.kind == kind else [e])):

@@ -1,4 +1,4 @@
-"""Asking scalar evolution for the formula of a value, or for the trip count of a loop."""
+"""Asking scalar evolution for the formula of a value, or for the backedge-taken count of a loop."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, Provenance
-from irlab.analysis.scev.flags import attempts
+from irlab.analysis.scev.flags import attempts, check_name
 from irlab.analysis.values import function_of
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir.constants import to_signed
@@ -19,7 +19,7 @@ from irlab.trace.steps import Recording, Step
 from irlab.trace.why_not import Explanation
 
 _FLAGS = ("nuw", "nsw", "nw")
-Trips = int | Mapping[str, int] | None  # back edges taken: by every loop, or by each header's name
+Iterations = int | Mapping[str, int] | None  # backedges taken: by every loop, or by each header's name
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -37,9 +37,9 @@ class ScevAnswer(Recording):
         with _asking(self.analysis, f"for the range of {self.expression}"):
             return self.analysis.bounds(self.expression).of(signed)
 
-    def evaluate(self, trips: Trips = None, /, **values: int) -> int:
-        """The signed value after `trips` back edges (of each loop, by its header's name), given the unknowns."""
-        return to_signed(_evaluate(self.expression, trips, values), self.expression.width)
+    def evaluate(self, iterations: Iterations = None, /, **values: int) -> int:
+        """The signed value in an iteration, from 0 (of each loop, by its header's name), given the unknowns."""
+        return to_signed(_evaluate(self.expression, iterations, values), self.expression.width)
 
     def extend(self, signed: bool = False) -> "ScevAnswer":
         """Ask the same analysis for the expression in twice the width, which may leave a flag on this one."""
@@ -64,7 +64,16 @@ class ScevAnswer(Recording):
             return Explanation(f"{expr} lacks {flag}: {_why_untried(expr, flag)}.", [])
         with _asking(se, f"why {expr} lacks {flag}"):
             steps = [
-                Step("check", f"{source} shows {flag}", se.tree.function.name, None, 0, answer=proved, detail=reason)
+                Step(
+                    "check",
+                    f"{source} shows {flag}",
+                    se.tree.function.name,
+                    None,
+                    0,
+                    answer=proved,
+                    detail=reason,
+                    name=check_name(source),
+                )
                 for source, proved, reason in attempts(se, expr, flag == "nsw", try_hard=True)
             ]
         if any(step.answer for step in steps):
@@ -79,7 +88,7 @@ def _why_untried(expr: Expr, flag: str) -> str:
     if expr.loop:
         if not expr.is_affine:
             return "irlab proves flags only of an addrec whose step is fixed"
-        return "it has neither nuw nor nsw, and no trip count rules out a full circle"
+        return "it has neither nuw nor nsw, and no backedge-taken count shows that it cannot wrap past its start"
     if flag == "nw":
         return "only an addrec can have it"
     if expr.kind in ("add", "mul"):
@@ -105,9 +114,9 @@ class TripCountAnswer(Recording):
     exact: Expr | None = None
     most: int | None = None
 
-    def evaluate(self, trips: Trips = None, /, **values: int) -> int | None:
-        """The exact count, given the unknowns and the back edges that other loops have taken."""
-        return _evaluate(self.exact, trips, values) if self.exact else None
+    def evaluate(self, iterations: Iterations = None, /, **values: int) -> int | None:
+        """The exact count, given the unknowns and the backedges that other loops have taken."""
+        return _evaluate(self.exact, iterations, values) if self.exact else None
 
     @property
     def _count(self) -> str:
@@ -121,15 +130,15 @@ class TripCountAnswer(Recording):
 
 
 def trip_count(block: Local) -> TripCountAnswer:
-    """How often the innermost loop around a block takes its back edge."""
+    """The backedge-taken count of the innermost loop around a block."""
     if not isinstance(block, Block):
         raise IRLabError('expected a block of a loop, such as module["f"]["head"]')
     function = function_of(block)
     se = ScalarEvolution(DominatorTree(function), Recorder())
     if not (loop := se.loops.of(block)):
         raise IRLabError(f"{block.ref} is not a block of a loop")
-    answer = TripCountAnswer(f"Back edges that {loop} takes", function.module)
-    with _asking(se, f"for the trip count of {loop}", answer, loop.header):
+    answer = TripCountAnswer(f"Backedge-taken count of {loop}", function.module)
+    with _asking(se, f"for the backedge-taken count of {loop}", answer, loop.header):
         answer.exact, answer.most = se.trip_count(loop)
         se.trace.note("the answer", loop.header, answer._count)
     return answer
@@ -147,13 +156,13 @@ def _asking(
         yield
 
 
-def _evaluate(expression: Expr, trips: Trips, values: Mapping[str, int]) -> int:
+def _evaluate(expression: Expr, iterations: Iterations, values: Mapping[str, int]) -> int:
     unknowns = {part.value: part.value.ref.lstrip("%@") for part in expression.parts() if part.value}
     loops = {part.loop: part.loop.header.ref[1:] for part in expression.parts() if part.loop}
-    counts = trips if isinstance(trips, Mapping) else dict.fromkeys(loops.values(), trips)
+    counts = iterations if isinstance(iterations, Mapping) else dict.fromkeys(loops.values(), iterations)
     for name in loops.values():
         if not isinstance(count := counts.get(name), int) or count < 0:
-            raise IRLabError(f"{expression} needs the back edges that loop '{name}' has taken: 0 or more")
+            raise IRLabError(f"{expression} needs the backedges that loop '{name}' has taken: 0 or more")
     needed = [*unknowns.values(), *(part.kind for part in expression.parts() if part.kind == "vscale")]
     for name in needed:
         if not isinstance(values.get(name), int):

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Bounds:
+    """Two intervals that both hold. LLVM keeps a `ConstantRange` for each signedness."""
+
     width: int
     unsigned: Interval
     signed: Interval
@@ -47,11 +49,11 @@ class Bounds:
         return Bounds(self.width, from_signed or unsigned, Range.between(self.width, *unsigned).clip(*signed) or signed)
 
     def between(self, least: int, most: int) -> Bounds:
-        """Narrowed to what the exact integers from `least` to `most` wrap to."""
+        """Narrowed, given that the value is one of the integers from `least` to `most`, wrapped to this width."""
         return self.within(Range.between(self.width, least, most))
 
     def clamped(self, interval: Interval, signed: bool) -> Bounds:
-        """Narrowed to exact integers that are known not to wrap."""
+        """Narrowed, given that the value is in `interval` and did not wrap: what lies outside the type is cut off."""
         floor, ceiling = limits(self.width, signed)
         return self.between(max(interval[0], floor), min(interval[1], ceiling))
 
@@ -91,7 +93,7 @@ class BoundsCache:
                 self.forget(expr)
 
     def trailing_zeros(self, expr: Expr) -> int:
-        """How many low bits are sure to be zero."""
+        """How many low bits are known to be zero. LLVM: `getMinTrailingZeros`."""
         if expr not in self._zeros:
             counts = [self.trailing_zeros(operand) for operand in expr.operands]
             if expr.kind == "constant":
@@ -107,7 +109,7 @@ class BoundsCache:
 
 
 def compute(se: ScalarEvolution, expr: Expr, bounds_of: Callable[[Expr], Bounds]) -> Bounds:
-    """From the operands' bounds, which `bounds_of` gives: in general, or at some place."""
+    """The bounds of an expression from its operands' bounds. `bounds_of` gives those, everywhere or at one place."""
     result, kind = Bounds.full(expr.width), expr.kind
     if kind == "constant":
         return result.between(expr.number, expr.number)
@@ -161,6 +163,7 @@ def _of_unknown(se: ScalarEvolution, expr: Expr) -> Bounds:
 
 
 def _of_addrec(se: ScalarEvolution, expr: Expr) -> Bounds:
+    """From its flags, and from how far it can move before the loop ends. LLVM: `getRangeForAffineAR`."""
     assert expr.loop
     result = Bounds.full(expr.width)
     if not expr.is_affine:
@@ -185,7 +188,10 @@ def _of_addrec(se: ScalarEvolution, expr: Expr) -> Bounds:
 
 
 def travel(se: ScalarEvolution, expr: Expr, signed: bool, signed_step: bool) -> Interval | None:
-    """Where an affine addrec can get to in the most trips that its loop can make, were there no wrapping."""
+    """The values that an affine addrec would take if it never wrapped; None if its loop's count has no limit.
+
+    `{100,+,20}` in a loop that takes its backedge at most 3 times gives (100, 160), even in i8.
+    """
     assert expr.loop
     most = se.trip_count(expr.loop).most
     if most is None:

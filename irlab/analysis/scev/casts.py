@@ -21,7 +21,7 @@ _LARGEST_FOLDED = 200
 
 
 def resize(se: ScalarEvolution, expr: Expr, width: int, signed: bool = False) -> Expr:
-    """Truncate or extend."""
+    """Truncate or extend. LLVM: `getTruncateExpr`, `getZeroExtendExpr`, `getSignExtendExpr`."""
     if width == expr.width:
         return expr
     if expr.constant is not None:
@@ -34,7 +34,7 @@ def resize(se: ScalarEvolution, expr: Expr, width: int, signed: bool = False) ->
 
 
 def _rebuild(se: ScalarEvolution, expr: Expr, operands: list[Expr]) -> Expr:
-    """The same operation on other operands."""
+    """The same operation on other operands. LLVM: `getWithOperands`."""
     if expr.loop:
         return addrec(se, operands, expr.loop)
     if expr.kind == "add":
@@ -76,6 +76,7 @@ def _extend(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr |
 
 
 def _extend_addrec(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr | None:
+    """`zext {a,+,b}` is `{zext a,+,zext b}` if the addrec has nuw. Likewise sext and nsw."""
     assert expr.loop
     step = expr.step
     if se.flags.prove(expr, signed):
@@ -90,7 +91,10 @@ def _extend_addrec(se: ScalarEvolution, expr: Expr, width: int, signed: bool) ->
 
 
 def _extend_start(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr:
-    """For `{x + step,+,step}` keep the `+ step` outside, so that it matches `{x,+,step}` plus its step."""
+    """Extend a start `x + step` as `ext x + ext step`, if that sum cannot wrap. LLVM: `getPreStartForExtend`.
+
+    The extensions of `%i` and of `%i + step` then visibly differ by the step.
+    """
     assert expr.loop
     if expr.start.kind == "add" and expr.step in expr.start.operands:
         before = minus(se, expr.start, expr.step)
@@ -105,7 +109,7 @@ def _extend_start(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> 
 
 
 def as_integer(se: ScalarEvolution, expr: Expr) -> Expr:
-    """A pointer's address. The cast sinks to the one pointer that the expression starts from."""
+    """A pointer's address: `(4 + %p)` becomes `(4 + (ptrtoint %p))`. LLVM: `getLosslessPtrToIntExpr`."""
     if not expr.type.is_pointer:
         return expr
     if expr.value:

@@ -42,8 +42,11 @@ class Provenance(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Expr:
-    """On a sum or product, nuw or nsw says that the exact result fits the type. On an addrec it says so of
-    each step that the loop takes, and nw says that the steps never add up to a full circle."""
+    """One formula. LLVM: `SCEV` and its subclasses.
+
+    On a sum or product, nuw or nsw says that the exact result fits the type. On an addrec, it says that no step
+    wraps while the loop runs. nw, "no self-wrap", says that the addrec never wraps so far as to pass its start.
+    """
 
     kind: str
     type: Type
@@ -67,6 +70,7 @@ class Expr:
 
     @property
     def is_affine(self) -> bool:
+        """Whether it is an addrec with a fixed step, `{start,+,step}`."""
         return self.kind == "addrec" and len(self.operands) == 2
 
     @property
@@ -119,13 +123,13 @@ class Expr:
             return f"({f' {_SYMBOLS.get(self.kind, self.kind)} '.join(operands)}){flags}"
         return self.value.ref if self.value else self.kind
 
-    def evaluate(self, values: Mapping[Value, int], trips: Mapping[Loop, int], vscale: int = 1) -> int:
-        """The unsigned value, given each unknown and how often each loop has gone round."""
+    def evaluate(self, values: Mapping[Value, int], iterations: Mapping[Loop, int], vscale: int = 1) -> int:
+        """The unsigned value, given each unknown and each loop's iteration, from 0. LLVM: `evaluateAtIteration`."""
         known: dict[Expr, int] = {}
         for part in self.parts():
             numbers = [known[operand] for operand in part.operands]
             if part.loop:
-                result = sum(number * comb(trips[part.loop], n) for n, number in enumerate(numbers))
+                result = sum(number * comb(iterations[part.loop], n) for n, number in enumerate(numbers))
             elif part.value:
                 result = values[part.value]
             elif numbers:
@@ -146,7 +150,7 @@ class Expr:
 
 
 def constant_difference(left: Expr, right: Expr) -> int | None:
-    """left - right, signed, where it is plain to see without making new expressions."""
+    """`left - right` if they differ only in a constant term, as signed. LLVM: `computeConstantDifference`."""
     if left.width != right.width:
         return None
     if left.loop and left.loop is right.loop and left.operands[1:] == right.operands[1:]:
@@ -184,7 +188,7 @@ class ExprTable:
         return self.unique("unknown", value.type, number=number, value=value)
 
     def is_defined_above(self, expr: Expr, block: Block) -> bool:
-        """Whether the expression has its value before `block` starts."""
+        """Whether all that the expression uses is defined before `block` starts. LLVM: `properlyDominates`."""
         if (expr, block) not in self._above:
             home = expr.loop.header if expr.loop else expr.value.block if isinstance(expr.value, Instruction) else None
             own = home is None or (home is not block and self.tree.dominates(home, block))
@@ -192,5 +196,5 @@ class ExprTable:
         return self._above[expr, block]
 
     def is_available(self, expr: Expr, loop: Loop) -> bool:
-        """Whether the expression is known on entry to the loop, and so is the same on all its trips."""
+        """Whether it can be computed before the loop, and so is loop-invariant. LLVM: `isAvailableAtLoopEntry`."""
         return self.is_defined_above(expr, loop.header)

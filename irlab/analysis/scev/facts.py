@@ -1,4 +1,8 @@
-"""What is known at a place: the compares that every path to it has passed, and what follows from them."""
+"""What is known at a place: the compares that every path to it has passed, and what follows from them.
+
+%ok = icmp ult i8 %i, %n
+br i1 %ok, label %body, label %exit         in %body, `%i ult %n` is a fact, and so %i is at most 254
+"""
 
 from __future__ import annotations
 
@@ -96,7 +100,7 @@ class Guards:
 
 
 class Facts:
-    """Reasoning under some facts. With none, it says what holds everywhere."""
+    """The facts at one place, and what follows from them. With no facts, it says what holds everywhere."""
 
     def __init__(self, se: ScalarEvolution, facts: Iterator[Fact]) -> None:
         self.se = se
@@ -106,6 +110,7 @@ class Facts:
         self._merged: dict[Expr, Bounds] = {}  # the general bounds that each of those has been narrowed by
 
     def bounds(self, expr: Expr) -> Bounds:
+        """The expression's bounds, narrowed by the facts. LLVM: `applyLoopGuards` serves the same purpose."""
         general = self.se.bounds(expr)
         if not self.facts or expr.kind == "constant":
             return general
@@ -127,7 +132,7 @@ class Facts:
         return self._bounds[expr]
 
     def trailing_zeros(self, expr: Expr) -> int:
-        """Also from facts such as `x urem 4 == 0`."""
+        """How many low bits are known to be zero, also from facts such as `x urem 4 == 0`."""
         count = self.se.bounds.trailing_zeros(expr)
         if expr.kind in ("add", "zext", "sext") and expr.size < _LARGEST_SEARCHED:
             count = max(count, min(map(self.trailing_zeros, expr.operands)))
@@ -138,7 +143,7 @@ class Facts:
         return count
 
     def holds(self, predicate: str, left: Expr, right: Expr) -> bool:
-        """True only if it is proved; False says nothing."""
+        """True if the compare is proved. False means only "not proved". LLVM: `isImpliedCond`."""
         if (predicate, left, right) in self.facts:
             return True
         if predicate == "eq":
@@ -151,7 +156,7 @@ class Facts:
         return gap >= predicates.is_strict(predicate) or (gap == 0 and ("ne", low, high) in self.facts)
 
     def _gap(self, low: Expr, high: Expr, signed: bool) -> int:
-        """A lower bound on high - low as exact integers, by way of at most one fact."""
+        """A lower bound on `high - low`, without wrapping. It may use one fact: `low <= a < b <= high` gives 1."""
         gap = self._plain_gap(low, high, signed)
         for fact in self.facts if gap < 1 else ():
             if fact.left.width == low.width and self._says_less(fact, signed):
@@ -164,6 +169,7 @@ class Facts:
         return gap
 
     def _says_less(self, fact: Fact, signed: bool) -> bool:
+        """Whether the fact implies `left <= right` in the signed, or the unsigned, order."""
         if predicates.is_equality(fact.predicate) or not predicates.is_less(fact.predicate):
             return fact.predicate == "eq"
         # The two orders agree on numbers of one sign.
@@ -172,6 +178,7 @@ class Facts:
         return predicates.is_signed(fact.predicate) == signed or alike
 
     def _plain_gap(self, low: Expr, high: Expr, signed: bool) -> int:
+        """A lower bound on `high - low` from bounds and flags alone. LLVM: `isKnownViaNonRecursiveReasoning`."""
         (low_least, low_most), (high_least, high_most) = self.bounds(low).of(signed), self.bounds(high).of(signed)
         gap, flag, sign = high_least - low_most, wrap_flag(signed), "s" if signed else "u"
         if (offset := constant_difference(high, low)) is not None:
@@ -208,7 +215,7 @@ class Facts:
 
 
 def _allowed(predicate: str, other: Bounds) -> Range:
-    """The values that stand in this relation to some value within the bounds."""
+    """Each x for which `x predicate y` holds for some y in `other`. LLVM: `ConstantRange::makeAllowedICmpRegion`."""
     width = other.width
     least, most = other.of(predicates.is_signed(predicate))
     if predicate == "eq":

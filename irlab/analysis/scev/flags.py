@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
 
 
+def check_name(source: Source) -> str:
+    return "by-" + source.replace(" ", "-")
+
+
 def _can_step(se: ScalarEvolution, expr: Expr, values: Interval, signed: bool) -> bool:
     return fits(exact("add", [values, se.bounds(expr.step).of(signed)]), expr.width, signed)
 
@@ -23,21 +27,26 @@ def _spell(values: Interval) -> str:
 
 
 def by_trip_count(se: ScalarEvolution, expr: Expr, signed: bool) -> tuple[bool, str]:
+    """The loop ends before the addrec can leave its type. LLVM tests this in `getZeroExtendExprImpl` and its twin."""
     assert expr.loop
     if (reach := travel(se, expr, signed, signed)) is None:
-        return False, "no limit on the number of trips is known"
+        return False, "the backedge-taken count has no known limit"
     return fits(reach, expr.width, signed), f"{se.trip_count(expr.loop).most} steps or fewer keep it {_spell(reach)}"
 
 
 def by_range(se: ScalarEvolution, expr: Expr, signed: bool) -> tuple[bool, str]:
+    """One more step fits, from any value that it takes. LLVM: `proveNoWrapViaConstantRanges`."""
     values = se.bounds(expr).of(signed)
     return _can_step(se, expr, values, signed), f"its values are {_spell(values)}"
 
 
 def by_induction(se: ScalarEvolution, expr: Expr, signed: bool) -> tuple[bool, str]:
-    """A step is taken only on the back edge, where the loop's guards are known to have passed."""
+    """One more step fits, from any value with which the loop's conditions let it take the backedge.
+
+    LLVM: `proveNoSignedWrapViaInduction`, `proveNoUnsignedWrapViaInduction`.
+    """
     values = values_on_backedge(se, expr, signed)
-    return _can_step(se, expr, values, signed), f"when the loop goes round it is {_spell(values)}"
+    return _can_step(se, expr, values, signed), f"when the backedge is taken it is {_spell(values)}"
 
 
 def values_on_backedge(se: ScalarEvolution, expr: Expr, signed: bool) -> Interval:
@@ -53,6 +62,7 @@ def values_on_backedge(se: ScalarEvolution, expr: Expr, signed: bool) -> Interva
 
 
 def attempts(se: ScalarEvolution, expr: Expr, signed: bool, try_hard: bool) -> Iterator[tuple[Source, bool, str]]:
+    """Each proof in turn, the cheap ones first: its name, whether it succeeds, and why."""
     yield "trip count", *by_trip_count(se, expr, signed)
     yield "range", *by_range(se, expr, signed)
     if try_hard:
@@ -76,6 +86,7 @@ class FlagProver:
         self.tried: dict[tuple[Expr, str, bool, bool], None] = {}
 
     def give(self, expr: Expr, flag: str, source: Source, reason: str) -> None:
+        """Set a flag, with its reason. LLVM: `setNoWrapFlags`."""
         if flag in expr.flags:
             return
         expr.flags[flag] = Provenance(source, reason, self.query)
@@ -90,7 +101,7 @@ class FlagProver:
             self.give(expr, "nuw", "other flags", "it has nsw, and neither its start nor its step is negative")
 
     def prove(self, expr: Expr, signed: bool, try_hard: bool = True) -> bool:
-        """Whether a sum, product or addrec has the flag, after trying to prove it. Induction is the costly way."""
+        """Whether a sum, product or addrec has nsw or nuw, after trying to prove it. `try_hard` allows induction."""
         flag = wrap_flag(signed)
         if flag in expr.flags:
             return True
@@ -104,13 +115,15 @@ class FlagProver:
         ):
             self.tried[attempt] = None
             for source, proved, reason in attempts(self.se, expr, signed, try_hard):
-                if self.se.trace.check(proved, f"{source} shows that {expr} has {flag}", expr.loop.header, reason):
+                if self.se.trace.check(
+                    proved, f"{source} shows that {expr} has {flag}", expr.loop.header, reason, name=check_name(source)
+                ):
                     self.give(expr, flag, source, reason)
                     break
         return flag in expr.flags
 
     def prove_cheaply(self, expr: Expr) -> None:
-        """What every value's addrec gets without being asked."""
+        """Try the proofs that every new addrec gets, whether or not a query needs its flags."""
         assert expr.loop
         for signed in (False, True):
             self.prove(expr, signed, try_hard=False)
@@ -120,4 +133,4 @@ class FlagProver:
             and most is not None
             and most * max(map(abs, self.se.bounds(expr.step).signed)) < 1 << expr.width
         ):
-            self.give(expr, "nw", "trip count", f"{most} steps or fewer do not make a full circle")
+            self.give(expr, "nw", "trip count", f"{most} steps or fewer cannot wrap it past its start")

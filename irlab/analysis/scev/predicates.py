@@ -1,4 +1,4 @@
-"""Compares on addrecs: those that always give one answer, and those that give the same on every trip."""
+"""Compares on addrecs: those that always give one answer, and those that give the same in every iteration."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
 
 def holds_at(se: ScalarEvolution, predicate: str, left: Expr, right: Expr, place: Instruction) -> bool:
+    """Whether the compare is proved true whenever `place` runs. LLVM: `isKnownPredicateAt`, `isKnownViaInduction`."""
     if se.guards.at(place).holds(predicate, left, right):
         return True
-    # By induction: true on the way into the loop, and true of the next values whenever it goes round.
+    # By induction: true on the way into the loop, and true of the next values whenever the backedge is taken.
     for loop in dict.fromkeys(side.loop for side in (left, right) if side.loop):
         moving = [side.is_affine and side.loop is loop for side in (left, right)]
         if all(moves or se.exprs.is_available(side, loop) for side, moves in zip((left, right), moving, strict=True)):
@@ -30,37 +31,42 @@ def holds_at(se: ScalarEvolution, predicate: str, left: Expr, right: Expr, place
 
 
 def turns_true(se: ScalarEvolution, predicate: str, counter: Expr) -> bool | None:
-    """Against a fixed bound: True if the compare can only go from false to true, False if only the other way."""
-    if predicates.is_equality(predicate):
+    """Which way `counter predicate bound` can change as the loop runs, for an invariant bound.
+
+    True: only from false to true, as `{0,+,1}<nuw> ugt %n`. False: only from true to false. None: not known.
+    LLVM: `getMonotonicPredicateType`.
+    """
+    if not se.trace.check(not predicates.is_equality(predicate), "it is not `eq` or `ne`", name="is-ordering"):
         return None
     signed = predicates.is_signed(predicate)
     flag, (least, most) = wrap_flag(signed), se.bounds(counter.step).of(signed)
-    if not se.trace.check(flag in counter.flags, f"{counter} has {flag}, so that `{predicate}` changes at most once"):
+    if not se.trace.check(
+        flag in counter.flags, f"{counter} has {flag}, so that `{predicate}` changes at most once", name="is-monotonic"
+    ):
         return None
-    return None if least < 0 < most else (least >= 0) != predicates.is_less(predicate)
+    if not se.trace.check(not least < 0 < most, f"the sign of the step {counter.step} is known", name="step-has-sign"):
+        return None
+    return (least >= 0) != predicates.is_less(predicate)
 
 
 def is_invariant(se: ScalarEvolution, predicate: str, counter: Expr, bound: Expr, compare: Instruction) -> bool:
-    """Whether comparing the counter's start with the bound gives the same answer."""
-    trace, loop = se.trace, counter.loop
+    """Whether comparing the counter's start with the bound gives the same answer. LLVM: `getLoopInvariantPredicate`."""
+    check, loop = se.trace.check, counter.loop
     assert loop
     if (rises := turns_true(se, predicate, counter)) is None:
         return False
-    # If the loop goes on only with the answer that can no longer change, no trip sees a change.
+    # If the loop goes on only with the answer that can no longer change, no iteration sees a change.
     final = predicate if rises else predicates.inverse(predicate)
-    if trace.check(
-        se.guards.at_backedge(loop).holds(final, counter, bound),
-        f"the loop goes round only if `{final}` holds",
-        compare,
-    ):
+    is_guarded = se.guards.at_backedge(loop).holds(final, counter, bound)
+    if check(is_guarded, f"the backedge is taken only if `{final}` holds", compare, name="guards-backedge"):
         return True
-    # Going up with both flags, the counter keeps its sign. If that is negative, `ult` is false on every trip.
+    # Going up with both flags, the counter keeps its sign. If that is negative, `ult` is false in every iteration.
     # If not, `ult` is the same as `slt`, which is known to be true here, and so was true at the start.
-    signed = predicates.other_signedness(predicate)
+    signed, step = predicates.other_signedness(predicate), counter.step
     return (
-        trace.check(predicate in ("ult", "ule"), "the predicate is `ult` or `ule`", compare)
-        and trace.check(se.bounds(counter.step).signed[0] > 0, f"the step {counter.step} is positive", compare)
-        and trace.check("nsw" in counter.flags, f"{counter} has nsw too, so that it never changes sign", compare)
-        and trace.check(se.bounds(bound).signed[0] >= 0, f"the bound {bound} is not negative", compare)
-        and trace.check(holds_at(se, signed, counter, bound, compare), f"`{signed}` is known to hold here", compare)
+        check(predicate in ("ult", "ule"), "the predicate is `ult` or `ule`", compare, name="ult-or-ule")
+        and check(se.bounds(step).signed[0] > 0, f"the step {step} is positive", compare, name="positive-step")
+        and check("nsw" in counter.flags, f"{counter} has nsw too, so it never changes sign", compare, name="has-nsw")
+        and check(se.bounds(bound).signed[0] >= 0, f"the bound {bound} is not negative", compare, name="bound-sign")
+        and check(holds_at(se, signed, counter, bound, compare), f"`{signed}` is known here", compare, name="signed")
     )

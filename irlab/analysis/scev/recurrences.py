@@ -1,4 +1,8 @@
-"""From a phi to an addrec: let the phi stand for itself, and see what one trip round the loop adds to it."""
+"""From a phi to an addrec: treat the phi as an unknown, and see what one iteration adds to it.
+
+%i = phi i32 [ 5, %entry ], [ %next, %loop ]
+%next = add i32 %i, 2                               %next is (2 + %i), so %i is {5,+,2}<%loop>
+"""
 
 from __future__ import annotations
 
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def of_phi(se: ScalarEvolution, phi: Instruction) -> Expr | None:
+    """The phi's expression, or None if it has no formula. LLVM: `createNodeForPHI`."""
     values = {value for value in phi.operands if value is not phi}
     if len(values) == 1 and se.tree.is_available(only := next(iter(values)), phi):
         return se.of(only)
@@ -28,9 +33,12 @@ def of_phi(se: ScalarEvolution, phi: Instruction) -> Expr | None:
 
 
 def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | None:
+    """LLVM: `createAddRecFromPHI`."""
     pairs = list(zip(phi.operands, phi.incoming, strict=True))
     starts, updates = ({value for value, source in pairs if (source in loop) == inside} for inside in (False, True))
-    if not se.trace.check(len(starts) == len(updates) == 1, f"{phi.ref} has one start and one next value", phi):
+    if not se.trace.check(
+        len(starts) == len(updates) == 1, f"{phi.ref} has one start and one next value", phi, name="one-start-one-next"
+    ):
         return None
     start, update = se.of(starts.pop()), updates.pop()
     with se.analysing(phi) as retract:
@@ -38,25 +46,25 @@ def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | 
         terms = following.operands if following.kind == "add" else (following,)  # `phi + 0` is just the phi
         step = minus(se, following, itself) if itself in terms else None
         is_regular = step is not None and (se.exprs.is_available(step, loop) or step.loop is loop)
-        statement = f"each trip adds to {phi.ref} an amount that is fixed, or is an addrec itself"
-        se.trace.check(is_regular, statement, [phi, update], f"its next value is {following}")
+        statement = f"each iteration adds to {phi.ref} an amount that is fixed, or is an addrec itself"
+        se.trace.check(is_regular, statement, [phi, update], f"its next value is {following}", name="regular-step")
         if step is not None and is_regular:
             retract()
             result = addrec(se, [start, *(step.operands if step.loop is loop else [step])], loop)
         elif following.is_affine and following.loop is loop and add(se, start, following.step) is following.start:
-            retract()  # the phi follows another addrec, one trip behind
+            retract()  # the phi follows another addrec, one iteration behind
             se.values.trailing_phis.add(phi)
             result = addrec(se, [start, following.step], loop)
         else:
             return None
     if result.is_affine and result.loop is loop and isinstance(update, Instruction):
         se.values.phi_recurrences.setdefault((loop, result.step), result)
-        _believe_update(se, phi, update, result, loop)
+        _copy_update_flags(se, phi, update, result, loop)
     return result
 
 
-def _believe_update(se: ScalarEvolution, phi: Instruction, update: Instruction, result: Expr, loop: Loop) -> None:
-    """Take over the flags of `%next = add nsw %phi, step`."""
+def _copy_update_flags(se: ScalarEvolution, phi: Instruction, update: Instruction, result: Expr, loop: Loop) -> None:
+    """Copy the flags of `%next = add nsw %phi, step` to the addrec, if `poison.py` allows it."""
     bases = update.operands if update.opcode == "add" else update.operands[:1]
     if phi not in bases or update.opcode not in ("add", "sub", "getelementptr") or not update.flags:
         return
@@ -69,15 +77,20 @@ def _believe_update(se: ScalarEvolution, phi: Instruction, update: Instruction, 
             flags = {"nsw"}
         else:
             flags = {"nw"} if update.nsw and result.step.kind == "constant" else set()
-    victim = poison.victim_before_backedge(update, loop, se.tree) or poison.victim_on_every_trip(phi, loop, se.tree)
-    if se.trace.check(victim, f"poison from {update.ref} would be undefined behaviour if the loop went on", update):
+    ub_user = poison.ub_before_backedge(update, loop, se.tree) or poison.ub_in_every_iteration(phi, loop, se.tree)
+    if se.trace.check(
+        ub_user,
+        f"poison from {update.ref} would be undefined behaviour if the backedge were taken",
+        update,
+        name="poison-is-ub",
+    ):
         for flag in sorted(flags, reverse=True):
-            reason = f"{update.ref} promises it, and its poison would be undefined behaviour at `{victim}`"
+            reason = f"{update.ref} promises it, and its poison would be undefined behaviour at `{ub_user}`"
             se.flags.give(result, flag, "IR flag", reason)
 
 
 def _of_join(se: ScalarEvolution, phi: Instruction) -> Expr | None:
-    """After an if and an else, a phi is a select on the branch's condition."""
+    """After an if and an else, a phi is a select on the branch's condition. LLVM: `createNodeFromSelectLikePHI`."""
     guard = se.tree.parent.get(phi.parent)
     if len(phi.operands) != 2 or not guard or guard.terminator.opcode != "br" or len(set(guard.successors)) != 2:
         return None

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 def translate(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr | None:
+    """`shl i32 %x, 2` is `(4 * %x)`, and so on. LLVM: `createSCEV`."""
     opcode, operands = operator.opcode, operator.operands
     if isinstance(operator, Instruction) and operator.call:
         return _intrinsic(se, operator)
@@ -87,7 +88,7 @@ def _masked(se: ScalarEvolution, expr: Expr, mask: int, known: KnownBits) -> Exp
 
 
 def _field(se: ScalarEvolution, expr: Expr, low: int, high: int) -> Expr:
-    """Bits `low` up to `high`, in their place."""
+    """Only the bits from `low` to `high - 1`, left in place: `x & 12` is `4 * zext(trunc(x /u 4))`."""
     if low == high:
         return constant(se, 0, expr.width)
     factor, rest = split_factor(se, expr)
@@ -105,19 +106,20 @@ def _inherit_flags(
     operands: tuple[Expr, Expr],
     result: Expr,
 ) -> None:
-    """Give `result` the instruction's flags, if they speak of the same sum or product and may be believed."""
+    """Copy the instruction's nuw and nsw to its expression, where that is sound. LLVM: `getNoWrapFlagsFromUB`."""
     wanted = [flag for flag in sorted(flags) if flag in ("nuw", "nsw") and _carries_over(flag, kind, operands, result)]
-    if wanted and (victim := _victim(se, source, operands)):
+    if wanted and (ub_user := _ub_if_poison(se, source, operands)):
         for flag in wanted:
-            reason = f"{source.ref} has {flag}, and its poison would be undefined behaviour at `{victim}`"
+            reason = f"{source.ref} has {flag}, and its poison would be undefined behaviour at `{ub_user}`"
             se.flags.give(result, flag, "IR flag", reason)
 
 
 def _carries_over(flag: str, kind: str, operands: tuple[Expr, Expr], result: Expr) -> bool:
+    """Whether a flag on the operation still applies to `result`, whose terms may have been regrouped."""
     if result.kind == kind:
         inner = (part for e in operands for part in (e.operands if e.kind == kind and flag in e.flags else [e]))
         return sorted(part.serial for part in inner) == sorted(part.serial for part in result.operands)
-    # An addrec that does not wrap, moved or scaled without wrapping on each trip, does not wrap either.
+    # An addrec that does not wrap, moved or scaled without wrapping in each iteration, does not wrap either.
     counter, other = operands if operands[0].loop is result.loop else operands[::-1]
     if not (
         result.is_affine and counter.loop is result.loop and flag in counter.flags and other.loop is not result.loop
@@ -133,20 +135,28 @@ def _carries_over(flag: str, kind: str, operands: tuple[Expr, Expr], result: Exp
     return step * factor == new_step
 
 
-def _victim(se: ScalarEvolution, source: Instruction, operands: tuple[Expr, ...]) -> Instruction | None:
-    """The expression has a value from where its last part is defined, so the victim must be sure to run from there."""
+def _ub_if_poison(se: ScalarEvolution, source: Instruction, operands: tuple[Expr, ...]) -> Instruction | None:
+    """An instruction that has undefined behaviour if `source` is poison, and runs whenever the operands are defined.
+
+        %x = load i32, ptr %p           (1 + %x) has a value from here on,
+        %a = add nsw i32 %x, 1
+        %q = udiv i32 1, %a             and nothing can keep this from running, so it is the answer
+
+    LLVM: `isSCEVExprNeverPoison`.
+    """
     latest, loop = se.tree.function.entry.first or source, None
     for part in (part for operand in operands for part in operand.parts()):
         place = part.loop.header.first if part.loop else part.value
         if isinstance(place, Instruction) and (place is latest or se.tree.is_available(latest, place)):
             latest, loop = place, part.loop
     if loop and source in loop:
-        return poison.victim_on_every_trip(source, loop, se.tree)
+        return poison.ub_in_every_iteration(source, loop, se.tree)
     is_parts_own = any(part.value is latest for operand in operands for part in operand.parts())
-    return poison.victim_after(source, (latest.next or latest) if is_parts_own else latest)
+    return poison.ub_after(source, (latest.next or latest) if is_parts_own else latest)
 
 
 def _address(se: ScalarEvolution, gep: Instruction | ConstantExpr) -> Expr:
+    """The base plus each index times its stride. LLVM: `getGEPExpr`."""
     base = se.of(gep.operands[0])
     offset = constant(se, 0, base.width)
     flags = frozenset({"nuw"} & gep.flags | ({"nsw"} if gep.flags & {"inbounds", "nusw"} else set()))
@@ -187,7 +197,7 @@ def _intrinsic(se: ScalarEvolution, call: Instruction) -> Expr | None:
 
 
 def choice(se: ScalarEvolution, condition: Value, then: Value, otherwise: Value) -> Expr | None:
-    """A select, or a phi that acts as one. `a > b ? a + x : b + x` is `max(a, b) + x`."""
+    """A select, or a phi like one: `a > b ? a + x : b + x` is `max(a, b) + x`. LLVM: `createNodeForSelectOrPHI`."""
     yes, no = se.of(then), se.of(otherwise)
     if isinstance(condition, ConstantInt):
         return yes if condition.value else no

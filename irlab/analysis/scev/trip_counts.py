@@ -1,4 +1,9 @@
-"""How often a loop takes its back edge: each exit's count, and the least of those."""
+"""Backedge-taken counts. Each exit has a count, and the loop's is the least of them.
+
+%next = add i8 %i, 2                    {2,+,2}
+%go = icmp ult i8 %next, 10             true for 2, 4, 6 and 8
+br i1 %go, label %loop, label %exit     so the backedge is taken 4 times, and there are 5 iterations
+"""
 
 from __future__ import annotations
 
@@ -25,7 +30,7 @@ MOST_EXITS = 32  # of one loop; their counts are compared in pairs
 
 
 class TripCount(NamedTuple):
-    """Back edges taken, which is one fewer than the times that the header runs. None is "not known"."""
+    """A backedge-taken count: one less than the number of iterations. None is "not known". LLVM: `ExitLimit`."""
 
     exact: Expr | None = None  # if the loop is left by an exit, and not by a call that never returns
     most: int | None = None
@@ -54,6 +59,7 @@ class LoopCounts:
 
 
 def compute(se: ScalarEvolution, loop: Loop) -> TripCount:
+    """LLVM: `computeBackedgeTakenCount`."""
     counts = [TripCount()] if len(loop.exiting) > MOST_EXITS else []  # stands for those that are not looked at
     for block in loop.exiting[:MOST_EXITS]:
         stays = [target in loop for target in block.successors]
@@ -67,11 +73,12 @@ def compute(se: ScalarEvolution, loop: Loop) -> TripCount:
 
 def describe(count: TripCount) -> str:
     if count.exact:
-        return f"{count.exact} back edges"
-    return "an unknown number of back edges" if count.most is None else f"at most {count.most} back edges"
+        return f"{count.exact} backedges"
+    return "an unknown number of backedges" if count.most is None else f"at most {count.most} backedges"
 
 
 def _first_of(se: ScalarEvolution, counts: list[TripCount], kind: str) -> TripCount:
+    """The count of a loop that ends as soon as any of these counts is reached."""
     most = min((count.most for count in counts if count.most is not None), default=None)
     exact = [count.exact for count in counts if count.exact]
     if not counts or len(exact) < len(counts):
@@ -81,15 +88,19 @@ def _first_of(se: ScalarEvolution, counts: list[TripCount], kind: str) -> TripCo
 
 
 def of_exit(se: ScalarEvolution, loop: Loop, block: Block) -> TripCount:
-    # A test that some trips skip could miss its moment.
-    on_every_trip = all(se.tree.dominates(block, latch) for latch in loop.latches)
-    if not on_every_trip or block.terminator.opcode != "br":
+    """How often the backedge is taken before the loop leaves from `block`. LLVM: `computeExitLimit`."""
+    # A test that some iterations skip may be skipped in just the one in which it would exit.
+    always_runs = all(se.tree.dominates(block, latch) for latch in loop.latches)
+    if not always_runs or block.terminator.opcode != "br":
         return TripCount()
     return _while(se, loop, block.terminator.operands[0], block.successors[0] in loop, len(loop.exiting) == 1)
 
 
 def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone: bool, depth: int = 0) -> TripCount:
-    """The count for a loop that goes on while `condition` is `holds`. `alone` says that nothing else can end it."""
+    """The count of a loop that continues while `condition` has the value `holds`.
+
+    `alone` says that nothing else can end the loop. LLVM: `computeExitLimitFromCond`.
+    """
     if parts := parts_of(condition, holds, depth):
         neutral = ConstantInt(condition.type, parts.holds == parts.each)  # `and true` or `or false`
         operands = [operand for operand in parts.operands if operand != neutral] or [parts.operands[0]]
@@ -117,6 +128,7 @@ def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone
 
 
 def _while_compare(se: ScalarEvolution, loop: Loop, predicate: str, left: Expr, right: Expr, alone: bool) -> TripCount:
+    """The count of a loop that continues while `left predicate right`. LLVM: `computeExitLimitFromICmp`."""
     first = [side.start if side.loop is loop else side for side in (left, right)]
     if all(se.exprs.is_available(side, loop) for side in first) and se.is_known(predicates.inverse(predicate), *first):
         return TripCount(constant(se, 0, left.width))
@@ -151,7 +163,10 @@ def _furthest(values: Interval, direction: int) -> int:
 
 
 def _leaving(se: ScalarEvolution, counter: Expr, inside: Range) -> Expr | None:
-    """All is constant: the steps to the end of the range, unless the last one jumps the gap."""
+    """The steps until an addrec of constants leaves the range; None if the step that should leave it wraps back in.
+
+    LLVM: `SCEVAddRecExpr::getNumIterationsInRange`.
+    """
     if counter.start.number not in inside:
         return constant(se, 0, counter.width)
     step, place = counter.step.constant or 1, (counter.start.number - inside.low) % (1 << counter.width)
@@ -160,7 +175,7 @@ def _leaving(se: ScalarEvolution, counter: Expr, inside: Range) -> Expr | None:
 
 
 def _until_zero(se: ScalarEvolution, loop: Loop, distance: Expr, alone: bool) -> TripCount:
-    """Solve start + count * step = 0, modulo 2 ** width."""
+    """Solve start + count * step = 0, modulo 2 ** width. LLVM: `howFarToZero`."""
     if not (distance.is_affine and distance.loop is loop and (step := distance.step.constant)):
         return TripCount()
     width, minus_start = distance.width, mul(se, constant(se, -1, distance.width), distance.start)
@@ -177,7 +192,10 @@ def _until_zero(se: ScalarEvolution, loop: Loop, distance: Expr, alone: bool) ->
 def _until_past(
     se: ScalarEvolution, counter: Expr, bound: Expr, direction: int, signed: bool, alone: bool
 ) -> TripCount:
-    """`counter < bound` going up (direction 1), or `counter > bound` going down (-1)."""
+    """The count of `counter < bound` counting up (direction 1), or of `counter > bound` counting down (-1).
+
+    It is the distance divided by the step, rounded up. LLVM: `howManyLessThans`, `howManyGreaterThans`.
+    """
     loop, width, start = counter.loop, counter.width, counter.start
     assert loop
     entry = se.guards.at_entry(loop)

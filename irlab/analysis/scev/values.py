@@ -36,7 +36,7 @@ class ValueMap:
         """Translate operands first, from a stack, because chains can be long. LLVM: `createSCEVIter`."""
         if isinstance(root, Undef):
             return self.se.exprs.unknown(root)
-        stack = [root]
+        stack = [] if root in self.cache else [root]
         while stack:
             value = stack[-1]
             needed = [] if value in self.cache else [v for v in self._inputs(value) if v not in self.cache]

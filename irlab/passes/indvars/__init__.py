@@ -44,6 +44,7 @@ _LLVM_22 = Decisions()
 
 
 def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22) -> None:
+    """LLVM: `IndVarSimplify::run`, after `simplifyLoop`."""
     tree = DominatorTree(function)
     # A new block belongs to the loops around it, so inner loops are reshaped after the outer ones.
     reshaped = [simplify_loop(loop, trace) for loop in Loops(tree).all]
@@ -57,6 +58,8 @@ def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22
             if se.can_describe(phi.type):
                 with trace.scope(f"simplify the users of {phi.ref}", phi):
                     _simplify_users(phi, loop, se, decisions)
+            else:
+                trace.note(f"{phi.ref} is {phi.type}, which scalar evolution does not describe", phi)
         fold_exits(loop, se)
         simplify_exit_tests(loop, se)
 
@@ -70,6 +73,7 @@ def _innermost_first(loops: list[Loop]) -> list[Loop]:
 
 
 def _simplify_users(phi: Instruction, loop: Loop, se: ScalarEvolution, decisions: Decisions) -> None:
+    """Visit the phi's users, and the users of those that are addrecs too. LLVM: `SimplifyIndvar::simplifyUsers`."""
     trace, seen = se.trace, {phi}
 
     def new_users(value: Instruction) -> list[Instruction]:
@@ -95,7 +99,9 @@ def _simplify_users(phi: Instruction, loop: Loop, se: ScalarEvolution, decisions
             elif se.can_describe(user.type):
                 if user.opcode in ARITHMETIC:
                     strengthen(user, se)
-                if trace.check(se.of(user).loop is loop, f"{user.ref} is an addrec of this loop too", user):
+                if trace.check(
+                    se.of(user).loop is loop, f"{user.ref} is an addrec of this loop too", user, name="is-addrec"
+                ):
                     worklist.push(new_users(user))
             else:
                 trace.note(f"there is nothing to simplify in a {user.opcode}", user)

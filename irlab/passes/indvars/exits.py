@@ -1,4 +1,4 @@
-"""Exit tests: those that the trip counts or the guards decide, and those that are wider than they need be."""
+"""Exit tests: fold those whose answer is known, and narrow those on a zext. LLVM: IndVarSimplify.cpp."""
 
 from irlab.analysis.loops import Loop
 from irlab.analysis.scev.casts import resize
@@ -13,37 +13,60 @@ from irlab.passes.indvars.users import constant_answer
 
 
 def simplify_exit_tests(loop: Loop, se: ScalarEvolution) -> None:
-    """The compares that no induction variable led to."""
+    """Fold or narrow the exits' compares. This reaches those that are not users of an induction variable."""
     for block in loop.exiting:
-        branch = block.terminator
-        compare = branch.operands[0]
-        if branch.opcode != "br" or not isinstance(compare, Instruction) or compare.opcode != "icmp":
-            continue
-        if compare not in loop or compare.use_count > 1 or not se.can_describe(compare.operands[0].type):
-            continue
-        left, right = se.sides(compare)
-        answer = None
-        if loop not in (left.loop, right.loop):
-            with se.asked(f"whether {compare.ref} always has one answer", compare):
-                answer = constant_answer(compare, left, right, loop, se)
-        if answer is None:
-            _narrow(compare, loop, se)
-        else:
-            _decide(branch, answer, loop, se)
+        if compare := _exit_compare(block, loop, se):
+            left, right = se.sides(compare)
+            answer = None
+            if loop not in (left.loop, right.loop):  # a compare on an addrec was asked this as a user
+                with se.asked(f"whether {compare.ref} always has one answer", compare):
+                    answer = constant_answer(compare, left, right, loop, se)
+            if answer is None:
+                _narrow(block.terminator, compare, loop, se)
+            else:
+                _decide(block.terminator, answer, loop, se)
 
 
-def _narrow(compare: Instruction, loop: Loop, se: ScalarEvolution) -> None:
-    """`icmp (zext X), N` becomes `icmp X, (trunc N)` if N fits, which puts the cast outside the loop."""
+def _exit_compare(block: Block, loop: Loop, se: ScalarEvolution) -> Instruction | None:
+    branch, test = block.terminator, block.terminator.operands[0]
+    match branch.opcode, test:
+        case "br", Instruction(opcode="icmp", operands=[left, _]) as icmp if icmp in loop and icmp.use_count == 1:
+            compare = icmp if se.can_describe(left.type) else None
+        case _:
+            compare = None
+    statement = f"{block.ref} ends in a br that is the only user of an icmp in the loop, of integers or plain pointers"
+    se.trace.check(compare, statement, [branch, test], name="exit-is-compare")
+    return compare
+
+
+def _narrow(branch: Instruction, compare: Instruction, loop: Loop, se: ScalarEvolution) -> None:
+    """`icmp (zext X), N` becomes `icmp X, (trunc N)` if N fits, which puts the cast outside the loop.
+
+    LLVM: `canonicalizeExitCondition`.
+    """
+    check, about, entries = se.trace.check, [branch, compare], loop.entries
     side = 0 if compare.operands[0] in loop else 1
     wide, bound = compare.operands[side], compare.operands[1 - side]
-    if not (isinstance(wide, Instruction) and wide.opcode == "zext" and wide in loop and bound not in loop):
+    is_widened = isinstance(wide, Instruction) and wide.opcode == "zext" and wide in loop and bound not in loop
+    has_place = len(entries) == 1 and bound is not entries[0].terminator
+    if not (
+        check(
+            is_widened,
+            f"{compare.ref} compares a zext in the loop with a value from outside",
+            about,
+            name="exit-has-zext",
+        )
+        and check(
+            not predicates.is_equality(compare.predicate), "it is not `eq` or `ne`", about, name="exit-is-ordering"
+        )
+        and check(has_place, f"a trunc of {bound.ref} can go before the loop", about, name="place-for-trunc")
+    ):
         return
-    narrow, entries = wide.operands[0], loop.entries
-    if predicates.is_equality(compare.predicate) or len(entries) != 1 or bound is entries[0].terminator:
-        return
+    assert isinstance(wide, Instruction)
+    narrow = wide.operands[0]
     with se.asked(f"whether {bound.ref} fits in {narrow.type}", compare):
         fits = se.guards.at_entry(loop).bounds(se.of(bound)).fits(narrow.type.width, signed=False)
-    if se.trace.check(fits, f"{bound.ref} fits in {narrow.type}", compare):
+    if se.trace.check(fits, f"{bound.ref} fits in {narrow.type}", compare, name="bound-fits"):
         if isinstance(bound, ConstantInt):
             compare.set_operand(1 - side, ConstantInt(narrow.type, bound.value))
         else:
@@ -55,6 +78,7 @@ def _narrow(compare: Instruction, loop: Loop, se: ScalarEvolution) -> None:
 
 
 def _decide(branch: Instruction, answer: bool, loop: Loop, se: ScalarEvolution) -> None:
+    """Make the branch's condition the constant `answer`."""
     condition, is_taken = branch.operands[0], answer != (branch.successors[0] in loop)
     branch.set_operand(0, ConstantInt(condition.type, answer))
     if isinstance(condition, Instruction) and not condition.use_count and condition.opcode == "icmp":
@@ -64,21 +88,33 @@ def _decide(branch: Instruction, answer: bool, loop: Loop, se: ScalarEvolution) 
 
 
 def fold_exits(loop: Loop, se: ScalarEvolution) -> None:
-    # Exits that have a count run on every trip, so they come in the order in which they run.
+    """Fold each exit that is taken in the first iteration, or that another exit always comes before.
+
+    LLVM: `optimizeLoopExits`.
+    """
+    check, exits = se.trace.check, loop.exiting[:MOST_EXITS]
+    if len(loop.exiting) > MOST_EXITS:
+        se.trace.note(f"only the first {MOST_EXITS} exits of {loop} are counted", loop.header)
+    # Exits that have a count run in every iteration, so they come in the order in which they run.
     with se.asked(f"when each exit of {loop} is taken", loop.header):
-        counts = {block: count for block in loop.exiting[:MOST_EXITS] if (count := of_exit(se, loop, block).exact)}
-    for block, count in counts.items():
-        branch = block.terminator
+        counts = {block: count for block in exits if (count := of_exit(se, loop, block).exact)}
+    for block in exits:
+        branch, exit = block.terminator, f"the exit in {block.ref}"
         condition = branch.operands[0]
-        if not isinstance(condition, Instruction) or se.loops.of(block) is not loop:
-            continue
-        is_taken = count.constant == 0
-        is_decided = is_taken or _is_beaten(block, counts, loop, se)
-        if se.trace.check(is_decided, f"the exit in {block.ref} is taken at once, or never", [condition, branch]):
-            _decide(branch, is_taken != (branch.successors[0] in loop), loop, se)
+        if (
+            check(block in counts, f"{exit} has an exact count", branch, name="exit-has-count")
+            and check(
+                isinstance(condition, Instruction), "its condition is an instruction", branch, name="exit-is-computed"
+            )
+            and check(se.loops.of(block) is loop, "it is not in an inner loop", branch, name="exit-in-own-loop")
+        ):
+            is_taken = counts[block].constant == 0
+            is_decided = is_taken or _another_exits_first(block, counts, loop, se)
+            if check(is_decided, f"{exit} is taken at once, or never", [condition, branch], name="exit-is-decided"):
+                _decide(branch, is_taken != (branch.successors[0] in loop), loop, se)
 
 
-def _is_beaten(block: Block, counts: dict[Block, Expr], loop: Loop, se: ScalarEvolution) -> bool:
+def _another_exits_first(block: Block, counts: dict[Block, Expr], loop: Loop, se: ScalarEvolution) -> bool:
     width = max(count.width for count in counts.values())
     own = resize(se, counts[block], width)
     for other, count in counts.items():

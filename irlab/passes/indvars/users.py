@@ -1,4 +1,4 @@
-"""What can be done to one user of an induction variable."""
+"""What can be done to one user of an induction variable. LLVM: SimplifyIndVar.cpp."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,7 @@ FlagSource = Callable[[ScalarEvolution, Expr, Instruction], None]
 
 
 def strengthen(operation: Instruction, se: ScalarEvolution) -> None:
-    """Add nuw and nsw where the operation cannot wrap."""
+    """Add nuw and nsw where the operation cannot wrap. LLVM: `strengthenOverflowingOperation`."""
     for signed in (False, True):
         if (flag := wrap_flag(signed)) in operation.flags:
             continue
@@ -33,57 +33,80 @@ def strengthen(operation: Instruction, se: ScalarEvolution) -> None:
 
 
 def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> bool:
+    """LLVM: `ScalarEvolution::willNotOverflow`."""
     opcode, (a, b), width = operation.opcode, map(se.of, operation.operands), operation.type.width
     if opcode == "shl":
         if not se.trace.check(
-            b.kind == "constant" and b.number < width - 1, "it shifts by a small constant", operation
+            b.kind == "constant" and b.number < width - 1,
+            "it shifts by a small constant",
+            operation,
+            name="small-shift",
         ):
             return False
         opcode, b = "mul", constant(se, 1 << b.number, width)
     # Nothing wraps if computing in twice the width gives the same. Extending an addrec may prove its flags.
     extended = resize(se, arithmetic(se, opcode, a, b), 2 * width, signed)
     is_same = extended is arithmetic(se, opcode, resize(se, a, 2 * width, signed), resize(se, b, 2 * width, signed))
-    if se.trace.check(is_same, "extending the result is the same as extending the operands", operation):
+    if se.trace.check(
+        is_same, "extending the result is the same as extending the operands", operation, name="same-when-extended"
+    ):
         return True
     values = exact(opcode, [se.guards.at(operation).bounds(side).of(signed) for side in (a, b)])
     is_ordered = opcode == "sub" and not signed and holds_at(se, "uge", a, b, operation)
     detail = f"the exact result is from {max(values[0], 0) if is_ordered else values[0]} to {values[1]}"
     return se.trace.check(
-        is_ordered or fits(values, width, signed), "the guards above it leave no room to wrap", operation, detail
+        is_ordered or fits(values, width, signed),
+        "the guards above it leave no room to wrap",
+        operation,
+        detail,
+        name="no-room-to-wrap",
     )
 
 
+def erase_compare(compare: Instruction, replacement: Value, se: ScalarEvolution) -> None:
+    compare.replace_all_uses_with(replacement)
+    se.forget(compare)
+    compare.erase()
+
+
 def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gather_flags: FlagSource) -> None:
+    """Replace the compare with a constant; or else make it loop-invariant; or else make it unsigned and samesign.
+
+    LLVM: `eliminateIVComparison`.
+    """
     trace, predicate = se.trace, compare.predicate
     left, right = se.sides(compare)
     with se.asked(f"whether {compare.ref} always has one answer", compare):
         answer = constant_answer(compare, left, right, loop, se)
     if answer is not None:
-        compare.replace_all_uses_with(constant := ConstantInt(compare.type, answer))
-        sentence = f"replace {compare.ref} with {constant.ref}"
-        se.forget(compare)
-        compare.erase()
+        result = ConstantInt(compare.type, answer)
+        sentence = f"replace {compare.ref} with {result.ref}"
+        erase_compare(compare, result, se)
         trace.edit(sentence, compare)
         return
     side = 0 if left.loop is loop else 1
     counter, bound = (right, left) if side else (left, right)
-    with se.asked(f"whether {compare.ref} is the same on every trip", compare):
+    with se.asked(f"whether {compare.ref} is the same in every iteration", compare):
         is_simple = counter.is_affine and counter.loop is loop and se.exprs.is_available(bound, loop)
         start = None
-        if trace.check(is_simple, "it compares an addrec of this loop with a fixed bound", compare):
+        if trace.check(
+            is_simple, "it compares an addrec of this loop with a fixed bound", compare, name="addrec-and-bound"
+        ):
             gather_flags(se, counter, compare)
             if is_invariant(se, predicates.swapped(predicate) if side else predicate, counter, bound, compare):
                 start = _first_value(compare.operands[side], loop, se)
-                trace.check(start, "a value at hand holds the addrec's start", compare)
+                trace.check(start, "the addrec's start is available before the loop", compare, name="start-available")
     if start:
         compare.set_operand(side, start)
         compare.set_flags([])
-        trace.edit(f"let {compare.ref} compare the start, {start.ref}", compare, "it is now the same on every trip")
+        trace.edit(
+            f"let {compare.ref} compare the start, {start.ref}", compare, "it is now the same in every iteration"
+        )
     elif predicates.is_signed(predicate) or (predicates.is_unsigned(predicate) and "samesign" not in compare.flags):
         with se.asked(f"for the signs of the operands of {compare.ref}", compare):
             lows, highs = zip(se.bounds(left).signed, se.bounds(right).signed, strict=True)
             statement = "both are always negative" if max(highs) < 0 else "neither is ever negative"
-            alike = trace.check(max(highs) < 0 or min(lows) >= 0, statement, compare)
+            alike = trace.check(max(highs) < 0 or min(lows) >= 0, statement, compare, name="same-sign")
         if alike:
             compare.set_predicate(predicates.as_unsigned(predicate))
             compare.set_flags(["samesign"])
@@ -91,19 +114,23 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
 
 
 def constant_answer(compare: Instruction, left: Expr, right: Expr, loop: Loop, se: ScalarEvolution) -> bool | None:
+    """The answer that the compare always gives, or None. LLVM: `ScalarEvolution::evaluatePredicateAt`."""
     # The answer matters only where it is used, and more may be known there.
     user = compare.users[0]
     place = user if compare.use_count == 1 and user.opcode != "phi" and user in loop else compare
     for answer, predicate in ((True, compare.predicate), (False, predicates.inverse(compare.predicate))):
         if se.trace.check(
-            holds_at(se, predicate, left, right, place), f"`{left} {predicate} {right}` is sure", compare
+            holds_at(se, predicate, left, right, place),
+            f"`{left} {predicate} {right}` is known to hold",
+            compare,
+            name="known-answer",
         ):
             return answer
     return None
 
 
 def _first_value(value: Value, loop: Loop, se: ScalarEvolution) -> Value | None:
-    """What an addrec's value is on the first trip. A constant is added in the preheader if need be."""
+    """An IR value for the addrec's start, or None. For `%phi + C` it inserts an add in the preheader."""
     start = se.of(value).start
     if start.kind == "constant":
         return ConstantInt(value.type, start.number)
@@ -122,13 +149,16 @@ def _first_value(value: Value, loop: Loop, se: ScalarEvolution) -> Value | None:
 
 
 def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolution) -> list[Instruction]:
-    """`icmp (trunc X), N` becomes `icmp X, (ext N)` if the trunc loses nothing. Returns the new compares."""
+    """`icmp (trunc X), N` becomes `icmp X, (ext N)` if the trunc loses nothing. Returns the new compares.
+
+    LLVM: `eliminateTrunc`.
+    """
     wide, compares = trunc.operands[0], trunc.users
     is_compared = all(
         user.opcode == "icmp" and user in loop and any(side not in loop for side in user.operands) for user in compares
     )
     is_possible = is_compared and se.can_describe(wide.type) and len(loop.entries) == 1
-    if not se.trace.check(is_possible, f"{trunc.ref} is only compared with fixed values", trunc):
+    if not se.trace.check(is_possible, f"{trunc.ref} is only compared with fixed values", trunc, name="only-compared"):
         return []
     with se.asked(f"whether {trunc.ref} loses any bits", trunc):
         zext_undoes, sext_undoes = (
@@ -136,7 +166,9 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
         )
         # Sign extension keeps both orders; zero extension only the unsigned one.
         fits_all = sext_undoes or (zext_undoes and not any(predicates.is_signed(user.predicate) for user in compares))
-        if not se.trace.check(fits_all, f"extending {trunc.ref} gives {wide.ref} back", trunc):
+        if not se.trace.check(
+            fits_all, f"extending {trunc.ref} gives {wide.ref} back", trunc, name="trunc-is-lossless"
+        ):
             return []
     replacements = []
     for old in compares:
@@ -151,9 +183,7 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
         replacements.append(
             build.icmp(old.predicate, *((wide, bound) if is_left else (bound, wide))).insert_before(old)
         )
-        old.replace_all_uses_with(replacements[-1])
-        se.forget(old)
-        old.erase()
+        erase_compare(old, replacements[-1], se)
     sentence = f"compare {wide.ref} itself, and erase {trunc.ref}"
     trunc.erase()
     se.trace.edit(sentence, [trunc, *replacements])
