@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
-from irlab.semantics.interpreter.narrator import Moment
 from irlab.semantics.prover.proof import Counterexample, Proof
+from irlab.semantics.prover.rows import LEGEND, Moment, Row, fold_summary, folded
 from irlab.views.listing import highlight, listing_html
-from irlab.views.page import fragment, prose_html, styles, table_html
+from irlab.views.page import fragment, prose_html, styles
 
 if TYPE_CHECKING:  # these load Z3
     from irlab.llvm.tools import Comparison
     from irlab.semantics.prover.edits import Check
 
 _SYMBOLS = {"holds": "✓", "wrong": "✗", "unknown": "?"}
+_FOLDED_ROWS_KEPT = 60  # at each end of a fold, since a notebook stores them all
+# An untrusted notebook loses its style sheets, so what the table cannot do without is inline.
+_TABLE = '<table style="width:100%;table-layout:fixed">{}</table>'
+_MARK, _HALF = 'style="width:1.5em"', 'style="text-align:left"'
 
 _ROW = '<div style="display:flex;flex-wrap:wrap;gap:1em">{}</div>'
 _COLUMN = '<div style="flex:1 1 26em;min-width:0;overflow-x:auto"><p><b>{}</b></p>{}</div>'
@@ -40,14 +44,36 @@ def check_html(check: "Check") -> str:
 
 
 def _counterexample_html(found: Counterexample) -> str:
-    setting = ", ".join(f"<code>{escape(line)}</code>" for line in found.setting)
-    runs = _run_html("Source", found.source) + _run_html("Target", found.target)
-    return f"<div>With {setting}</div>" * bool(setting) + f'<div class="irlab-runs">{runs}</div>'
+    setting = "; ".join(f"<code>{escape(line)}</code>" for line in found.setting)
+    parts = [_TABLE.format(f"<tr><th {_MARK}></th><th {_HALF}>Source</th><th {_HALF}>Target</th></tr>")]
+    parts += [_rows_html(rows) if is_shown else _fold_html(rows) for is_shown, rows in folded(found.rows)]
+    runs = f'<div class="irlab-runs">{"".join(parts)}</div><p class="irlab-caption">{LEGEND}</p>'
+    return f"<div>With {setting}</div>" * bool(setting) + runs
 
 
-def _run_html(title: str, moments: Sequence[Moment]) -> str:
-    rows = ([highlight(instruction), "→ " * bool(outcome) + escape(outcome)] for instruction, outcome in moments)
-    return table_html([title], rows, style="text-align: left")  # an untrusted notebook loses its style sheets
+def _fold_html(rows: Sequence[Row]) -> str:
+    if (left_out := len(rows) - 2 * _FOLDED_ROWS_KEPT) > 0:
+        note = f'<p class="irlab-caption">{left_out} more are in <code>proof.counterexample.rows</code></p>'
+        body = _rows_html(rows[:_FOLDED_ROWS_KEPT]) + note + _rows_html(rows[-_FOLDED_ROWS_KEPT:])
+    else:
+        body = _rows_html(rows)
+    return f"<details><summary>{fold_summary(rows)}</summary>{body}</details>"
+
+
+def _rows_html(rows: Sequence[Row]) -> str:
+    return _TABLE.format("".join(map(_row_html, rows)))
+
+
+def _row_html(row: Row) -> str:
+    classes = f"is-{row.role}" + " is-same" * (row.source == row.target)
+    return f'<tr class="{classes}"><td {_MARK}>{row.mark}</td>{_cell_html(row.source)}{_cell_html(row.target)}</tr>'
+
+
+def _cell_html(moment: Moment | None) -> str:
+    if moment is None:
+        return "<td></td>"
+    outcome = f" <b>→&nbsp;{escape(moment.outcome)}</b>" * bool(moment.outcome)
+    return f"<td {_HALF}>{highlight(moment.instruction)}{outcome}</td>"
 
 
 def comparison_html(comparison: "Comparison") -> str:

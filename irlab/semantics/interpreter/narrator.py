@@ -2,7 +2,6 @@
 
 from collections import Counter
 from itertools import islice
-from typing import NamedTuple
 
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
@@ -17,20 +16,12 @@ MAX_NARRATED = 1000  # instructions; the run goes on after them, at full speed
 _BYTES_SHOWN, _OBJECTS_SHOWN = 32, 6
 
 
-class Moment(NamedTuple):
-    """One executed instruction, and what came of it."""
-
-    instruction: str
-    outcome: str
-
-
 class Narrator(Watcher):
     active = True
 
-    def __init__(self, machine: Machine, trace: Recorder, limit: int = MAX_NARRATED) -> None:
-        self.machine, self.trace, self._limit = machine, trace, limit
-        self.moments: list[Moment] = []
-        self.event_moments: list[int] = []  # for each event, how many moments there were up to it
+    def __init__(self, machine: Machine, trace: Recorder) -> None:
+        self.machine, self.trace = machine, trace
+        self._told = 0
         self._values: list[dict[str, str]] = []  # of each active call, the newest last
         self._visits: dict[Function, Counter[Block]] = {}
 
@@ -57,23 +48,22 @@ class Narrator(Watcher):
             self._values[-1][instruction.ref] = value
         else:
             sentence = f"do `{instruction}`"
-        self._tell(instruction, sentence, value, _cause(instruction, cells))
+        self._tell(instruction, sentence, _cause(instruction, cells))
         if instruction.opcode == "ret":
             self._values.pop()
 
     def jumped(self, terminator: Instruction, target: Block) -> None:
         if self.active:
             self._visits[target.function][target] += 1
-            self._tell(terminator, f"jump to {target.ref}", f"to {target.ref}")
+            self._tell(terminator, f"jump to {target.ref}")
 
-    def _tell(self, instruction: Instruction, sentence: str, outcome: str, detail: str = "") -> None:
-        self.moments.append(Moment(str(instruction), outcome))
-        self.event_moments += [len(self.moments)] * (len(self.machine.events) - len(self.event_moments))
+    def _tell(self, instruction: Instruction, sentence: str, detail: str = "") -> None:
+        self._told += 1
         self._show(instruction.parent.function)
         self.trace.note(sentence, instruction, detail)
-        if len(self.moments) == self._limit:
+        if self._told == MAX_NARRATED:
             self.active = False
-            self.trace.note("the run goes on", detail=f"only its first {self._limit} instructions are shown")
+            self.trace.note("the run goes on", detail=f"only its first {MAX_NARRATED} instructions are shown")
 
     def _show(self, function: Function) -> None:
         if not self.trace.recording:

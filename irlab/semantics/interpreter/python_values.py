@@ -40,7 +40,10 @@ class Address:
     offset: int
 
     def __repr__(self) -> str:
-        return self.memory[self.object].name + (f"{self.offset:+}" if self.offset else "")
+        name, size = self.memory[self.object].name, self.memory[self.object].element_size
+        if not size:
+            return name + (f"{self.offset:+}" if self.offset else "")
+        return f"(char *){name} + {self.offset}" if self.offset % size else f"&{name}[{self.offset // size}]"
 
     def _require(self, count: int) -> None:
         if not (self.memory[self.object].alive and 0 <= self.offset <= self.memory[self.object].size - count):

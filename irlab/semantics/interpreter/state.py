@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import align_up
@@ -78,15 +79,23 @@ class Object:
     initial: Callable[[int], StoredByte] = lambda offset: UNWRITTEN
     written: dict[int, StoredByte] = field(default_factory=dict)
     alive: bool = True
+    element_size: int = 0  # once this is set, pointers into the object are written as in C
 
     def __getitem__(self, offset: int) -> StoredByte:
         return self.written.get(offset) or self.initial(offset)
+
+
+class Access(NamedTuple):
+    object: int
+    offsets: range
+    writes: bool
 
 
 class Memory:
     def __init__(self) -> None:
         self.objects = {0: Object("null", 0, 0, read_only=True)}
         self.read_unwritten = False
+        self.log: list[Access] | None = None  # kept only for a watcher that asks for it
         self.undef_is_ones = False  # the prover's second try at showing that a target's undef matters
         self._next_number = {False: 1, True: FIRST_LOCAL}  # by whether the object is local
         self._next_address = _PAGE
@@ -131,8 +140,13 @@ class Memory:
         self._bytes -= len(object.written)
         object.alive, object.written = alive, {}
 
+    def _record(self, number: int, offset: int, count: int, writes: bool) -> None:
+        if self.log is not None:
+            self.log.append(Access(number, range(offset, offset + count), writes))
+
     def read(self, number: int, offset: int, count: int) -> list[StoredByte]:
         object = self.objects[number]
+        self._record(number, offset, count, writes=False)
         data = [object[at] for at in range(offset, offset + count)]
         if UNWRITTEN in data:
             self.read_unwritten |= object.alive
@@ -142,6 +156,7 @@ class Memory:
     def write(self, number: int, offset: int, data: Sequence[StoredByte]) -> None:
         written = self[number].written
         before = len(written)
+        self._record(number, offset, len(data), writes=True)
         written.update(enumerate(data, offset))
         self.spend(len(written) - before)
 
@@ -156,6 +171,7 @@ class Memory:
     def _copied(self, number: int, start: int, count: int, stays_local: bool) -> list[StoredByte]:
         """The bytes for a memcpy. Copying uninitialized bytes into an alloca does not count as reading them."""
         if stays_local or not count:
+            self._record(number, start, count, writes=False)
             return [self[number][start + n] for n in range(count)]
         return self.read(number, start, count)
 

@@ -11,7 +11,7 @@ from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover import sampling, unchecked
 from irlab.semantics.prover.counterexamples import FunctionPair, is_miscompiled
 from irlab.semantics.prover.limits import Undecided, interrupts_kept, within_budget
-from irlab.semantics.prover.proof import Proof
+from irlab.semantics.prover.proof import ALWAYS_UNDEFINED, Proof
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.scenario import Model, Scenario
 from irlab.semantics.prover.solver import Search
@@ -111,7 +111,7 @@ class BoundedCheck:
         if not self._find(refinement.source_is_defined & ~target.past_bound):
             if is_bounded:
                 return Proof("unknown", f"there is no input on which {loops}; raise `unroll`")
-            proof.warnings.append("the source has undefined behaviour on every input, so anything refines it")
+            proof.warnings.append(ALWAYS_UNDEFINED)
         if is_bounded:
             if search := self._find(refinement.source_is_defined & target.past_bound):
                 scenario = self._smallest_scenario(refinement, search)

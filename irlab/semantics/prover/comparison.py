@@ -24,7 +24,7 @@ def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
     """The `difference`, and the index of the event at which it shows, if it shows at one."""
     if source.outcome in ("undefined", "limit"):
         return "", None  # undefined behaviour allows anything, and an unfinished run may yet meet it
-    old_events, new_events = ([e for e in run.machine.events if not is_pure(e.instruction)] for run in (source, target))
+    old_events, new_events = _impure_events(source), _impure_events(target)
     for index, (old, new) in enumerate(zip(old_events, new_events, strict=False)):
         if not _is_same_event(old, new, source):
             return f"the source does {_describe(old, source)}, but the target {_describe(new, target)}", index
@@ -32,7 +32,7 @@ def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
             return f"at the call of {old.name}, {changed}", index
     if target.outcome == "undefined":
         return f"the target has undefined behaviour and the source has none: {target.reason}", None
-    if speculated := _speculated_call(source, target):
+    if speculated := speculated_call(source, target):
         return f"only the target does {_describe(speculated, target)}, which is not speculatable", None
     if new_events[len(old_events) :]:
         return f"only the target does {_describe(new_events[len(old_events)], target)}", len(old_events)
@@ -48,6 +48,24 @@ def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
         source.machine.memory.visible_writes(), target.machine.memory.visible_writes(), source, target
     )
     return changed and f"at the return, {changed}", None
+
+
+def differing_byte(source: Run, target: Run, event: int | None) -> tuple[int, int] | None:
+    """The object and offset, if the first difference, which is at that event or at the return, is in memory."""
+    if event is None:
+        if not _refines(source.function.result, source.cells, target.cells, source):
+            return None
+        old, new = (run.machine.memory.visible_writes() for run in (source, target))
+    else:
+        seen = [found for run in (source, target) for found in _impure_events(run)[event : event + 1]]
+        if len(seen) < 2 or not _is_same_event(seen[0], seen[1], source):
+            return None
+        old, new = (_readable(seen[0], each.memory) for each in seen)
+    return next((place for place in sorted(old | new) if _byte_difference(place, old, new, source)), None)
+
+
+def _impure_events(run: Run) -> list[Event]:
+    return [event for event in run.machine.events if not is_pure(event.instruction)]
 
 
 def passed_objects(event: Event) -> set[int]:
@@ -72,7 +90,7 @@ def _is_same_event(old: Event, new: Event, run: Run) -> bool:
     return (old.name, old.types) == (new.name, new.types) and all(_refines(*value, run) for value in values)
 
 
-def _speculated_call(source: Run, target: Run) -> Event | None:
+def speculated_call(source: Run, target: Run) -> Event | None:
     """A pure call that the source never makes. It has no effects, but it may have undefined behaviour."""
     made = {(event.name, *event.arguments): event for event in source.machine.events}
     for new in target.machine.events:
@@ -109,13 +127,18 @@ def _pointers_alike(old: int, new: int, width: int, run: Run) -> bool:
 
 def _memory_difference(old: Writes, new: Writes, source: Run, target: Run) -> str:
     for number, offset in sorted(old | new):
-        first = source.machine.memory[number].initial(offset)
-        old_bits, old_poison, old_owner = old.get((number, offset), first)
-        new_bits, new_poison, new_owner = new.get((number, offset), first)
-        if old_poison or old_owner >= FIRST_LOCAL:  # the two runs place their allocas differently
-            continue
-        if new_poison or old_bits != new_bits or old_owner not in (0, new_owner):
-            shown = "poison" if new_poison else f"0x{new_bits:02x}" + " of another pointer" * (old_bits == new_bits)
-            name = target.machine.memory[number].name
-            return f"byte {offset} of {name} is 0x{old_bits:02x} in the source, but {shown} in the target"
+        if change := _byte_difference((number, offset), old, new, source):
+            return f"byte {offset} of {target.machine.memory[number].name} is {change}"
+    return ""
+
+
+def _byte_difference(place: tuple[int, int], old: Writes, new: Writes, source: Run) -> str:
+    first = source.machine.memory[place[0]].initial(place[1])
+    old_bits, old_poison, old_owner = old.get(place, first)
+    new_bits, new_poison, new_owner = new.get(place, first)
+    if old_poison or old_owner >= FIRST_LOCAL:  # the two runs place their allocas differently
+        return ""
+    if new_poison or old_bits != new_bits or old_owner not in (0, new_owner):
+        shown = "poison" if new_poison else f"0x{new_bits:02x}" + " of another pointer" * (old_bits == new_bits)
+        return f"0x{old_bits:02x} in the source, but {shown} in the target"
     return ""

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from irlab.semantics.interpreter.narrator import Moment
+from irlab.semantics.prover.rows import Moment, Row, rows_text
+
+ALWAYS_UNDEFINED = "the source has undefined behaviour on every input, so anything refines it"
 
 
 @dataclass(frozen=True, repr=False)
@@ -12,15 +14,13 @@ class Counterexample:
 
     inputs: dict[str, Any]
     setting: list[str]  # the arguments, memory and vscale, in words
-    source: list[Moment]  # the end of each run, up to where they part
+    source: list[Moment]  # each run, up to where they part
     target: list[Moment]
     difference: str
+    rows: list[Row] = field(default_factory=list)  # the two runs, aligned
 
     def __repr__(self) -> str:
-        lines = [f"  {line}" for line in self.setting]
-        for title, moments in (("source", self.source), ("target", self.target)):
-            lines += [f"{title}:", *(f"  {text}" + f"   ; {outcome}" * bool(outcome) for text, outcome in moments)]
-        return "\n".join(lines)
+        return "\n".join([*(f"  {line}" for line in self.setting), *rows_text(self.rows)])
 
 
 @dataclass(repr=False)

@@ -10,8 +10,8 @@ from functools import partial
 from irlab.analysis.effects import call_access, falls_through
 from irlab.ir.function import Function
 from irlab.ir.types import Type
+from irlab.semantics.interpreter.history import History
 from irlab.semantics.interpreter.machine import Environment, Event, Machine, Program
-from irlab.semantics.interpreter.narrator import Narrator
 from irlab.semantics.interpreter.run import Run, carry_out
 from irlab.semantics.interpreter.state import ZERO, Cells, Halted, Object, Origin, StoredByte, Writes
 from irlab.semantics.opcodes.lanes import lane_widths
@@ -20,7 +20,6 @@ from irlab.semantics.prover.comparison import is_pure, passed_objects
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.python_ops import operation
 from irlab.semantics.terms import Term, subterms
-from irlab.trace.recorder import Recorder
 
 MAX_STEPS = 50_000
 
@@ -87,7 +86,7 @@ def replay(program: Program, function: Function, scenario: Scenario, is_target: 
         machine.memory.objects[number] = replace(object, initial=initial, written={})
     machine.memory.undef_is_ones = is_target and scenario.undef_is_ones
     if narrate:
-        machine.watcher = Narrator(machine, Recorder(), MAX_STEPS)
+        machine.watcher = History(machine)
     run = Run("", program.module, machine=machine, function=function)
     carry_out(run, scenario.arguments)
     return run

@@ -1,4 +1,5 @@
 import subprocess
+from random import Random
 
 import pytest
 
@@ -187,3 +188,82 @@ def test_filecheck_accepts_the_saved_test_and_rejects_a_missed_fold(tmp_path, ll
         )
 
     assert accepts(opt(str(trace.result), "-S").stdout) and not accepts(opt(text, "-S").stdout)
+
+
+@pytest.mark.parametrize(("operands", "fires"), [("1, 0", False), ("3, 2", False), ("2, 3", True), ("-1, 0", True)])
+def test_constants_that_meet_only_a_compare_have_its_operands_type(operands, fires):
+    assert irlab.rule("fold", "%r = icmp slt C1, C2 => %r = true", when="slt(C1, C2)").prove(widths=[8])
+    trace = irlab.optimize(function(f"%r = icmp slt i8 {operands}", result="i1"), "fold")
+    assert not trace.error and ("ret i1 true" in str(trace.result)) == fires
+
+
+def test_a_guard_short_circuits_in_the_proof_and_in_the_matcher():
+    rule = irlab.rule("lazy", "%r = mul %x, C => %r = %x", when="C == 0 or udiv(1, C) == 1")
+    assert rule.prove(widths=[8]).counterexample.inputs["%C"] == 0
+    assert "mul" not in str(irlab.optimize(function("%r = mul i8 %a, 0"), "lazy").result)
+
+
+def test_a_proved_rule_fires_at_another_width_only_where_it_is_right():
+    proof = irlab.rule("double", "%r = add %x, %x => %r = shl %x, 1").prove(widths=[8])
+    assert proof and "wrong at i1" in proof.warnings[-1]
+    assert "shl" in str(irlab.optimize(function("%r = add i33 %a, %a", "i33"), "double").result)
+    trace = irlab.optimize(function("%r = add i1 %a, %a", "i1"), "double")
+    assert "shl" not in str(trace.result) and "proved at i1" in str(trace.why_not("%r"))
+
+
+def test_an_instruction_that_matches_two_lines_keeps_only_the_flags_of_both():
+    text = "%s = add nsw %x, 1\n%t = add %x, 1\n%r = select %c, %t, %s\n=>\n%z = and %s, 0\n%r = %t"
+    rule = irlab.rule("twice", text)
+    assert rule.prove(widths=[8])
+    trace = irlab.optimize(function("%s = add nsw i8 %a, 1\n%r = select i1 true, i8 %s, i8 %s"), "twice")
+    assert "select" not in str(trace.result) and "nsw" not in str(trace.result)
+
+
+NUMBERS = [
+    "C",
+    "0",
+    "1",
+    "9",
+    "-C",
+    "WIDTH - 1",
+    "SMIN",
+    "log2(C)",
+    "1 << C",
+    "udiv(1, C)",
+    "sdiv(SMIN, C)",
+    "srem(2, C)",
+]
+
+
+def random_guard(random, depth=2):
+    if not depth or random.random() < 0.3:
+        form = random.choice(["{} == {}", "{} == {}", "ult({}, {})", "is_power_of_two({})", "fits_signed(({}) + ({}))"])
+        return form.format(random.choice(NUMBERS), random.choice(NUMBERS))
+    form = random.choice(["({} or {})", "({} and {})", "(not {})"])
+    return form.format(random_guard(random, depth - 1), random_guard(random, depth - 1))
+
+
+def miscompiles(opcode, width):
+    """Apply the rule named "random" for every constant, and run every input."""
+    type = f"i{width}"
+    for constant in range(1 << width):
+        before = function(f"%r = {opcode} {type} %a, {constant}", type)
+        trace = irlab.optimize(before, "random")
+        assert not trace.error
+        for a in range(1 << width) if str(trace.result) != str(before) else ():
+            old, new = (irlab.run(module["f"], a, 0) for module in (before, trace.result))
+            if old.outcome == "returned" and (new.outcome != "returned" or old.value not in (irlab.POISON, new.value)):
+                return True
+    return False
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_holds_agrees_with_applying_the_rule_and_running_every_input(seed):
+    random = Random(seed)
+    opcode = random.choice(["mul", "add nsw", "and", "shl", "udiv", "lshr exact"])
+    result = random.choice(["%x", "%x", "0", f"or %x, {random.choice(NUMBERS[:9])}", "ashr %x, log2(C)"])
+    rule = irlab.rule("random", f"%r = {opcode} %x, C => %r = {result}", when=random_guard(random))
+    is_wrong = miscompiles(opcode, 2)
+    proof = rule.prove(widths=[2])
+    assert (proof.verdict == "counterexample") == is_wrong, rule
+    assert not (proof and (miscompiles(opcode, 1) or miscompiles(opcode, 3))), rule

@@ -33,6 +33,7 @@ class Formulas:
     def __init__(self, width: int, symbols: Collection[str]) -> None:
         self.width, self.type, self.symbols = width, f"i{width}", symbols
         self.lines: list[str] = []
+        self._reached = "true"  # false in an operand of `and` or `or` that short-circuiting skips
 
     def _emit(self, text: str) -> str:
         self.lines.append(f"%.{len(self.lines)} = {text}")
@@ -40,6 +41,9 @@ class Formulas:
 
     def _binary(self, opcode: str, a: str, b: str) -> str:
         return self._emit(f"{opcode} {self.type} {a}, {b}")
+
+    def _select(self, condition: str, a: str, b: str, type: str = "i1") -> str:
+        return self._emit(f"select i1 {condition}, {type} {a}, {type} {b}")
 
     def _literal(self, number: int) -> str:
         return str(wrap_signed(number, self.width))
@@ -75,8 +79,12 @@ class Formulas:
                 return self._binary("sub", "0" if isinstance(op, ast.USub) else "-1", self._number(operand))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 return self._binary(_OPERATORS[type(op)], self._number(left), self._number(right))
-            case ast.Call(func=ast.Name(id=name), args=[left, right]) if name in _BINARY:
-                return self._binary(name, self._number(left), self._number(right))
+            case ast.Call(func=ast.Name(id=name), args=[left, right], keywords=[]) if name in _BINARY:
+                a, b = self._number(left), self._number(right)
+                if self._reached != "true":  # a skipped division must not be undefined, so it becomes 0 / 1
+                    a = self._select(self._reached, a, "0", self.type)
+                    b = self._select(self._reached, b, self._literal(1), self.type)
+                return self._binary(name, a, b)
             case ast.Call(func=ast.Name(id="log2"), args=[operand]):
                 zeros = self._emit(
                     f"call {self.type} @llvm.ctlz.{self.type}({self.type} {self._number(operand)}, i1 true)"
@@ -85,14 +93,20 @@ class Formulas:
         known = f"+ - * & | ^ ~ <<, log2(a), and {', '.join(_BINARY)} as in lshr(a, b)"
         raise IRLabError(f"`{ast.unparse(node)}` is not a constant expression; those are made with {known}")
 
+    def _short_circuit(self, is_and: bool, first: ast.expr, rest: list[ast.expr]) -> str:
+        """As in C: once the answer is known, what follows can be neither poison nor undefined."""
+        result, outer = self._truth(first), self._reached
+        for part in rest:
+            goes_on = result if is_and else self._emit(f"xor i1 {result}, true")
+            self._reached = goes_on if outer == "true" else self._select(outer, goes_on, "false")
+            result = self._select(goes_on, self._truth(part), "false" if is_and else "true")
+        self._reached = outer
+        return result
+
     def _truth(self, node: ast.expr) -> str:
         match node:
             case ast.BoolOp(op=op, values=[first, *rest]):
-                result = self._truth(first)
-                for part in map(self._truth, rest):  # a select, so that the left side can shield the right from poison
-                    arms = f"i1 {part}, i1 false" if isinstance(op, ast.And) else f"i1 true, i1 {part}"
-                    result = self._emit(f"select i1 {result}, {arms}")
-                return result
+                return self._short_circuit(isinstance(op, ast.And), first, rest)
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return self._emit(f"xor i1 {self._truth(operand)}, true")
             case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq() as op], comparators=[right]):

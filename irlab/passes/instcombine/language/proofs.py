@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from irlab.errors import IRLabError
 from irlab.ir.function import Function
@@ -9,21 +10,25 @@ from irlab.ir.parser import parse
 from irlab.ir.types import IntType
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.pattern import Pattern, Shape
-from irlab.semantics.prover.proof import Proof
+from irlab.semantics.prover.proof import ALWAYS_UNDEFINED, Proof
 from irlab.semantics.prover.prove import prove
 
 
-def as_functions(pattern: Pattern, guards: list[str], width: int) -> tuple[Function, Function]:
-    """The two sides as functions. The constants are arguments, and the guards are assumed."""
+def as_functions(
+    pattern: Pattern, guards: list[str], width: int, values: Sequence[int] = ()
+) -> tuple[Function, Function]:
+    """The two sides as functions. The constants are arguments unless given `values`, and the guards are assumed."""
     sides = [("src", pattern.source, guards), ("tgt", pattern.source[:-1] + pattern.target, [])]
-    module = parse("\n".join(_function_text(pattern, width, *side) for side in sides), "rule")
+    module = parse("\n".join(_function_text(pattern, width, values, *side) for side in sides), "rule")
     for dead in reversed(list(module["tgt"].instructions())):
         if not dead.use_count and not dead.is_terminator:
             dead.erase()
     return module["src"], module["tgt"]
 
 
-def _function_text(pattern: Pattern, width: int, name: str, shapes: list[Shape], guards: list[str]) -> str:
+def _function_text(
+    pattern: Pattern, width: int, values: Sequence[int], name: str, shapes: list[Shape], guards: list[str]
+) -> str:
     formulas = Formulas(width, pattern.symbols)
 
     def type_of(value: str) -> str:
@@ -35,6 +40,7 @@ def _function_text(pattern: Pattern, width: int, name: str, shapes: list[Shape],
             return text
         return _bit(text) if pattern.is_bit(shape, index) else formulas.constant(text)
 
+    formulas.lines += [f"%{c} = add i{width} {value}, 0" for c, value in zip(pattern.symbols, values, strict=False)]
     formulas.assume(guards)
     result = pattern.root.name
     for shape in shapes:
@@ -47,7 +53,8 @@ def _function_text(pattern: Pattern, width: int, name: str, shapes: list[Shape],
         listed = ", ".join(operands)
         cast = f" to {formulas.type}" * (shape.opcode in ("zext", "sext"))
         formulas.lines.append(f"{shape.name} = {shape.opcode} {' '.join(shape.flags)} {shape.predicate} {listed}{cast}")
-    arguments = [f"{type_of(v)} {v}" for v in pattern.variables] + [f"i{width} noundef %{c}" for c in pattern.symbols]
+    arguments = [f"{type_of(v)} {v}" for v in pattern.variables]
+    arguments += [f"i{width} noundef %{c}" for c in pattern.symbols if not values]
     type = type_of(pattern.root.name)
     return "\n".join(
         [f"define {type} @{name}({', '.join(arguments)}) {{", *formulas.lines, f"ret {type} {result}", "}"]
@@ -64,13 +71,27 @@ def prove_rule(pattern: Pattern, guards: list[str], widths: Sequence[int], timeo
         if not proof:
             before = f" (it holds at {_spell(proved)})" * bool(proved)
             return replace(proof, reason=f"at i{width}{before}, {proof.reason}")
-        (vacuous if proof.warnings else proved).append(width)
+        (vacuous if _is_vacuous(proof) else proved).append(width)
+        if len(proved) == 1 and proved[0] == width:
+            first = proof
     if not proved:
         return Proof("unknown", f"the rule can never fire: {_why_vacuous(pattern, guards, widths[0])}")
-    proof = Proof("holds", bounds=[f"the type is {_spell(proved)}"])
+    proof = replace(first, bounds=[f"the type is {_spell(proved)}", *first.bounds])  # with what else it assumes
     if vacuous:
         proof.warnings.append(f"at {_spell(vacuous)} it can never fire: {_why_vacuous(pattern, guards, vacuous[0])}")
+    if least == 1 and 1 not in widths and prove(*as_functions(pattern, guards, 1), timeout=timeout).counterexample:
+        proof.warnings.append("it can be wrong at i1, so there it fires only where the rewrite at hand is proved")
     return proof
+
+
+@lru_cache(maxsize=1024)
+def holds_for(pattern: Pattern, width: int, values: tuple[int, ...]) -> bool:
+    """Whether the rule is proved at one width, for these values of its constants."""
+    return bool(prove(*as_functions(pattern, [], width, values)))
+
+
+def _is_vacuous(proof: Proof) -> bool:
+    return ALWAYS_UNDEFINED in proof.warnings
 
 
 def _why_vacuous(pattern: Pattern, all_guards: list[str], width: int) -> str:
@@ -78,7 +99,7 @@ def _why_vacuous(pattern: Pattern, all_guards: list[str], width: int) -> str:
         formulas = Formulas(width, pattern.symbols)
         formulas.assume(guards)
         function = formulas.as_function("i1", "true")
-        if prove(function, function).warnings:
+        if _is_vacuous(prove(function, function)):
             return f"the guard `{guards[0]}` never holds" if len(guards) == 1 else "its guards never hold together"
     return "its left side is always undefined"
 

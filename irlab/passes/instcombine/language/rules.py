@@ -13,7 +13,7 @@ from irlab.ir.values import Value
 from irlab.ir.verifier import require_valid
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.pattern import Pattern, Shape
-from irlab.passes.instcombine.language.proofs import as_functions, prove_rule
+from irlab.passes.instcombine.language.proofs import as_functions, holds_for, prove_rule
 from irlab.passes.instcombine.rule import Context, Rule
 from irlab.passes.registry import register
 from irlab.semantics.interpreter.machine import Program
@@ -41,6 +41,7 @@ class PatternRule:
         # one_use is about cost alone, so a proof has no need of it.
         self._used_once = [found[1] for guard in self.guards if (found := _ONE_USE.fullmatch(guard))]
         self._conditions = [guard for guard in self.guards if not _ONE_USE.fullmatch(guard)]
+        self._proved_widths: set[int] = set()
         if unknown := set(self._used_once) - set(pattern.defined):
             raise IRLabError(f"one_use needs an instruction of the left side, not {min(unknown)}")
         for function in as_functions(pattern, self._conditions, 8):  # so that a mistake shows now
@@ -51,8 +52,14 @@ class PatternRule:
         return "\n  ".join([f"Rule {self.name}:", *lines, *(f"when {guard}" for guard in self.guards)])
 
     def prove(self, widths: Sequence[int] = (8, 4, 16, 32, 64), timeout: float = 10) -> Proof:
-        """For all values and all constants that pass the guards, at each of the widths in turn."""
-        return prove_rule(self.pattern, self._conditions, widths, timeout)
+        """For all values and all constants that pass the guards, at each of the widths in turn.
+
+        Once it holds, the rule fires at another width only if it can be proved for the constants met there.
+        """
+        proof = prove_rule(self.pattern, self._conditions, widths, timeout)
+        if proof:
+            self._proved_widths.update(widths)
+        return proof
 
     def as_rule(self) -> Rule:
         return Rule(self.name, frozenset([self.pattern.root.opcode]), self.rewrite)
@@ -72,6 +79,11 @@ class PatternRule:
         constants = {text: value for text in texts if (value := self._constant(text, found))}
         if not trace.check(len(constants) == len(texts), "the new constants are defined", root):
             return None
+        width = self._type(found).width
+        if self._proved_widths and width not in self._proved_widths:
+            holds = holds_for(pattern, width, self._values(found))
+            if not trace.check(holds, f"this rewrite can be proved at i{width}, which the rule's proof left out", root):
+                return None
         return self._build(found, constants)
 
     def _match(self, shape: Shape, value: Value, found: Bindings) -> Iterator[Bindings]:
@@ -94,17 +106,21 @@ class PatternRule:
         elif text[0] == "%" or isinstance(value, ConstantInt):
             yield found | {text: value}
 
+    def _typed(self, found: Bindings) -> Iterator[tuple[Type, bool]]:
+        """The type of each matched result and operand, constants too, and whether the proof takes it for an i1."""
+        for shape in self.pattern.source:
+            yield found[shape.name].type, shape.name in self.pattern.bits
+            yield from ((found[text].type, self.pattern.is_bit(shape, n)) for n, text in enumerate(shape.operands))
+
     def _type(self, found: Bindings) -> Type:
-        wide = (value.type for name, value in found.items() if name[0] == "%" and name not in self.pattern.bits)
-        return next(wide, found[self.pattern.root.name].type)
+        return next((type for type, is_bit in self._typed(found) if not is_bit), found[self.pattern.root.name].type)
 
     def _has_one_type(self, found: Bindings) -> bool:
-        type = self._type(found)
-        if not type.is_int or type.width < self.pattern.least_width:
+        wide = self._type(found)
+        if not wide.is_int or wide.width < self.pattern.least_width:
             return False
-        for text, value in found.items():
-            if text[0] == "%" and value.type != (type.with_scalar(I1) if text in self.pattern.bits else type):
-                return False
+        if any(type != (wide.with_scalar(I1) if is_bit else wide) for type, is_bit in self._typed(found)):
+            return False
         literals = (text for text in found if text[0] != "%" and text not in self.pattern.symbols)
         return all((c := self._constant(t, found)) and _with_type(c, found[t].type) == found[t] for t in literals)
 
@@ -120,8 +136,11 @@ class PatternRule:
 
     def _run(self, text: str, found: Bindings, is_guard: bool) -> object:
         program = _compiled(text, self._type(found).width, tuple(self.pattern.symbols), is_guard)
+        return evaluate(program, program.module["f"], self._values(found)).value
+
+    def _values(self, found: Bindings) -> tuple[int, ...]:
         constants = (found[symbol] for symbol in self.pattern.symbols)
-        return evaluate(program, program.module["f"], [c.value for c in constants if isinstance(c, ConstantInt)]).value
+        return tuple(constant.signed for constant in constants if isinstance(constant, ConstantInt))
 
     def _constant(self, text: str, found: Bindings) -> Value | None:
         """None if computing it is undefined, as a division by zero is."""
@@ -138,7 +157,7 @@ class PatternRule:
         for shape in reversed(self.pattern.source):
             if shape.name in reused and isinstance(matched := found[shape.name], Instruction):
                 reused.update(shape.operands)
-                matched.set_flags(shape.flags)
+                matched.set_flags(matched.flags & shape.flags)  # it may match several lines
         for shape in self.pattern.target:
             types = (wide.with_scalar(I1) if self.pattern.is_bit(shape, n) else wide for n in range(3))
             operands = [
