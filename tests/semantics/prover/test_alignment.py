@@ -75,6 +75,7 @@ def test_memory_is_written_as_in_c():
 
 
 def test_elements_are_shown_at_the_type_that_was_loaded():
-    source = "%q = load ptr, ptr %p | %v = load i32, ptr %q | %c = icmp eq i32 %v, -70000 | ret i1 %c"
-    proof = refute("i1 @f(ptr %p)", source, "ret i1 false")
-    assert "p[0] = &" in str(proof) and "] = -70000" in str(proof)
+    source = "%v = load i32, ptr %p | %c = icmp eq i32 %v, -70000 | ret i1 %c"
+    assert "indexed as i32: p[0] = -70000" in str(refute("i1 @f(ptr %p)", source, "ret i1 false"))
+    proof = refute("ptr @f(ptr %p)", "%q = load ptr, ptr %p | %v = load ptr, ptr %q | ret ptr %q", "ret ptr null")
+    assert f"indexed as ptr: p[0] = {proof.counterexample.source[0].outcome}" in str(proof)
