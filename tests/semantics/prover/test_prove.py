@@ -75,7 +75,7 @@ def test_setting_shows_the_bytes_that_matter():
     proof = prove(
         "i8 @f(ptr %p)\nsrc: %q = getelementptr i8, ptr %p, i64 100 | %v = load i8, ptr %q | ret i8 %v\ntgt: ret i8 0"
     )
-    assert "[100] ff" in str(proof)
+    assert "p[100] = -1" in str(proof)
     assert " 1 byte at" in str(prove("i8 @f(ptr %p)\nsrc: %v = load i8, ptr %p | ret i8 %v\ntgt: ret i8 0"))
 
 
