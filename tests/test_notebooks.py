@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,11 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 LESSONS = [path for path in NOTEBOOKS if path.name != START_PAGE]
 
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def lesson(number):
+    (path,) = (path for path in LESSONS if path.name.startswith(number))
+    return path
 
 
 def code_cells(path):
@@ -68,6 +74,23 @@ def test_the_start_page_links_every_lesson():
     assert [path.name for path in LESSONS if f"{path.name})" not in prose] == []
 
 
+def test_the_readme_links_every_lesson():
+    linked = re.findall(r"^\|.*\(notebooks/(.+?)\)", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert linked == [path.name for path in LESSONS]
+
+
+def test_every_way_of_sorting_gives_the_order_of_the_course():
+    def as_ls_does(name):  # most locales pass over punctuation
+        return re.sub(r"\W", "", name)
+
+    def as_jupyterlab_does(name):  # a run of digits counts as a number
+        return [int(part) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+    names = [path.name for path in NOTEBOOKS]
+    assert names[:2] == [START_PAGE, "00-your-first-ir.ipynb"]
+    assert names == sorted(names, key=as_ls_does) == sorted(names, key=as_jupyterlab_does)
+
+
 def test_binder_opens_the_first_lesson():
     workspace = json.loads((ROOT / "binder" / "workspace.json").read_text())["data"]
     current = workspace["layout-restorer:data"]["main"]["current"]
@@ -79,7 +102,7 @@ def test_changing_a_pass_makes_nbval_fail(tmp_path):
     startup.mkdir(parents=True)
     sabotage = "from irlab.passes.registry import PASSES\nPASSES['mem2reg'] = PASSES['dce']\n"
     (startup / "sabotage.py").write_text(sabotage)
-    result = nbval(LESSONS[0], IPYTHONDIR=str(tmp_path))
+    result = nbval(lesson("01"), IPYTHONDIR=str(tmp_path))
     assert result.returncode == 1, result.stdout + result.stderr
     assert "Cell outputs differ" in result.stdout
     assert "mismatch 'text/plain'" in result.stdout or "mismatch 'stdout'" in result.stdout
