@@ -24,7 +24,9 @@ def dce(function: Function, trace: Recorder) -> None:
 def erase_if_dead(instruction: Instruction, worklist: Worklist, trace: Recorder) -> bool:
     name, reason = describe(instruction), reason_to_keep(instruction)
     statement = f"{name} is dead"
-    if not trace.check(not reason, statement, instruction, reason or "it has no use and no effect", name="dead"):
+    if not trace.check(
+        not reason, statement, instruction, reason or "it has no use and no effect", name="dead", role="match"
+    ):
         return False
     worklist.erase(instruction)
     trace.edit(f"erase {name}", instruction)

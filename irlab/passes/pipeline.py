@@ -13,10 +13,12 @@ from irlab.ir.module import Module
 from irlab.ir.values import Local
 from irlab.ir.verifier import require_valid, verify
 from irlab.passes.registry import Pass, only_looks, plain_passes, resolve, split_passes
+from irlab.trace.explanation import Explanation
 from irlab.trace.filecheck import as_test
+from irlab.trace.groups import why_apart
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
-from irlab.trace.why_not import Explanation, why_apart, why_not
+from irlab.trace.why_not import why_not
 from irlab.trace.wording import counted, first_few
 
 if TYPE_CHECKING:
@@ -43,11 +45,14 @@ class Trace(Recording):
         return self.module
 
     def why_not(self, instruction: Local | str, other: Local | str | None = None) -> Explanation:
-        """The guard that stopped a transform of an instruction, or kept two loads or stores apart.
+        """What was done to an instruction, or what refused it; or what kept two loads or stores apart.
 
         An instruction is given itself, or by a name such as "%x" or "store %p".
         """
-        return why_not(self, instruction) if other is None else why_apart(self, instruction, other)
+        answer = why_not(self, instruction) if other is None else why_apart(self, instruction, other)
+        if self.error:
+            answer.caveats.append(f"The passes stopped early: {self.error.splitlines()[0]}")
+        return answer
 
     def check(self, *, unroll: int = 8, timeout: float = 10) -> "Check":
         """Verify and prove each edit, and mark the steps for the stepper. `timeout` is for each edit."""
@@ -127,7 +132,7 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
 
 
 def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, trace: Trace) -> None:
-    with recorder.scope(f"run {name} on {function.ref}"):
+    with recorder.scope(f"run {name} on {function.ref}", name=name):
         try:
             stage(function, recorder)
         except IRLabError as error:
@@ -138,7 +143,7 @@ def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, t
             trace.failure, trace.error = verification, f"{name} made invalid IR. {verification}"
             first = verification.violations[0]
             culprits = [culprit for culprit in (first.instruction, first.definition) if culprit]
-            recorder.stop("the verifier rejects the result", culprits, first.explanation.removesuffix("."))
+            recorder.stop("the verifier rejects the result", culprits, first.explanation.removesuffix("."), role="fact")
         elif trace.error:
             recorder.stop("the pass stopped", detail=trace.error)
         else:

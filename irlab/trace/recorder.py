@@ -1,6 +1,6 @@
 """What a pass writes its trace with. A check records a condition and returns it:
 
-    if not trace.check(add.nsw, "the add cannot wrap", about=add):
+    if not trace.check(add.nsw, "Does the add have nsw?", about=add):
         return
 
 The pass acts on the same answer that the trace shows, so the two always agree.
@@ -15,7 +15,7 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.printer import Line, body_lines, header_text, line_of
 from irlab.ir.values import Local, Metadata, Value
 from irlab.trace.panels import Panel
-from irlab.trace.steps import Change, Kind, Listing, Recording, Step
+from irlab.trace.steps import Change, Kind, Listing, Recording, Remark, Role, Step
 
 About = Value | Iterable[Value] | None
 
@@ -31,12 +31,19 @@ class Recorder:
         self._panels: tuple[Panel, ...] = ()
         self._lines: dict[str, dict[int, Line]] = {}  # each function's lines as last recorded
         self._edges: dict[Value, object] = {}  # each terminator's edges as last recorded
+        self._operands: dict[Value, tuple[object, list[tuple[Value, str]]]] = {}  # and each instruction's `_parts`
         self._holders: dict[Value, Instruction] = {}  # for metadata that mentions a value, the line that it is on
 
-    def check(self, condition: object, statement: str, about: About = None, detail: str = "", name: str = "") -> bool:
-        """Record whether `statement` is true, and return that. `name` identifies the condition, whatever its words."""
+    def check(
+        self, condition: object, statement: str, about: About = None, detail: str = "", name: str = "",
+        role: Role = "guard",
+    ) -> bool:  # fmt: skip
+        """Record the answer to a question, or whether a statement is true, and return it.
+
+        `name` identifies the condition, whatever its words.
+        """
         answer = bool(condition)
-        self._add("check", statement, about, detail, answer, name=name)
+        self._add("check", statement, about, detail, answer, name=name, role=role)
         return answer
 
     def note(self, text: str, about: About = None, detail: str = "") -> None:
@@ -53,21 +60,37 @@ class Recorder:
         self.warnings[text] = None
         self.note(text.removesuffix("."))
 
-    def stop(self, text: str, about: About = None, detail: str = "") -> None:
-        self._add("stop", text, about, detail)
+    def leaves_out(self, text: str, about: About = None, checks: tuple[str, ...] = ()) -> None:
+        """Declare a part of LLVM's pass that this one lacks. `why_not` says it beside its answers for `about`."""
+        self._remark(text, True, about, checks)
+
+    def skips(self, reason: str, about: About = None) -> None:
+        """Give `why_not` the reason why the pass asks nothing about an instruction. The first that fits counts."""
+        self._remark(reason, False, about)
+
+    def _remark(self, text: str, is_gap: bool, about: About, checks: tuple[str, ...] = ()) -> None:
+        if self.recording and self._function and self._scopes:
+            serials = None if about is None else _serials(about)
+            self.recording.remarks.append(Remark(self._function.name, self._scopes[0], text, is_gap, serials, checks))
+
+    def stop(self, text: str, about: About = None, detail: str = "", role: Role = "guard") -> None:
+        self._add("stop", text, about, detail, role=role)
 
     def edit(self, text: str, about: About = None, detail: str = "") -> None:
         """Make one step of every change to the function since the last edit step."""
         if self.recording and self._function:
-            self._add("edit", text, about, detail, None, *self._take_changes(self._function))
+            values = [about] if isinstance(about, Value) else list(about or ())
+            replaced, bystanders = self._replacements(self._function, values)
+            self._add("edit", text, values, detail, None, *self._take_changes(self._function))
+            self.recording.steps[-1] = replace(self.recording.steps[-1], replaced=replaced, bystanders=bystanders)
         elif self._function and self._function.touched:
             self._function.touched = {}
 
     @contextmanager
-    def scope(self, text: str, about: About = None) -> Iterator[None]:
+    def scope(self, text: str, about: About = None, name: str = "") -> Iterator[None]:
         """Group the steps inside. Panels first shown inside go away at its end."""
         titles = {panel.title for panel in self._panels}
-        self._add("scope", text, about)
+        self._add("scope", text, about, name=name)
         self._scopes.append(len(self.recording.steps) - 1 if self.recording else 0)
         try:
             yield
@@ -92,21 +115,40 @@ class Recorder:
             lines = body_lines(function)
             self.recording.listings[function.name] = Listing(header_text(function), tuple(lines))
             self._lines[function.name] = {line.serial: line for line in lines}
+            self.recording.names[function.name] = {}
             for instruction in function.instructions():
                 self._remember(instruction)
 
     def _add(
         self, kind: Kind, text: str, about: About, detail: str = "", answer: bool | None = None,
-        changes: tuple[Change, ...] = (), reshapes: bool = False, name: str = "",
+        changes: tuple[Change, ...] = (), reshapes: bool = False, name: str = "", role: Role = "guard",
     ) -> None:  # fmt: skip
         if not (self.recording and self._function):
             return
-        values = [about] if isinstance(about, Value) else about or ()
-        serials = tuple(value.serial for value in values if isinstance(value, Local) and value.serial)
         parent = self._scopes[-1] if self._scopes else None
         place = self._function.name, parent, len(self._scopes)
-        step = Step(kind, text, *place, serials, answer, detail, changes, reshapes, self._panels, name=name)
+        step = Step(
+            kind, text, *place, _serials(about), answer, detail, changes, reshapes, self._panels, "", name, role
+        )
         self.recording.steps.append(step)
+
+    def _replacements(self, function: Function, about: list[Value]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The values that have lost all their uses to others, and the users to which nothing else happened."""
+        replaced, bystanders = dict[Value, None](), []
+        for user in function.touched or ():
+            if isinstance(user, Instruction) and user.block and user in self._operands:
+                (old_rest, old), (rest, new) = self._operands[user], _parts(user)
+                differing = [(a[0], b[0]) for a, b in zip(old, new, strict=False) if a != b]
+                lost = [a for a, _ in differing if isinstance(a, Local) and not a.use_count]
+                replaced |= dict.fromkeys(lost)
+                if (
+                    differing
+                    and rest == old_rest
+                    and user not in about
+                    and all(a is b or a in lost for a, b in differing)
+                ):
+                    bystanders.append(user)
+        return _serials(replaced), _serials(bystanders)
 
     def _take_changes(self, function: Function) -> tuple[tuple[Change, ...], bool]:
         """The changed lines, each after the changed line above it, and whether the CFG changed."""
@@ -137,6 +179,13 @@ class Recorder:
         return tuple(changes), old_edges != new_edges or any(isinstance(value, Block) for value in changed)
 
     def _remember(self, instruction: Instruction) -> None:
+        assert self.recording
+        self._operands[instruction] = _parts(instruction)
+        names = self.recording.names[instruction.parent.function.name].setdefault(instruction.serial, [])
+        is_store = instruction.opcode == "store"  # a store has no name, so it goes by its address
+        name = f"store {instruction.pointer.ref}" if is_store else instruction.ref
+        if name not in names and (is_store or instruction.type.text != "void"):
+            names.append(name)
         if instruction.is_terminator:
             cases = (case for case, _ in instruction.cases)
             self._edges[instruction] = (instruction.block, instruction.opcode, *instruction.successors, *cases)
@@ -144,6 +193,18 @@ class Recorder:
             for operand in operands:
                 if isinstance(operand, Metadata):
                     self._holders[operand] = instruction
+
+
+def _serials(about: About) -> tuple[int, ...]:
+    values = [about] if isinstance(about, Value) else about or ()
+    return tuple(value.serial for value in values if isinstance(value, Local) and value.serial)
+
+
+def _parts(instruction: Instruction) -> tuple[object, list[tuple[Value, str]]]:
+    """What the instruction is but for its operands, and those with their names."""
+    operands = instruction.operands
+    rest = instruction.block, instruction.opcode, instruction.predicate, instruction.flags, len(operands)
+    return rest, [(operand, operand.ref if isinstance(operand, Local) else "") for operand in operands]
 
 
 def _line_above(value: Block | Instruction) -> Block | Instruction | None:

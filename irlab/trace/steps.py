@@ -18,6 +18,9 @@ from irlab.trace.panels import Panel
 # scope: opens a group of steps. check: a condition and its answer. note: a fact found or a remark.
 # edit: the function changed. stop: the work cannot go on.
 Kind = Literal["scope", "check", "note", "edit", "stop"]
+# What a "no" means to `why_not`. guard: the transform is refused. match: it is for other instructions.
+# fact: an analysis knows less, and the pass goes on. limit: irlab gives up where LLVM would go on.
+Role = Literal["guard", "match", "fact", "limit"]
 
 
 class Change(NamedTuple):
@@ -35,7 +38,7 @@ class Change(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Step:
     kind: Kind
-    text: str  # for a check, the statement that was tested
+    text: str  # for a check, the question that was asked, or the statement that was tested
     function: str  # the function's name
     parent: int | None  # the index of the scope that the step is in
     depth: int
@@ -46,18 +49,37 @@ class Step:
     reshapes: bool = False  # whether the edit changed the CFG
     panels: tuple[Panel, ...] = ()
     stage: str = ""  # set on a note that puts the values in `about` into one group
-    name: str = ""  # of a check, such as "one-use": it stays when the sentence is reworded
+    name: str = ""  # of a check, such as "one-use": it stays when the sentence is reworded; of a run, the pass
+    role: Role = "guard"
+    replaced: tuple[int, ...] = ()  # the values whose uses the edit gave to others
+    bystanders: tuple[int, ...] = ()  # the users that changed in that way alone
 
     @property
     def sentence(self) -> str:
         """What was asked and answered, or done, in one line."""
         verdict = "" if self.answer is None else "yes" if self.answer else "no"
+        if self.kind == "check" and self.text.endswith("?"):
+            return f"{self.text} {verdict.title()}" + (f": {self.detail}." if self.detail else ".")
         if self.kind == "check":
             return f"Check that {self.text}: {verdict}" + (f", {self.detail}." if self.detail else ".")
         return f"{self.text[:1].upper()}{self.text[1:]}" + (f": {self.detail}." if self.detail else ".")
 
     def __repr__(self) -> str:
         return self.sentence
+
+
+class Remark(NamedTuple):
+    """What a pass declares for `why_not` alone: a part of LLVM's pass that it lacks, or why it asks nothing."""
+
+    function: str
+    run: int  # the index of the step that began the pass
+    text: str
+    is_gap: bool
+    about: tuple[int, ...] | None  # None for every instruction
+    checks: tuple[str, ...] = ()  # if given, it bears only on a refusal by a check with one of these names
+
+    def covers(self, function: str, serial: int) -> bool:
+        return function == self.function and (self.about is None or serial in self.about)
 
 
 class Verdict(NamedTuple):
@@ -105,6 +127,14 @@ class Recording:
     counts: Counter[str] = field(default_factory=Counter)  # of costly things, such as "SCEV queries"
     failure: Verification | None = None  # set when a pass left invalid IR, which ends the steps
     verdicts: dict[int, Verdict] = field(default_factory=dict)  # by step index, once edits are proved
+    remarks: list[Remark] = field(default_factory=list)
+    names: dict[str, dict[int, list[str]]] = field(default_factory=dict)  # of each function's instructions, over time
+
+    def runs(self, function: str) -> dict[int, list[Step]]:
+        """The steps of each run of a pass on the function, by the index of the first."""
+        starts = [index for index, step in enumerate(self.steps) if not step.depth]
+        spans = pairwise([*starts, len(self.steps)])
+        return {start: self.steps[start:end] for start, end in spans if self.steps[start].function == function}
 
     def listing_at(self, index: int) -> Listing:
         """The function of step `index`, once that step is done."""

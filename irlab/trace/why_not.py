@@ -1,135 +1,172 @@
-"""What stopped a transform, read from a finished trace."""
+"""What became of one instruction: it was transformed, a condition refused that, or irlab does not model it.
 
-import re
-from dataclasses import dataclass
-from itertools import takewhile
+Every answer is read from recorded facts: the lines that an edit changed, the role of a check, a pass's remarks.
+"""
 
-from irlab.errors import IRLabError, UnknownName
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
 from irlab.ir.values import Local
+from irlab.trace.explanation import Explanation, caveats, locate
+from irlab.trace.groups import last_parting
 from irlab.trace.steps import Recording, Step
 
-_CHECKS_SHOWN = 8  # the last ones, of the question that parted two instructions
-# At these stages a failed check ends only one of several attempts, so the headline first sums them up.
-_STAGE_SUMMARIES = {"chains": "No constant distance between them was found. The search ended here:"}
-_STORE_ADDRESS = re.compile(r'store .*, ptr(?: addrspace\(\d+\))? ([%@](?:"[^"]*"|[-\w.$]+))')
+
+class Progress(IntEnum):
+    """How far a run of a pass got with the instruction. The furthest gives the answer."""
+
+    SKIPPED = 0  # the pass is for other instructions
+    MISMATCHED = 1  # its transforms are for other shapes
+    UNMODELLED = 2  # the same, or it met a limit of irlab's, but LLVM's pass can do more
+    REFUSED = 3
 
 
-@dataclass(repr=False)
-class Explanation:
-    headline: str
-    steps: list[Step]  # the attempt that got furthest, up to the step that ended it
-    guard: Step | None = None  # the check that failed; None if nothing stopped the transform
+class Refusal(NamedTuple):
+    progress: Progress
+    steps: list[Step]
+    guard: Step | None
+    reason: str
 
-    def __repr__(self) -> str:
-        return "\n".join([self.headline, *(f"  {step}" for step in self.steps)])
-
-
-def locate(recording: Recording, value: Local | str) -> tuple[str, int, str]:
-    """The function, serial and name of an instruction given itself, as "%x", or as "@f %x"."""
-    lines = [(function, line) for function, listing in recording.listings.items() for line in listing.lines]
-    lines += [(step.function, c.new) for step in recording.steps for c in step.changes if c.new]
-    if isinstance(value, Local):
-        if value.function is None or value.function.name not in recording.listings:
-            raise IRLabError(f"{value.ref} is not in a function that this trace ran on")
-        place = value.function.name, value.serial
-        if value.type.text == "void":
-            return *place, f"`{value}`"
-        # The result numbers unnamed values anew, but the steps keep the input's numbers.
-        texts = [line.text for function, line in lines if (function, line.serial) == place and not line.is_label]
-        return *place, texts[0].partition(" = ")[0] if texts and not value.name else value.ref
-    owner, _, name = value.partition(" ") if value.startswith("@") else ("", "", value)
-    name = name.strip() if name.startswith("store ") else "%" + name.strip().removeprefix("%")
-    known: dict[str, dict[str, int]] = {}
-    for function, line in lines:
-        # A store has no name, so it goes by its address: "store %p".
-        store = _STORE_ADDRESS.match(line.text)
-        if (store or line.text.startswith("%")) and owner in ("", f"@{function}"):
-            key = f"store {store[1]}" if store else line.text.partition(" = ")[0]
-            known.setdefault(key, {}).setdefault(function, line.serial)
-    if name not in known:
-        raise UnknownName("instruction", name, known)
-    (function, serial), *others = known[name].items()
-    if others:
-        raise IRLabError(f'several functions have a {name}; say which, as in "@{function} {name}"')
-    return function, serial, name
+    @property
+    def passed(self) -> int:
+        return sum(step.answer is True and step.role != "fact" for step in self.steps)
 
 
 def why_not(recording: Recording, value: Local | str) -> Explanation:
-    function, serial, name = locate(recording, value)
-    attempts: dict[int, list[Step]] = {}  # by the scope that tried something on the instruction
-    last_edit = None
-    for index, step in enumerate(recording.steps):
-        if step.function != function:
+    function, first, name = locate(recording, value)
+    runs = recording.runs(function)
+    history = list(_history(recording, runs, first, name))
+    done = [event for event in history if event.is_transform]
+    serial, since = (done[-1].survivor, done[-1].run) if done else (first, -1)
+    # Earlier passes saw another form of the instruction. A merged access is gone, but its own pass may say more.
+    asked = {run: serial for run in runs if run >= since and serial}
+    if done and any(step.stage for step in runs[since]):
+        asked[since] = first
+    refusals = {run: found for run, own in asked.items() if (found := _refusal(recording, run, runs[run], own))}
+    guards = {run: refusals[run].guard if run in refusals else None for run in asked if serial}
+    gaps = caveats(recording, function, serial, guards)
+    # A pass that ran twice speaks once, for the later of its furthest runs.
+    ranked = sorted(refusals, key=lambda run: (refusals[run].progress, refusals[run].passed, run))
+    by_pass = {recording.steps[run].name: refusals[run] for run in ranked}
+    refused = [(who, found) for who, found in by_pass.items() if found.progress == Progress.REFUSED]
+    who, best = (recording.steps[ranked[-1]].name, refusals[ranked[-1]]) if ranked else (recording.title, None)
+
+    if done:
+        edits = [event.edit for event in done]
+        lines = [event.sentence for event in done]
+        lines += [f"{other} refused a further transform. {found.reason}" for other, found in refused]
+        further = best if refused else None
+        guard = further.guard if further and further.passed and serial == first else None
+        steps = edits + (further.steps if further else [])
+        return Explanation("\n".join(lines), steps, guard, "done", edits, gaps)
+
+    side_effects = [event.sentence for event in history[-1:]]
+    if best is None or best.progress == Progress.UNMODELLED:
+        reason = best.reason if best else f"{who} recorded no question about {name}, and left it alone."
+        lines = [f"irlab does not model this for {name}. {reason}" if best else reason, *side_effects]
+        return Explanation("\n".join(lines), best.steps if best else [], None, "not modelled", [], gaps)
+    place = f" in irlab's {who}" if gaps else f" in {who}" if who else ""
+    lines = [f"What stopped {name}{place}: {best.reason}"]
+    lines += [f"In {other}: {found.reason}" for other, found in refused if found.reason != best.reason]
+    return Explanation("\n".join([*lines, *side_effects]), best.steps, best.guard, "refused", [], gaps)
+
+
+class Event(NamedTuple):
+    run: int
+    edit: Step
+    sentence: str
+    survivor: int  # the instruction itself, or the new one that took its name, or 0
+    is_transform: bool = True
+
+
+def _history(recording: Recording, runs: dict[int, list[Step]], serial: int, name: str) -> Iterator[Event]:
+    """The edits that reached the instruction, and then the one that took its name."""
+    for run, steps in runs.items():
+        for index, step in enumerate(steps, run):
+            if step.kind != "edit" or not (verb := _effect(recording, index, serial)):
+                continue
+            if verb in ("replaced", "erased"):
+                names = recording.names[step.function]
+                heirs = (new.serial for old, new, _ in step.changes if new and not old)
+                serial = next((heir for heir in heirs if set(names.get(heir, ())) & set(names[serial])), 0)
+            sentence = f"{steps[0].name} {verb} {name}. {step}"
+            if serial in step.bystanders:
+                yield Event(run, step, f"Only an operand of {name} was replaced. {step}", serial, False)
+            else:
+                yield Event(run, step, f"Done: {sentence}", serial)
+
+
+def _effect(recording: Recording, index: int, serial: int) -> str:
+    """What an edit did to the instruction, as a verb, or nothing."""
+    step = recording.steps[index]
+    change = next((c for c in step.changes if (line := c.old or c.new) and line.serial == serial), None)
+    if change and not change.old:
+        return "created"
+    if change and not change.new:
+        return "replaced" if serial in step.replaced else "erased"
+    if change and (change.old != change.new or serial in step.bystanders):
+        return "changed"
+    if change and _has_moved(recording, index, serial):
+        return "moved"
+    return "replaced the uses of" if serial in step.replaced and serial in step.about else ""
+
+
+def _has_moved(recording: Recording, index: int, serial: int) -> bool:
+    before, after = ([line.serial for line in recording.listing_at(at).lines] for at in (index - 1, index))
+    return bool((set(before[: before.index(serial)]) ^ set(after[: after.index(serial)])) & set(before) & set(after))
+
+
+def _refusal(recording: Recording, run: int, steps: list[Step], serial: int) -> Refusal | None:
+    """Why one run of a pass went no further with the instruction."""
+    function, who = steps[0].function, steps[0].name
+    if stop := next((step for step in steps if step.kind == "stop" and not step.about), None):
+        return Refusal(Progress.REFUSED, [stop], stop, str(stop))
+    if any(step.stage for step in steps):
+        parting = last_parting(steps, serial)
+        found = [Refusal(_progress(parting[1]), *parting)] if parting else []
+    else:
+        ends = ((attempt, attempt[-1]) for attempt in _attempts(recording, run, steps, serial))
+        found = [Refusal(_progress(end), attempt, end, str(end)) for attempt, end in ends]
+    remarks = [remark for remark in recording.remarks if remark.run == run and remark.covers(function, serial)]
+    # The attempt that passed the most checks is the one that nearly happened.
+    best = max(reversed(found), key=lambda each: (each.progress, each.passed), default=None)
+    if best and best.progress > Progress.MISMATCHED:
+        return best
+    if any(remark.is_gap and not remark.checks for remark in remarks):
+        tried = [step for each in found for step in each.steps]
+        return Refusal(Progress.UNMODELLED, tried, None, f"irlab's {who} has no transform that fits it.")
+    if not best and (skip := next((remark for remark in remarks if not remark.is_gap), None)):
+        stop = Step("stop", skip.text, function, run, 1, (serial,))
+        return Refusal(Progress.SKIPPED, [stop], stop, str(stop))
+    return best
+
+
+def _progress(guard: Step) -> Progress:
+    return {"match": Progress.MISMATCHED, "limit": Progress.UNMODELLED}.get(guard.role, Progress.REFUSED)
+
+
+def _attempts(recording: Recording, run: int, steps: list[Step], serial: int) -> list[list[Step]]:
+    """Each try at the instruction that ended in a refusal: a scope about it, or a row of checks outside any such."""
+    instructions = recording.names[steps[0].function]
+    attempts: dict[int, list[Step]] = {}
+    row: list[Step] = []
+    for index, step in enumerate(steps, run):
+        if step.role == "fact" or step.kind == "note":
             continue
-        if step.kind == "stop" and not step.about:
-            attempts[index] = [step]
-        elif step.kind == "edit" and step.about and serial in step.about:
-            if any(change.old and change.old.serial == serial and not change.new for change in step.changes):
-                return Explanation(f"Nothing stopped it: {name} was transformed.", [step])
-            last_edit = step
-        elif step.kind == "scope" and step.about[:1] == (serial,):
-            attempts[index] = [step]
+        scope = recording.steps[step.parent].about[:1] if step.parent is not None else ()
+        if step.kind == "scope":
+            if step.about[:1] == (serial,):
+                attempts[index] = [step]
         elif step.parent in attempts:
             attempts[step.parent].append(step)
-        elif step.kind == "check" and step.about[:1] == (serial,):
-            attempts[index] = [step]
-    failed = [steps for steps in attempts.values() if _ended_in_refusal(steps)]
-    if not failed:
-        if last_edit:
-            return Explanation(f"Nothing stopped it: {name} was rewritten.", [last_edit])
-        return Explanation(f"No transform of {recording.title} looked at {name}.", [])
-    # The attempt that passed the most checks is the one that nearly happened.
-    furthest = max(reversed(failed), key=lambda steps: sum(step.answer is True for step in steps))
-    if not any(step.answer for step in furthest) and len(failed) > 1:
-        tried = {str(steps[0]): steps for steps in failed}
-        everything = [step for steps in tried.values() for step in steps]
-        return Explanation(f"No transform came close to {name}.", everything, furthest[-1])
-    return Explanation(f"What stopped {name}: {furthest[-1]}", furthest, furthest[-1])
-
-
-def _ended_in_refusal(steps: list[Step]) -> bool:
-    decisions = [step for step in steps if step.kind != "note"]
-    return decisions[-1].kind == "stop" or decisions[-1].answer is False
-
-
-def why_apart(recording: Recording, first: Local | str, second: Local | str) -> Explanation:
-    """For a pass that sorts instructions into ever finer groups: the stage at which two of them part."""
-    (function, a, a_name), (other_function, b, b_name) = locate(recording, first), locate(recording, second)
-    if function != other_function or a == b:
-        raise IRLabError("why_not takes two different instructions of one function")
-    steps = [step for step in recording.steps if step.function == function]
-    # An instruction's path is the steps that put it in a group, one for each stage that it reached.
-    paths = [[n for n, step in enumerate(steps) if step.stage and x in step.about] for x in (a, b)]
-    merges = [step for step in steps if step.kind == "edit" and {a, b} <= set(step.about)]
-    if merges and all(paths):
-        return Explanation(f"Nothing stopped it: {a_name} and {b_name} were merged.", merges[:1])
-    together = 0  # the last step that put both in one group
-    for at, other_at in zip(*paths, strict=False):
-        if at == other_at:
-            together = at
-            continue
-        groups = [steps[n] for n in sorted((at, other_at))]
-        headline = f"{a_name} and {b_name} part at the stage of {groups[0].stage}."
-        reasons = _refusals(steps[together : max(at, other_at)], {a, b}, groups) if together else []
-        if guard := next((step for step in reversed(reasons) if step.answer is False), None):
-            if summary := _STAGE_SUMMARIES.get(groups[0].stage):
-                headline += f" {summary}"
-            return Explanation(f"{headline} {guard}", [*reasons, *groups], guard)
-        # No question was asked: the groups' own descriptions say how they differ.
-        return Explanation(f"{headline} {groups[0]} {groups[1]}", groups, groups[0])
-    stops = [step for step in steps if step.kind == "stop"]
-    headline = f"{recording.title} never weighed {a_name} against {b_name}."
-    return Explanation(f"{headline} {stops[0]}", stops, stops[0]) if stops else Explanation(headline, [])
-
-
-def _refusals(steps: list[Step], pair: set[int], groups: list[Step]) -> list[Step]:
-    """The last question that set the pair against each other, or else their groups, or else that refused a member."""
-    left, right = (set(group.about) for group in groups)
-    questions = [(n, set(step.about)) for n, step in enumerate(steps) if step.kind == "scope" or step.answer is False]
-    direct = [n for n, about in questions if pair <= about]
-    if found := direct or [n for n, about in questions if about & left and about & right]:
-        question, *later = steps[found[-1] :]
-        inside = takewhile(lambda step: step.depth > question.depth, later)
-        return [question, *[step for step in inside if step.kind == "check"][-_CHECKS_SHOWN:]]
-    members = left | right
-    return [step for step in steps if step.answer is False and members.intersection(step.about[:1])][-1:]
+        elif step.kind == "edit":
+            if serial in step.about or any(old and old.serial == serial for old, _, _ in step.changes):
+                row.append(step)
+        elif serial in step.about and not (scope and scope[0] in instructions):
+            if not (row and row[-1].answer):
+                row = attempts[index] = []
+            row.append(step)
+    # A try that was made again has the later result.
+    latest = {attempt[0].name or attempt[0].text: attempt for attempt in attempts.values()}
+    return [attempt for attempt in latest.values() if attempt[-1].kind == "stop" or attempt[-1].answer is False]

@@ -10,8 +10,8 @@ from irlab.ir.module import Module
 from irlab.ir.violation import Verification
 from irlab.semantics.prover.proof import Proof
 from irlab.trace.divergence import Divergence
+from irlab.trace.explanation import Explanation
 from irlab.trace.steps import Recording
-from irlab.trace.why_not import Explanation
 from irlab.views.bits import answer_html, known_bits_html
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import listing_html

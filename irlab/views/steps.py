@@ -8,8 +8,8 @@ from itertools import islice
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
 from irlab.trace.divergence import Divergence
+from irlab.trace.explanation import Explanation
 from irlab.trace.steps import Change, Listing, Recording, Step
-from irlab.trace.why_not import Explanation
 from irlab.views.listing import highlight
 from irlab.views.page import fragment, prose_html, styles
 
@@ -112,7 +112,9 @@ def _more(count: int, things: str) -> str:
 
 
 def explanation_html(explanation: Explanation) -> str:
-    return steps_fragment(_headline(explanation.headline) + steps_html(explanation.steps))
+    answer = "".join(map(_headline, explanation.answer.splitlines()))
+    caveats = "".join(f"<p>⚠ {prose_html(caveat)}</p>" for caveat in explanation.caveats)
+    return steps_fragment(answer + caveats + steps_html(explanation.steps))
 
 
 def divergence_html(divergence: Divergence) -> str:

@@ -97,7 +97,7 @@ def _nameable_lanes(vector: Value, user: Instruction, query: Query) -> Demanded 
     reason = "" if can or lanes is None else "one bit stands for them all"
     trace = query.analysis.trace
     statement = f"single lanes of {vector.ref} can be named"
-    return lanes if trace.check(can, statement, user, reason, name="lanes-nameable") else None
+    return lanes if trace.check(can, statement, user, reason, name="lanes-nameable", role="fact") else None
 
 
 def through_extract(extract: Instruction, query: Query, demanded: Demanded) -> KnownBits:
@@ -149,7 +149,7 @@ def through_bitcast(cast: Instruction, query: Query, demanded: Demanded) -> Know
         return query.ask(source)
     lanes = query.analysis.encoding(source.type)
     statement = "the bitcast has a fixed number of lanes"
-    fixed = query.analysis.trace.check(not is_scalable(cast.type), statement, cast, name="fixed-bitcast")
+    fixed = query.analysis.trace.check(not is_scalable(cast.type), statement, cast, name="fixed-bitcast", role="fact")
     if not (fixed and lanes and source.type.is_int):
         return KnownBits(width)
     part, order = source.type.width, -1 if query.analysis.module.layout.big_endian else 1

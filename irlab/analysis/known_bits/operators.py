@@ -45,8 +45,10 @@ def known_bits(operator: Instruction | ConstantExpr, query: Query, lanes: Demand
         arms = ((operands[1], True), (operands[2], False))
         return KnownBits.common(width, [_arm(arm, operands[0], chosen, query) for arm, chosen in arms])
     if opcode == "freeze":  # frozen poison is any value at all, whatever was claimed of the poison
-        statement = f"{operands[0].ref} cannot be poison"
-        safe = query.analysis.trace.check(is_well_defined(operands[0]), statement, operator, name="not-poison")
+        statement = f"Is {operands[0].ref} sure to be a well-defined value?"
+        safe = query.analysis.trace.check(
+            is_well_defined(operands[0]), statement, operator, name="not-poison", role="fact"
+        )
         return query.ask(operands[0]) if safe else KnownBits(width)
     if checked := checked_operation(operator):
         operation, a, b = checked

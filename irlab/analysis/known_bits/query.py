@@ -124,14 +124,14 @@ class Query:
         value, trace, width = self.value, self.analysis.trace, self.width
         if self.lanes is None:
             statement = f"the lanes of {value.type} can be described"
-            trace.check(False, statement, value, "their number is not known", name="lanes-describable")
+            trace.check(False, statement, value, "their number is not known", name="lanes-describable", role="fact")
             return KnownBits(width)
         if isinstance(value, ConstantInt | Zero):
             return KnownBits.constant(width, value.value if isinstance(value, ConstantInt) else 0)
         if isinstance(value, ConstantAggregate):
             return _constant_lanes(value, self.lanes, width)
         if self.depth >= MAX_DEPTH and isinstance(value, Instruction):
-            trace.check(False, f"the search is less than {MAX_DEPTH} deep", value, name="depth-limit")
+            trace.check(False, f"the search is less than {MAX_DEPTH} deep", value, name="depth-limit", role="fact")
             return KnownBits(width)
         known = KnownBits(width)
         if isinstance(value, Instruction | ConstantExpr) and self.depth < MAX_DEPTH:
@@ -155,7 +155,9 @@ class Query:
             if not fact.says_nothing:
                 valid, reason = assumptions.is_valid_at(assume, context, self.analysis.tree)
                 statement = f"the assume of {assume.arguments[0].ref} counts at `{context}`"
-                if self.analysis.trace.check(valid, statement, [assume, context], reason, name="assume-valid"):
+                if self.analysis.trace.check(
+                    valid, statement, [assume, context], reason, name="assume-valid", role="fact"
+                ):
                     known = known.plus(fact)
         return known
 

@@ -14,9 +14,9 @@ from irlab.ir.constants import to_signed
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block
 from irlab.ir.values import Local
+from irlab.trace.explanation import Explanation
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording, Step
-from irlab.trace.why_not import Explanation
 
 _FLAGS = ("nuw", "nsw", "nw")
 Iterations = int | Mapping[str, int] | None  # backedges taken: by every loop, or by each header's name

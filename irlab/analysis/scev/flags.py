@@ -116,7 +116,12 @@ class FlagProver:
             self.tried[attempt] = None
             for source, proved, reason in attempts(self.se, expr, signed, try_hard):
                 if self.se.trace.check(
-                    proved, f"{source} shows that {expr} has {flag}", expr.loop.header, reason, name=check_name(source)
+                    proved,
+                    f"{source} shows that {expr} has {flag}",
+                    expr.loop.header,
+                    reason,
+                    name=check_name(source),
+                    role="fact",
                 ):
                     self.give(expr, flag, source, reason)
                     break

@@ -36,7 +36,9 @@ def turns_true(se: ScalarEvolution, predicate: str, counter: Expr) -> bool | Non
     True: only from false to true, as `{0,+,1}<nuw> ugt %n`. False: only from true to false. None: not known.
     LLVM: `getMonotonicPredicateType`.
     """
-    if not se.trace.check(not predicates.is_equality(predicate), "it is not `eq` or `ne`", name="is-ordering"):
+    if not se.trace.check(
+        not predicates.is_equality(predicate), f"Does `{predicate}` compare by order?", name="is-ordering"
+    ):
         return None
     signed = predicates.is_signed(predicate)
     flag, (least, most) = wrap_flag(signed), se.bounds(counter.step).of(signed)
@@ -66,7 +68,14 @@ def is_invariant(se: ScalarEvolution, predicate: str, counter: Expr, bound: Expr
     return (
         check(predicate in ("ult", "ule"), "the predicate is `ult` or `ule`", compare, name="ult-or-ule")
         and check(se.bounds(step).signed[0] > 0, f"the step {step} is positive", compare, name="positive-step")
-        and check("nsw" in counter.flags, f"{counter} has nsw too, so it never changes sign", compare, name="has-nsw")
-        and check(se.bounds(bound).signed[0] >= 0, f"the bound {bound} is not negative", compare, name="bound-sign")
+        and check(
+            "nsw" in counter.flags,
+            f"Does {counter} have nsw too, which keeps its sign the same?",
+            compare,
+            name="has-nsw",
+        )
+        and check(
+            se.bounds(bound).signed[0] >= 0, f"Is the bound {bound} always 0 or more?", compare, name="bound-sign"
+        )
         and check(holds_at(se, signed, counter, bound, compare), f"`{signed}` is known here", compare, name="signed")
     )

@@ -37,7 +37,11 @@ def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | 
     pairs = list(zip(phi.operands, phi.incoming, strict=True))
     starts, updates = ({value for value, source in pairs if (source in loop) == inside} for inside in (False, True))
     if not se.trace.check(
-        len(starts) == len(updates) == 1, f"{phi.ref} has one start and one next value", phi, name="one-start-one-next"
+        len(starts) == len(updates) == 1,
+        f"{phi.ref} has one start and one next value",
+        phi,
+        name="one-start-one-next",
+        role="fact",
     ):
         return None
     start, update = se.of(starts.pop()), updates.pop()
@@ -47,7 +51,9 @@ def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | 
         step = minus(se, following, itself) if itself in terms else None
         is_regular = step is not None and (se.exprs.is_available(step, loop) or step.loop is loop)
         statement = f"each iteration adds to {phi.ref} an amount that is fixed, or is an addrec itself"
-        se.trace.check(is_regular, statement, [phi, update], f"its next value is {following}", name="regular-step")
+        se.trace.check(
+            is_regular, statement, [phi, update], f"its next value is {following}", name="regular-step", role="fact"
+        )
         if step is not None and is_regular:
             retract()
             result = addrec(se, [start, *(step.operands if step.loop is loop else [step])], loop)
@@ -83,6 +89,7 @@ def _copy_update_flags(se: ScalarEvolution, phi: Instruction, update: Instructio
         f"poison from {update.ref} would be undefined behaviour if the backedge were taken",
         update,
         name="poison-is-ub",
+        role="fact",
     ):
         for flag in sorted(flags, reverse=True):
             reason = f"{update.ref} promises it, and its poison would be undefined behaviour at `{ub_user}`"

@@ -20,6 +20,7 @@ from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.passes.indvars.exits import fold_exits, simplify_exit_tests
+from irlab.passes.indvars.gaps import declare_gaps
 from irlab.passes.indvars.loop_form import simplify_loop
 from irlab.passes.indvars.users import ARITHMETIC, FlagSource, compare_before_truncating, simplify_compare, strengthen
 from irlab.passes.worklist import Worklist, describe
@@ -51,6 +52,8 @@ def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22
     if any(reshaped):
         tree = DominatorTree(function)
     se = ScalarEvolution(tree, trace)
+    if trace.recording:
+        declare_gaps(function, se.loops, trace)
     if not se.loops.all:
         trace.note(f"{function.ref} has no loop")
     for loop in _innermost_first([loop for loop in se.loops.all if loop.parent is None]):
@@ -100,7 +103,11 @@ def _simplify_users(phi: Instruction, loop: Loop, se: ScalarEvolution, decisions
                 if user.opcode in ARITHMETIC:
                     strengthen(user, se)
                 if trace.check(
-                    se.of(user).loop is loop, f"{user.ref} is an addrec of this loop too", user, name="is-addrec"
+                    se.of(user).loop is loop,
+                    f"{user.ref} is an addrec of this loop too",
+                    user,
+                    name="is-addrec",
+                    role="fact",
                 ):
                     worklist.push(new_users(user))
             else:

@@ -35,7 +35,7 @@ def _exit_compare(block: Block, loop: Loop, se: ScalarEvolution) -> Instruction 
         case _:
             compare = None
     statement = f"{block.ref} ends in a br that is the only user of an icmp in the loop, of integers or plain pointers"
-    se.trace.check(compare, statement, [branch, test], name="exit-is-compare")
+    se.trace.check(compare, statement, [branch, test], name="exit-is-compare", role="match")
     return compare
 
 
@@ -55,9 +55,13 @@ def _narrow(branch: Instruction, compare: Instruction, loop: Loop, se: ScalarEvo
             f"{compare.ref} compares a zext in the loop with a value from outside",
             about,
             name="exit-has-zext",
+            role="match",
         )
         and check(
-            not predicates.is_equality(compare.predicate), "it is not `eq` or `ne`", about, name="exit-is-ordering"
+            not predicates.is_equality(compare.predicate),
+            f"Does `{compare.predicate}` compare by order?",
+            about,
+            name="exit-is-ordering",
         )
         and check(has_place, f"a trunc of {bound.ref} can go before the loop", about, name="place-for-trunc")
     ):
@@ -84,7 +88,9 @@ def _decide(branch: Instruction, answer: bool, loop: Loop, se: ScalarEvolution) 
     if isinstance(condition, Instruction) and not condition.use_count and condition.opcode == "icmp":
         se.forget(condition)  # a phi that the branch decided may have it as its expression
         condition.erase()
-    se.trace.edit(f"let the branch in {branch.parent.ref} {'always' if is_taken else 'never'} leave the loop", branch)
+    se.trace.edit(
+        f"let the branch in {branch.parent.ref} {'always' if is_taken else 'never'} leave the loop", [branch, condition]
+    )
 
 
 def fold_exits(loop: Loop, se: ScalarEvolution) -> None:
@@ -106,11 +112,22 @@ def fold_exits(loop: Loop, se: ScalarEvolution) -> None:
             and check(
                 isinstance(condition, Instruction), "its condition is an instruction", branch, name="exit-is-computed"
             )
-            and check(se.loops.of(block) is loop, "it is not in an inner loop", branch, name="exit-in-own-loop")
+            and check(
+                se.loops.of(block) is loop, f"Is {loop} the innermost loop around it?", branch, name="exit-in-own-loop"
+            )
         ):
             is_taken = counts[block].constant == 0
             is_decided = is_taken or _another_exits_first(block, counts, loop, se)
-            if check(is_decided, f"{exit} is taken at once, or never", [condition, branch], name="exit-is-decided"):
+            detail = (
+                "it leaves the loop at once" if is_taken else "another exit always comes first" if is_decided else ""
+            )
+            if check(
+                is_decided,
+                f"Does {exit} go the same way each time that it is reached?",
+                [condition, branch],
+                detail,
+                name="exit-is-decided",
+            ):
                 _decide(branch, is_taken != (branch.successors[0] in loop), loop, se)
 
 

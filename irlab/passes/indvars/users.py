@@ -56,7 +56,7 @@ def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> b
     detail = f"the exact result is from {max(values[0], 0) if is_ordered else values[0]} to {values[1]}"
     return se.trace.check(
         is_ordered or fits(values, width, signed),
-        "the guards above it leave no room to wrap",
+        f"Do the guards above it show that the result fits in {operation.type}?",
         operation,
         detail,
         name="no-room-to-wrap",
@@ -90,7 +90,11 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
         is_simple = counter.is_affine and counter.loop is loop and se.exprs.is_available(bound, loop)
         start = None
         if trace.check(
-            is_simple, "it compares an addrec of this loop with a fixed bound", compare, name="addrec-and-bound"
+            is_simple,
+            "it compares an addrec of this loop with a fixed bound",
+            compare,
+            name="addrec-and-bound",
+            role="match",
         ):
             gather_flags(se, counter, compare)
             if is_invariant(se, predicates.swapped(predicate) if side else predicate, counter, bound, compare):
@@ -105,7 +109,7 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
     elif predicates.is_signed(predicate) or (predicates.is_unsigned(predicate) and "samesign" not in compare.flags):
         with se.asked(f"for the signs of the operands of {compare.ref}", compare):
             lows, highs = zip(se.bounds(left).signed, se.bounds(right).signed, strict=True)
-            statement = "both are always negative" if max(highs) < 0 else "neither is ever negative"
+            statement = "Are both always negative?" if max(highs) < 0 else "Are both always 0 or more?"
             alike = trace.check(max(highs) < 0 or min(lows) >= 0, statement, compare, name="same-sign")
         if alike:
             compare.set_predicate(predicates.as_unsigned(predicate))

@@ -48,6 +48,10 @@ def instcombine(
     tree = DominatorTree(function)
     reachable = [instruction for block in tree.reverse_postorder for instruction in block]
     context = Context(trace, Worklist(trace, reachable), KnownBitsAnalysis(tree, trace, decisions.encoding), decisions)
+    unreachable = (instruction for instruction in function.instructions() if not tree.is_reachable(instruction.parent))
+    trace.leaves_out(
+        "Its block is unreachable. LLVM's InstCombine empties such blocks; irlab's leaves them", unreachable
+    )
     budget, recent = 100 + 20 * len(reachable), deque[str](maxlen=20)
     while context.worklist:
         instruction = context.worklist.pop()
@@ -66,8 +70,11 @@ def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) ->
     with trace.scope(f"visit {describe(instruction)}", instruction):
         if erase_if_dead(instruction, context.worklist, trace):
             return None
+        if trace.recording and RULES[-1] in rules:  # a learner's rule that runs alone stands for no part of LLVM
+            gap = f"LLVM's InstCombine has rules for `{instruction.opcode}` that irlab's lacks, so opt may do more"
+            trace.leaves_out(gap, instruction)
         if not candidates:
-            trace.note(f"none of these rules is for {instruction.opcode}", instruction)
+            trace.stop(f"none of these rules is for {instruction.opcode}", instruction, role="match")
         for rule in candidates:
             with trace.scope(f"try the rule {rule.name}", instruction):
                 if (result := rule.rewrite(instruction, context)) is not None:

@@ -23,7 +23,13 @@ def disjoint_or(instruction: Instruction, context: Context) -> Value | None:
     """
     trace, (x, y) = context.trace, instruction.operands
     if "disjoint" in instruction.flags:
-        trace.check(False, f"{instruction.ref} is not marked disjoint yet", instruction, name="not-yet-disjoint")
+        trace.check(
+            False,
+            f"Would `disjoint` be a new flag on {instruction.ref}?",
+            instruction,
+            name="not-yet-disjoint",
+            role="match",
+        )
         return None
     a, b = _operand_bits(instruction, context)
     statement = f"in each place, {x.ref} or {y.ref} is known to have a 0"
@@ -40,7 +46,9 @@ def known_mask(mask: Instruction, context: Context) -> Value | None:
     LLVM: `SimplifyDemandedUseBits`.
     """
     trace, (x, c) = context.trace, mask.operands
-    is_constant = trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", mask, name="constant-mask")
+    is_constant = trace.check(
+        isinstance(c, ConstantInt), f"{c.ref} is a constant", mask, name="constant-mask", role="match"
+    )
     if not (is_constant and isinstance(c, ConstantInt)):
         return None
     known = context.known_bits.of(x, mask)
@@ -62,7 +70,7 @@ def count_compare(compare: Instruction, context: Context) -> Value | None:
     trace, (count, c) = context.trace, compare.operands
     fits = isinstance(count, Instruction) and count.intrinsic in ("cttz", "ctlz") and isinstance(c, ConstantInt)
     statement = f"{compare.ref} compares a cttz or ctlz with a constant"
-    if not trace.check(fits, statement, compare, name="compares-a-count"):
+    if not trace.check(fits, statement, compare, name="compares-a-count", role="match"):
         return None
     assert isinstance(count, Instruction) and isinstance(c, ConstantInt)
     x, zero_is_poison = count.arguments[0], count.arguments[-1].ref == "true"

@@ -18,7 +18,7 @@ def fold_constants(instruction: Instruction, context: Context) -> Value | None:
     """
     result = fold(instruction) if all(isinstance(operand, Constant) for operand in instruction.operands) else None
     statement = f"{instruction.ref} is an integer made from constants alone"
-    context.trace.check(result, statement, instruction, name="all-constant")
+    context.trace.check(result, statement, instruction, name="all-constant", role="match")
     return result
 
 
@@ -42,7 +42,7 @@ def operand_order(instruction: Instruction, context: Context) -> Value | None:
     """
     left, right = instruction.operands
     statement = f"the left operand {left.ref} is simpler than {right.ref}"
-    if not context.trace.check(rank(left) < rank(right), statement, instruction, name="operand-rank"):
+    if not context.trace.check(rank(left) < rank(right), statement, instruction, name="operand-rank", role="match"):
         return None
     instruction.set_operands([right, left])
     if instruction.predicate:
@@ -57,14 +57,16 @@ def canonical_predicate(compare: Instruction, context: Context) -> Value | None:
     LLVM: `canonicalizeCmpWithConstant`, for the first of these.
     """
     trace, (x, c) = context.trace, compare.operands
-    is_constant = trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", compare, name="constant-operand")
+    is_constant = trace.check(
+        isinstance(c, ConstantInt), f"{c.ref} is a constant", compare, name="constant-operand", role="match"
+    )
     if not (is_constant and isinstance(c, ConstantInt)):
         return None
     accepted = Range.satisfying(compare.predicate, c.value, c.type.width)
     best = simplest_compare(accepted, predicates.is_signed(compare.predicate))
     is_canonical = predicates.is_equality(compare.predicate) or best == (compare.predicate, c.value)
     statement = f"`{compare.predicate} {c.ref}` has a simpler spelling"
-    if not trace.check(not is_canonical, statement, compare, name="simpler-predicate"):
+    if not trace.check(not is_canonical, statement, compare, name="simpler-predicate", role="match"):
         return None
     if best is None:
         return ConstantInt(compare.type, accepted.is_full)
@@ -104,7 +106,7 @@ def invert_predicate(compare: Instruction, context: Context) -> Value | None:
     trace, predicate = context.trace, compare.predicate
     is_negative = predicate != "eq" and not predicates.is_strict(predicate)
     statement = f"`{predicate}` is the opposite of a canonical predicate"
-    if not trace.check(is_negative, statement, compare, name="negated-predicate"):
+    if not trace.check(is_negative, statement, compare, name="negated-predicate", role="match"):
         return None
     free = all(_can_swap_arms(user, index) for user, index in compare.uses)
     if not trace.check(free, f"every user of {compare.ref} can swap its two outcomes", compare, name="users-can-swap"):

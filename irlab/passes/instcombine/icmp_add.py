@@ -16,9 +16,9 @@ def match_add(compare: Instruction, trace: Recorder) -> tuple[Instruction, Value
     match compare.operands:
         case [Instruction(opcode="add", operands=[x, ConstantInt() as c2]) as add, ConstantInt() as c]:
             detail = f"X is {x.ref}, C2 is {c2.ref} and C is {c.ref}"
-            trace.check(True, statement, [compare, add], detail, name="add-of-constant")
+            trace.check(True, statement, [compare, add], detail, name="add-of-constant", role="match")
             return add, x, c2, c
-    trace.check(False, statement, compare, name="add-of-constant")
+    trace.check(False, statement, compare, name="add-of-constant", role="match")
     return None
 
 
@@ -30,7 +30,9 @@ def icmp_add_no_wrap(compare: Instruction, context: Context) -> Value | None:
     """
     trace, predicate = context.trace, compare.predicate
     statement = f"`{predicate}` compares by order"
-    if not trace.check(not predicates.is_equality(predicate), statement, compare, name="ordered-predicate"):
+    if not trace.check(
+        not predicates.is_equality(predicate), statement, compare, name="ordered-predicate", role="match"
+    ):
         return None
     if not (found := match_add(compare, trace)):
         return None

@@ -77,7 +77,7 @@ def inserts_to_shuffle(insert: Instruction, context: Context) -> Value | None:
     """
     trace, move = context.trace, as_move(insert)
     statement = f"{insert.ref} moves one known lane of a fixed vector to another"
-    if not (trace.check(move, statement, insert, name="moves-a-lane") and move):
+    if not (trace.check(move, statement, insert, name="moves-a-lane", role="match") and move):
         return None
     statement = f"a mask can list the lanes of {insert.ref}"
     if not trace.check(not is_scalable(insert.type), statement, insert, name="fixed-insert"):
@@ -111,7 +111,9 @@ def extract_from_shuffle(extract: Instruction, context: Context) -> Value | None
     """
     shuffle, index = extract.operands
     fits = isinstance(shuffle, Instruction) and shuffle.opcode == "shufflevector" and isinstance(index, ConstantInt)
-    if not context.trace.check(fits, f"{extract.ref} takes a known lane of a shuffle", extract, name="lane-of-shuffle"):
+    if not context.trace.check(
+        fits, f"{extract.ref} takes a known lane of a shuffle", extract, name="lane-of-shuffle", role="match"
+    ):
         return None
     assert isinstance(shuffle, Instruction) and isinstance(index, ConstantInt)
     statement = f"the mask lists lane {index.value}"
@@ -139,7 +141,7 @@ def trim_mask(shuffle: Instruction, context: Context) -> Value | None:
         return None
     read = {lane for lanes in reads for lane in lanes or ()}
     mask = [source if lane in read else None for lane, source in enumerate(shuffle.mask)]
-    if not trace.check(mask != shuffle.mask, "the mask fills a lane that nothing reads", shuffle, name="unread-lane"):
+    if not trace.check(mask != shuffle.mask, "Does the mask fill an unused lane?", shuffle, name="unread-lane"):
         return None
     shuffle.set_operand(2, constants.mask(mask))
     return shuffle

@@ -13,7 +13,7 @@ def may_compare_directly(x: Value, trace: Recorder) -> bool:
     It keeps the signed fold away from a phi. The fold is right for any X, so this only loses folds.
     """
     is_phi = isinstance(x, Instruction) and x.opcode == "phi"
-    return trace.check(not is_phi, f"{x.ref} is not a phi", x, name="not-a-phi")
+    return trace.check(not is_phi, f"Is {x.ref} something other than a phi?", x, name="not-a-phi")
 
 
 def after_definition(extract: Instruction, insert: Instruction, trace: Recorder) -> Placement | None:

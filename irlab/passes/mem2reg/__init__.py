@@ -43,10 +43,14 @@ def mem2reg(function: Function, trace: Recorder) -> None:
                     place_phis(slot, tree, trace)
                     rename(slot, tree, declarations, trace)
                     phis += slot.phis.values()
+                else:
+                    accesses = (user for user in alloca.users if user.opcode in ("load", "store"))
+                    trace.skips(f"it uses {alloca.ref}, which stays in memory: {problem}", accesses)
         if all(alloca.block for alloca in remaining):
             break
         # A slot whose address was only kept in a promoted slot no longer escapes.
         remaining = [alloca for alloca in remaining if alloca.block]
+    trace.skips("mem2reg changes only the stack slots that it can promote, and their loads and stores")
     declarations.remove_stale(function)
     if function.touched:
         trace.edit("drop the debug records that described the promoted slots")

@@ -15,10 +15,18 @@ from irlab.passes.vectorizer import splitting
 from irlab.passes.vectorizer.emission import emit
 from irlab.passes.vectorizer.gathering import Chain, accesses, equivalence_classes, gather, names, stretches, strips
 from irlab.passes.vectorizer.offsets import Decisions, Offsets
-from irlab.passes.vectorizer.targets import NO_TARGET, Target, target_of
+from irlab.passes.vectorizer.targets import Target, target_of
 from irlab.trace.recorder import Recorder
 
 _PLAIN = Decisions()
+# By the checks on whose refusals they bear.
+_LEFT_OUT = {
+    ("contiguous", "allowed-alignment"): "can also fill a gap or pad a chain, if the target has masked accesses",
+    ("safe-to-move",): "has a stronger alias analysis than irlab's (it reads `!tbaa`, for example)",
+    ("geps-or-selects", "last-index-only", "extended-alike", "constant-index-distance", "no-wrap-by-known-bits"): (
+        "has stronger scalar evolution and known bits than irlab's"
+    ),
+}
 
 
 def vectorize(function: Function, trace: Recorder, decisions: Decisions = _PLAIN) -> None:
@@ -26,9 +34,8 @@ def vectorize(function: Function, trace: Recorder, decisions: Decisions = _PLAIN
     if "noimplicitfloat" in function.attributes:
         trace.stop(f"{function.ref} is marked noimplicitfloat", detail="it must not use vector registers")
         return
-    if (target := target_of(function)) is None:
-        trace.warn(f"irlab has no table for {function.module.triple}; it uses the cautious one for no target.")
-    target = target or NO_TARGET
+    target = target_of(function)
+    _declare_gaps(function, target, trace)
     tree = DominatorTree(function)
     offsets, chains = Offsets(tree, trace, decisions), []
     # Gather everything first: the analyses describe the function as it is before any edit.
@@ -41,6 +48,17 @@ def vectorize(function: Function, trace: Recorder, decisions: Decisions = _PLAIN
     for chain in chains:
         with trace.scope(f"split and merge the chain {names(accesses(chain))}"):
             _merge_pieces(chain, target, trace)
+
+
+def _declare_gaps(function: Function, target: Target, trace: Recorder) -> None:
+    candidates = [instruction for instruction in function.instructions() if instruction.opcode in ("load", "store")]
+    if not target.is_known:
+        unknown = f"irlab has no table for {function.module.triple}; it allows only aligned accesses of up to 16 bytes"
+        trace.warn(f"{unknown}.")
+        trace.leaves_out(f"{unknown}, so opt may decide otherwise", candidates)
+    for checks, what in _LEFT_OUT.items():
+        trace.leaves_out(f"LLVM's vectorizer {what}, so opt may merge more", candidates, checks)
+    trace.skips("the load/store vectorizer merges only loads and stores, in blocks that can be reached")
 
 
 def _merge_pieces(chain: Chain, target: Target, trace: Recorder) -> None:

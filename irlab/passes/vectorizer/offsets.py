@@ -151,7 +151,7 @@ class Offsets:
         if not trace.check(wrapped == most, statement, [i, j], detail, name="constant-index-distance"):
             return None
         distance = self.decisions.distance_by_flags(i, j, wrapped, signed)
-        statement = f"{'nsw' if signed else 'nuw'} flags show that nothing wraps"
+        statement = f"Do {'nsw' if signed else 'nuw'} flags show that this distance is exact?"
         if not trace.check(distance is not None, statement, [i, j], name="no-wrap-by-flags"):
             context = self.decisions.context(a, b, access)
             distance = wrapped if self._has_room(i if wrapped >= 0 else j, abs(wrapped), signed, context) else None

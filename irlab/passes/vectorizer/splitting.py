@@ -9,6 +9,7 @@ from irlab.ir.instruction import Instruction
 from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, name, names, space_of, span
 from irlab.passes.vectorizer.targets import Target
 from irlab.trace.recorder import Recorder
+from irlab.trace.steps import Role
 
 _STACK_ALIGNMENT = 4  # LLVM raises an alloca's alignment to this and no further
 # Each member of a piece is weighed against all that lies between. No vector has more lanes than this,
@@ -41,8 +42,10 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
             written |= dict.fromkeys(range(previous.offset, previous.end), previous.access)
         if len(pieces[-1]) % _LONG_PIECE == 0 and len(between) >= _LONG_PIECE:
             detail = f"it has {len(pieces[-1])} members, and irlab does not weigh more against {len(between)} others"
-            statement = "the piece has room"
-            joins = trace.check(False, statement, [link.access, pieces[-1][0].access], detail, name="piece-limit")
+            statement = "Is the piece short enough for irlab to go on?"
+            joins = trace.check(
+                False, statement, [link.access, pieces[-1][0].access], detail, name="piece-limit", role="limit"
+            )
         else:
             joins = _may_move(link, pieces[-1][0].access, between, written, target, trace)
         if joins:
@@ -114,7 +117,7 @@ def by_alignment(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
         if end < len(chain):
             beyond = chain[end].access
             statement = f"{name(beyond)} is within the target's {most} bytes from {name(chain[at].access)}"
-            trace.check(False, statement, [beyond, chain[at].access], name="within-size")
+            trace.check(False, statement, [beyond, chain[at].access], name="within-size", role=_role(target))
         while end > at + 1 and not _is_allowed(chain[at:end], element_bits, target, trace):
             end -= 1
         pieces.append(chain[at:end])
@@ -131,9 +134,14 @@ def _is_allowed(piece: Chain, element_bits: int, target: Target, trace: Recorder
         slot.set_align(max(slot.alignment, align))
         access.set_align(align)
         trace.edit(f"raise the alignment of {slot.ref} to {align}", slot, "the function lays out its own stack")
-    statement = f"{target.name} allows {size} bytes at an alignment of {align}"
+    statement = f"Can {target.name} {access.opcode} {size} bytes aligned to {align} at once?"
     about = [piece[-1].access, *accesses(piece[:-1])]
-    return trace.check(space.allows(size, align, element_bits), statement, about, name="allowed-alignment")
+    is_allowed = space.allows(size, align, element_bits)
+    return trace.check(is_allowed, statement, about, name="allowed-alignment", role=_role(target))
+
+
+def _role(target: Target) -> Role:
+    return "guard" if target.is_known else "limit"
 
 
 def _stack_slot(access: Instruction) -> Instruction | None:

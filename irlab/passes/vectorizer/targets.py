@@ -40,6 +40,7 @@ class Target:
     default: Space
     spaces: Mapping[int, Space] = field(default_factory=dict)
     memory: AddressSpaces = field(default_factory=AddressSpaces)
+    is_known: bool = True  # if not, the table is a cautious guess
 
     def __getitem__(self, space: int) -> Space:
         return self.spaces.get(space, self.default)
@@ -54,10 +55,14 @@ def _amdgpu(name: str, local: Space, global_aligns: frozenset[int] = FROM_4, ali
     return Target(name, Space(16, aligns), spaces, AddressSpaces(separate=(1, 2, 3, 5), constant=(4, 6)))
 
 
-NO_TARGET = Target("no target", Space())
+NO_TARGET = Target("the default target", Space())
+UNKNOWN = Target("irlab's stand-in for this target", Space(), is_known=False)
 X86 = Target("x86-64 with no CPU named", Space(16, ANY, {16: NEVER}))
 X86_SSE = Target("x86-64", Space(16, ANY))
 X86_AVX = Target("x86-64 with AVX", Space(32, ANY))
+AARCH64 = Target("AArch64", Space(16, ANY))
+AARCH64_STRICT = Target("AArch64 with strict alignment", Space())
+AARCH64_SLOW_128 = Target("AArch64 with slow misaligned stores", Space(16, ANY, {16: ANY - {4, 8}}))
 NVPTX = Target("NVPTX", Space(), memory=AddressSpaces(separate=(1, 3, 4, 5), constant=(4,)))
 NVPTX_256 = replace(NVPTX, name="NVPTX sm_100", spaces={1: Space(32)})
 AMDGPU = _amdgpu("AMDGPU with no CPU named", Space(16, NEVER, {3: FROM_4, 8: FROM_4}))
@@ -73,17 +78,20 @@ _AVX_CPUS = ("x86-64-v3", "x86-64-v4", "haswell", "broadwell", "skylake", "skx",
 _GFX6_CPUS = ("gfx6", "tahiti", "pitcairn", "verde", "oland", "hainan")
 
 
-def target_of(function: Function) -> Target | None:
-    """None for a triple that the table lacks."""
+def target_of(function: Function) -> Target:
     architecture = function.module.triple.partition("-")[0]
     cpu, features = ((find(function.attributes, f'"target-{key}"') or "").strip('"') for key in ("cpu", "features"))
     if architecture == "x86_64":
         return X86_AVX if cpu.startswith(_AVX_CPUS) or "+avx" in features else X86_SSE if cpu else X86
+    if architecture.startswith(("aarch64", "arm64")):
+        if "+strict-align" in features:
+            return AARCH64_STRICT
+        return AARCH64_SLOW_128 if "+slow-misaligned-128store" in features else AARCH64
     if architecture in ("nvptx", "nvptx64"):
         return NVPTX_256 if cpu.startswith("sm_1") and len(cpu) > 5 and "+ptx88" in features else NVPTX
     if architecture == "amdgcn":
         return _amdgpu_target(cpu, "amdhsa" in function.module.triple)
-    return None if architecture else NO_TARGET
+    return UNKNOWN if architecture else NO_TARGET
 
 
 def _amdgpu_target(cpu: str, is_hsa: bool) -> Target:

@@ -131,7 +131,7 @@ class Forcing(Recorder):
         super().__init__()
         self.guard, self.forced = guard, False
 
-    def check(self, condition, statement, about=None, detail="", name=""):
+    def check(self, condition, statement, about=None, detail="", name="", role="guard"):
         if condition or name != self.guard:
             return bool(condition)
         self.forced = True

@@ -62,12 +62,12 @@ def situations(kind):
         "two gaps": (a + access(kind, "c", 2) + access(kind, "b", 4), "gaps", "contiguous", "+16"),
         "size": (row(kind, "acdeb"), "size and alignment", "within-size", "16 bytes"),
         "far": (row(kind, "acdefghjb"), "size and alignment", "within-size", "16 bytes"),
-        "alignment": (row(kind, "ab", 4), "size and alignment", "allowed-alignment", "8 bytes at an alignment of 4"),
+        "alignment": (row(kind, "ab", 4), "size and alignment", "allowed-alignment", "8 bytes aligned to 4"),
         "alignment of four": (
             row(kind, "acdb", 8),
             "size and alignment",
             "allowed-alignment",
-            "16 bytes at an alignment of 8",
+            "16 bytes aligned to 8",
         ),
     }
 
