@@ -21,6 +21,7 @@ _TARGETS = {
     "no target": ("", None),
     "x86-64": ("x86_64-unknown-linux-gnu", "x86-64"),
     "x86-64 with AVX": ("x86_64-unknown-linux-gnu", "x86-64-v3"),
+    "AArch64": ("aarch64-unknown-linux-gnu", None),
     "NVPTX": ("nvptx64-nvidia-cuda", None),
     "AMDGPU gfx900": ("amdgcn-amd-amdhsa", "gfx900"),
 }

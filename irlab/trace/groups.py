@@ -55,8 +55,8 @@ def last_parting(steps: list[Step], serial: int) -> tuple[list[Step], Step, str]
     group, members = steps[new], set(steps[old].about)
     # A question that only names it as an obstacle to others is not about it.
     asked = [n for n in range(old, new) if serial in steps[n].about and members.issuperset(steps[n].about[:2])]
-    questions = [_question(steps[n:new]) for n in asked if steps[n].kind == "scope" or steps[n].answer is False]
-    reasons = max(reversed(questions), key=lambda found: bool(_last_refusal(found)), default=[])
+    questions = (_question(steps[n:new]) for n in asked[::-1] if steps[n].kind == "scope" or steps[n].answer is False)
+    reasons = next(filter(_last_refusal, questions), [])
     guard, is_alone = _last_refusal(reasons), len(group.about) == 1
     if not is_alone and (not guard or group.stage in _STAGE_SUMMARIES):
         return None
