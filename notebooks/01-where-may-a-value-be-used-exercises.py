@@ -1,8 +1,13 @@
 """Exercises for "Where may a value be used?"."""
 
+from itertools import product
+
 from irlab.course.exercise import Code, Exercise
+from irlab.course.instances import instances
 from irlab.course.judges import predict_names, without, write_ir, write_rule
 from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize
 
@@ -27,6 +32,7 @@ exit:
   %v = load i32, ptr %x
   ret i32 %v
 }"""
+BLOCKS = ("entry", "head", "left", "right", "join", "last", "exit")
 
 DISTANCE = """
 define i8 @src(i8 noundef %a, i8 noundef %b) {
@@ -70,17 +76,53 @@ def _distance(result: str) -> str:
           ret i8 %result"""
 
 
-def _join(first: str, second: str) -> str:
+def _phi(values: tuple[str, ...], loops: bool, type: str, backwards: bool) -> str:
+    """A phi of the values. In a loop, of three iterations at most, all but the first come round a back edge."""
+    edges = [f"[ {value}, %from{n} ]" for n, value in enumerate(values)]
+    ways = range(loops, len(values))
+    cases = " ".join(f"i2 {n}, label %from{n}" for n in ways[1:])
+    choose = f"switch i2 %way, label %from{ways[0]} [ {cases} ]"
+    arms = " ".join(f"from{n}: br label %join" for n in range(len(values)))
+    counts = ", ".join(f"[ {'%next' if n else 0}, %from{n} ]" for n in range(len(values)))
+    again = f"""
+          %count = phi i2 {counts}
+          %next = add i2 %count, 1
+          %more = icmp ult i2 %next, %limit
+          br i1 %more, label %again, label %done
+        again:
+          {choose}"""
     return f"""
-        define i8 @f(i1 %c, i8 %x, i8 %y) {{
+        define {type} @f(i2 %way, {"i2 %limit, " * loops}{type} %x, {type} %y) {{
         entry:
-          br i1 %c, label %then, label %join
-        then:
-          br label %join
+          %early = xor {type} %x, %y
+          {"br label %from0" if loops else choose}
+        {arms}
         join:
-          %r = phi i8 [ {first}, %entry ], [ {second}, %then ]
-          ret i8 %r
+          %r = phi {type} {", ".join(edges[::-1] if backwards else edges)}
+          {again if loops else "br label %done"}
+        done:
+          ret {type} %r
         }}"""
+
+
+def _phis() -> tuple[list[str], list[str]]:
+    def one_value(values: tuple[str, ...], **_: object) -> bool:
+        return len(set(values) - {"%r"}) == 1
+
+    def tuples(values: tuple[str, ...], *lengths: int) -> list[tuple[str, ...]]:
+        return [each for length in lengths for each in product(values, repeat=length)]
+
+    joined = tuples(("%x", "%y", "7", "0", "%early"), 2, 1, 3) + tuples(("%x", "%y"), 4)
+    looped = [(first, *rest) for first in ("%x", "7") for rest in tuples(("%r", "%x", "%y", "7"), 1, 2)]
+    joins = instances(_phi, one_value, values=joined, loops=[False], type=["i8", "i33"], backwards=[False])
+    loops = instances(_phi, one_value, values=looped, loops=[True], type=["i8"], backwards=[False, True])
+    return joins[0] + loops[0], joins[1] + loops[1]
+
+
+def _returns_an_old_value(function: Function) -> str:
+    result = function.blocks[-1].terminator.operands[0]
+    is_new = isinstance(result, Instruction) and result.parent is not function.blocks[0]
+    return f"It has `{result}` in place of the phi's one value." if is_new else ""
 
 
 def _loop(incoming: str) -> str:
@@ -106,7 +148,8 @@ EXERCISES = [
         judge=predict_names(
             _dominators_of_last,
             extra="There is a path from the entry to `%last` that does not go through {}.",
-            missing="Each of those does, but there are more.",
+            missing="Which other blocks are on every path to `%last`?",
+            among=BLOCKS,
         ),
         hints=["Take each block away in turn. Can you still get to `%last`?", "Every block dominates itself."],
         right={"entry", "head", "join", "last"},
@@ -118,7 +161,8 @@ EXERCISES = [
         judge=predict_names(
             _blocks_with_phis,
             extra="{} gets none: it is not on the iterated dominance frontier of the stores.",
-            missing="Each of those gets one, but there are more. Remember that a phi is a definition too.",
+            missing="Remember that a phi is a definition too.",
+            among=BLOCKS,
         ),
         hints=["Start with the dominance frontier of `%left`.", "Then take the frontier of each block that you found."],
         right={"head", "join", "exit"},
@@ -142,16 +186,7 @@ EXERCISES = [
         "that value, or None if there is more than one. `phi.operands` lists its values, which you can compare "
         "with `==`. The rule is tried on joins and on loops such as this one.",
         given=_loop("[ %x, %entry ], [ %r, %loop ]"),
-        judge=write_rule(
-            fires=[
-                _join("%x", "%x"),
-                _join("7", "7"),
-                _loop("[ %x, %entry ], [ %r, %loop ]"),
-                _loop("[ %r, %loop ], [ %y, %entry ]"),
-            ],
-            others=[_join("%x", "%y"), _join("7", "8"), _loop("[ %x, %entry ], [ %y, %loop ]")],
-            goal=without("phi"),
-        ),
+        judge=write_rule(*_phis(), goal=_returns_an_old_value),
         hints=["Put the operands in a set.", "An operand that is the phi itself brings no new value. Leave it out."],
         right=Code("""
             def rule(phi):
@@ -159,6 +194,7 @@ EXERCISES = [
                 return values.pop() if len(values) == 1 else None"""),
         wrong=[
             lambda phi: phi.operands[0],
+            lambda phi: phi.operands[0] if phi.operands[-1] in (phi, phi.operands[0]) else None,
             lambda phi: phi.operands[0] if len(set(phi.operands)) == 1 else None,
         ],
     ),

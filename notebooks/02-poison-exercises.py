@@ -1,7 +1,9 @@
 """Exercises for "Poison"."""
 
 from irlab.course.exercise import Code, Exercise
-from irlab.course.judges import breaking_input, predict_runs, without, write_ir, write_rule
+from irlab.course.instances import instances
+from irlab.course.judges import breaking_input, predict_runs, returns_in_one_step, without, write_ir, write_rule
+from irlab.ir import predicates
 from irlab.semantics.interpreter.python_values import POISON
 
 TRAVELS = """
@@ -51,22 +53,44 @@ def _divide_by(divisor: str) -> str:
         ret i8 %result"""
 
 
-def _compare(left: str, predicate: str = "sgt", right: str = "%x") -> str:
+def _compare(operation="add nsw", predicate="sgt", operands=("%x", "%y"), right="%x", type="i8", used=False) -> str:
     return f"""
-        define i1 @f(i8 %x, i8 %y, i8 %z) {{
-          %sum = {left}
-          %r = icmp {predicate} i8 %sum, {right}
+        {f"declare void @use({type})" * used}
+        define i1 @f({type} %x, {type} %y, {type} %z) {{
+          %sum = {operation} {type} {", ".join(operands)}
+          {f"call void @use({type} %sum)" * used}
+          %r = icmp {predicate} {type} %sum, {right}
           ret i1 %r
         }}"""
 
 
-def _cancel(condition: str) -> Code:
+def _cancels(operation: str, predicate: str, operands: tuple[str, str], right: str, **_: object) -> bool:
+    return operation in ("add nsw", "add nuw nsw") and predicate == "sgt" and operands[0] == right
+
+
+COMPARES = instances(
+    _compare,
+    _cancels,
+    differing=2,
+    operation=[
+        *(f"{op} {flags}" for op in ("add", "sub", "mul", "shl") for flags in ("nsw", "", "nuw", "nuw nsw")),
+        *("or", "or disjoint", "and", "xor", "lshr", "ashr", "udiv", "sdiv"),
+    ],
+    predicate=["sgt", *(each for each in predicates.INTEGER if each != "sgt")],
+    operands=[("%x", "%y"), ("%y", "%x"), ("%x", "%x"), ("%z", "%y"), ("%x", "1"), ("%x", "-1"), ("1", "%x")],
+    right=["%x", "%y", "%z", "1"],
+    type=["i8", "i1", "i5", "i64"],
+    used=[False, True],
+)
+
+
+def _cancel(condition: str, same: str = "x == right") -> Code:
     return Code(f"""
         def rule(compare):
             add, right = compare.operands
             if {condition}:
                 x, y = add.operands
-                if x == right:
+                if {same}:
                     return irlab.build.icmp("sgt", y, 0)
             return None""")
 
@@ -112,25 +136,21 @@ EXERCISES = [
         task="Write a rule that turns `x + y > x` (signed) into `y > 0`, where that is correct. It is given the "
         'compare, and returns None or a new one: `irlab.build.icmp("sgt", y, 0)`. Look at `.predicate`, '
         "`.operands`, `.opcode` and `.nsw`. The compare's first operand is always an instruction, but the rule "
-        "is also tried on near misses.",
-        given=_compare("add nsw i8 %x, %y"),
-        judge=write_rule(
-            fires=[_compare("add nsw i8 %x, %y"), _compare("add nuw nsw i8 %z, %x", right="%z")],
-            others=[
-                _compare("add i8 %x, %y"),
-                _compare("add nuw i8 %x, %y"),
-                _compare("sub nsw i8 %x, %y"),
-                _compare("add nsw i8 %x, %y", right="%z"),
-                _compare("add nsw i8 %x, %y", "ugt"),
-                _compare("add nsw i8 %x, %y", "slt"),
-            ],
-            goal=without("add"),
-        ),
+        "is also tried on near misses, at other widths, and where the sum has another use. It may leave "
+        "`y + x > x` alone.",
+        given=_compare(),
+        judge=write_rule(*COMPARES, goal=returns_in_one_step),
         hints=[
             "Start with `add, right = compare.operands`.",
             "Four things must hold: the predicate, the opcode, the flag, and that the same `x` is on both sides.",
         ],
         right=_cancel('compare.predicate == "sgt" and add.opcode == "add" and add.nsw'),
-        wrong=[_cancel('compare.predicate == "sgt" and add.opcode == "add"'), _cancel("add.nsw")],
+        wrong=[
+            _cancel('compare.predicate == "sgt" and add.opcode == "add"'),
+            _cancel("add.nsw"),
+            _cancel('compare.predicate == "sgt" and add.opcode == "add" and add.nsw', "right in (x, y)"),
+            _cancel('compare.predicate in ("sgt", "sge") and add.opcode == "add" and add.nsw'),
+            _cancel('compare.predicate == "sgt" and add.opcode in ("add", "mul") and add.nsw'),
+        ],
     ),
 ]

@@ -1,7 +1,10 @@
 """Exercises for "The PHI fold"."""
 
+from irlab.course.answers import WrongForm
 from irlab.course.exercise import Code, Exercise
-from irlab.course.judges import breaking_input, predict, without, write_ir, write_rule
+from irlab.course.instances import instances
+from irlab.course.judges import breaking_input, predict, returns_in_one_step, write_ir, write_rule
+from irlab.ir import predicates
 from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Function
 from irlab.ir.parser import parse
@@ -33,6 +36,34 @@ def _folded() -> list[object]:
     return [compare.predicate, bound.signed]
 
 
+def _why_not_this_compare(answer: list) -> str:
+    predicate, bound = answer
+    if predicate not in predicates.INTEGER:
+        raise WrongForm(f"`{predicate}` is not a predicate. Those are {', '.join(predicates.INTEGER)}.")
+    if not -128 <= bound <= 127:
+        raise WrongForm("Give the constant as a signed `i8`, from -128 to 127.")
+    if [predicate, bound - 1] == ["sge", _folded()[1]]:
+        return "That compare means the same, but InstCombine spells it another way."
+    return f"It does not leave `icmp {predicate} i8 %x, {bound}`. Two rules fire: one respells, and one folds."
+
+
+def _difference(flags: str, c2: int, c: int) -> str:
+    ir = _compare(f"sub {flags} i8 {c2}, %x", "slt", c)
+    if (c2 + c) % 5:  # in the rest, the subtraction has another use
+        return ir
+    return "declare void @use(i8)" + ir.replace("%r =", "call void @use(i8 %left) %r =")
+
+
+# With these, C2 - C falls on both sides of both ends of the type.
+DIFFERENCES = instances(
+    _difference,
+    lambda flags, c2, c: "nsw" in flags and -128 <= c2 - c <= 127,
+    flags=["nsw", "", "nuw", "nuw nsw"],
+    c2=[10, -128, -100, -1, 0, 100, 127],
+    c=[3, -128, -28, -1, 0, 1, 29, 127],
+)
+
+
 def _one_instruction(function: Function) -> str:
     count = len(list(function.instructions())) - 1
     return f"It has {count} instructions before the `ret`." if count > 1 else ""
@@ -54,9 +85,7 @@ EXERCISES = [
         name="predict-the-fold",
         task='InstCombine leaves one compare of `%x`. Give its predicate and signed constant, such as `["slt", -3]`.',
         given=TWO_STEPS,
-        judge=predict(
-            _folded, lambda answer: f"It does not leave {answer}. Two rules fire: one respells, and one folds."
-        ),
+        judge=predict(_folded, _why_not_this_compare),
         hints=["The canonical form has no `sge`.", "`sge 5` is `sgt 4`. Now take 12 from both sides."],
         right=["sgt", -8],
         wrong=[["sge", -7], ["sgt", -7]],
@@ -88,17 +117,7 @@ EXERCISES = [
         "flags and constants, and returns a compare of X with a constant, or None where the algebra is not safe. "
         "A constant's number is `.signed`. Build the compare with `irlab.build.icmp(predicate, x, number)`.",
         given=_compare("sub nsw i8 10, %x", "slt", 3),
-        judge=write_rule(
-            fires=[
-                _compare(f"sub nsw i8 {c2}, %x", "slt", c)
-                for c2, c in [(10, 3), (-5, 40), (0, -100), (100, -26), (-100, 28)]
-            ],
-            others=[
-                _compare(f"sub {flag} i8 {c2}, %x", "slt", c)
-                for flag, c2, c in [("", 10, 3), ("nuw", -5, 40), ("nsw", 100, -28), ("nsw", -100, 29)]
-            ],
-            goal=without("sub"),
-        ),
+        judge=write_rule(*DIFFERENCES, goal=returns_in_one_step),
         hints=[
             "At school, `C2 - X < C` is `X > C2 - C`.",
             "The rule in this lesson had two guards: a flag, and that the new constant fits the type.",

@@ -1,8 +1,8 @@
 """Exercises for "Where does the new shuffle go?"."""
 
-from collections.abc import Callable
-
-from irlab.course.exercise import Code, Exercise, NotYet, Wrong
+from irlab.course.answers import WrongForm, ask
+from irlab.course.exercise import Code, Exercise, Wrong
+from irlab.course.instances import instances
 from irlab.course.judges import predict, predict_names, require_refinement, without, write_ir
 from irlab.ir import build
 from irlab.ir.function import Function
@@ -63,10 +63,12 @@ def _widen_above(anchor: Instruction) -> Function:
     return function
 
 
+NAMED = ("early", "aside", "first", "second", "sum", "square", "lane", "out")
+
+
 def _valid_places() -> set[str]:
     ir = _reading("%early")
-    names = [instruction.name for instruction in parse(ir)["f"].instructions() if instruction.name]
-    return {name for name in names if verify(_widen_above(_instruction(parse(ir)["f"], name)))}
+    return {name for name in NAMED if verify(_widen_above(_instruction(parse(ir)["f"], name)))}
 
 
 def _mask() -> list[int | None]:
@@ -78,28 +80,45 @@ def _one_shuffle(function: Function) -> str:
     return without("insertelement")(function) or f"It has {count} instructions before the `ret`." * (count > 1)
 
 
-def _judge_place(place: Callable[[Instruction], object]) -> str:
-    if not callable(place):
-        raise Wrong("Give the rule itself: a function of one instruction.")
-    sources = ["%u", "%early", "%first", "%second", "%sum", "%square"]
-    for narrow in sources:
-        source, function = (parse(_reading(narrow))["f"] for _ in range(2))
+def _block(phis: int, adds: int, narrow: str) -> str:
+    lines = [f"%phi{n} = phi <2 x i8> [ %early, %entry ], [ %v, %side ]" for n in range(phis)]
+    lines += [f"%add{n} = add <2 x i8> %u, splat (i8 {n + 1})" for n in range(adds)]
+    ir = _reading(narrow).replace("%square, i8", "%v, i8")
+    return ir[: ir.index("%first =")] + "\n".join([*lines, ir[ir.index("%lane =") :]])
+
+
+def _is_defined(phis: int, adds: int, narrow: str) -> bool:
+    return not narrow[-1].isdigit() or int(narrow[-1]) < (phis if "phi" in narrow else adds)
+
+
+BLOCKS, _ = instances(
+    _block,
+    _is_defined,
+    phis=[2, 0, 1, 3],
+    adds=[2, 0, 1, 3],
+    narrow=["%u", "%early", *(f"%{kind}{n}" for kind in ("phi", "add") for n in range(3))],
+)
+
+
+def _judge_place(place: object) -> str:
+    for ir in BLOCKS:
+        source, function = parse(ir)["f"], parse(ir)["f"]
         extract = _instruction(function, "lane")
-        anchor = place(extract)
-        if anchor is ...:
-            raise NotYet("Put your answer in place of `...`.")
+        anchor = ask(place, extract)
+        if str(function) != str(source):
+            raise WrongForm("The rule must only return the place, and leave the function as it is.")
         if not (isinstance(anchor, Instruction) and anchor.block is extract.block):
             raise Wrong(f"For `{extract}` the rule must return an instruction of the block `%join`.", source)
         above, given = anchor.previous, f"Given `{extract}`, the rule puts the shuffle above `{anchor}`."
-        require_refinement(source, _widen_above(anchor), given)
-        if above and verify(_widen_above(_instruction(parse(_reading(narrow))["f"], above.name))):
+        require_refinement(source, _widen_above(anchor), given, source)
+        if above and verify(_widen_above(_instruction(parse(ir)["f"], above.name))):
             raise Wrong(f"{given} That is valid, but it could go higher in the block, and serve more extracts.", source)
-    return f"On all {len(sources)} inputs the place is the earliest valid one in the block, and the edit is proved."
+    return f"On all {len(BLOCKS)} inputs the place is the earliest valid one in the block, and the edit is proved."
 
 
 def _place(condition: str) -> Code:
     return Code(f"""
-        def place(extract):
+        def earliest(extract):
             narrow, lines = extract.operands[0], list(extract.block)
             if {condition}:
                 return lines[lines.index(narrow) + 1]
@@ -121,7 +140,9 @@ EXERCISES = [
         task="A new shuffle widens `%early`, and `%lane` is to read it. Directly above which of the named instructions "
         'may it go? Give a set of names, such as `{"early", "out"}`.',
         given=_reading("%early"),
-        judge=predict_names(_valid_places, "The verifier rejects a shuffle above {}.", "There is another valid place."),
+        judge=predict_names(
+            _valid_places, "The verifier rejects a shuffle above {}.", "Try each line of `%join`.", NAMED
+        ),
         hints=["It must come after `%early`, and on every path before `%lane`.", "Only a phi may be above a phi."],
         right={"sum", "square", "lane"},
         wrong=[{"aside", "sum", "square", "lane"}, {"first", "sum", "square", "lane"}, {"lane"}],
@@ -155,10 +176,11 @@ EXERCISES = [
         right=_place("narrow in lines and narrow not in extract.block.phis"),
         wrong=[
             _place("narrow in lines"),
-            Code("def place(extract): return extract.block.first_insertion_point"),
-            Code("def place(extract): return extract"),
+            _place("narrow in lines[2:]"),
+            Code("def earliest(extract): return extract.block.first_insertion_point"),
+            Code("def earliest(extract): return extract"),
             Code("""
-                def place(extract):
+                def earliest(extract):
                     below_phis = list(extract.block)[len(extract.block.phis):]
                     return extract if extract.operands[0] in below_phis else below_phis[0]"""),
         ],

@@ -5,7 +5,8 @@ from functools import cache
 from itertools import product
 
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.course.exercise import Code, Exercise, Judge, NotYet, Wrong, describe
+from irlab.course.answers import WrongForm, ask
+from irlab.course.exercise import Code, Exercise, Judge, Wrong
 from irlab.course.judges import breaking_input, predict_bits
 from irlab.ir.parser import parse
 from irlab.semantics.interpreter.machine import Program
@@ -47,18 +48,11 @@ def _results(opcode: str) -> dict[tuple[int, int], int]:
 
 def _claims(rule: object) -> Iterator[tuple[KnownBits, KnownBits, KnownBits]]:
     """Each pair of patterns, with what the rule says of it."""
-    if not callable(rule):
-        raise Wrong("Give the rule itself: a function of two `irlab.KnownBits`.")
     patterns = [KnownBits.parse("".join(bits)) for bits in product("01?", repeat=WIDTH)]
     for a, b in product(patterns, repeat=2):
-        try:
-            claim = rule(a, b)
-        except Exception as error:
-            raise Wrong(f"{describe(error).splitlines()[0]}. It was given `{a}` and `{b}`.") from error
-        if claim is ...:
-            raise NotYet("Put your answer in place of `...`.")
+        claim = ask(rule, a, b)
         if not isinstance(claim, KnownBits) or claim.width != WIDTH:
-            raise Wrong(f"For `{a}` and `{b}` the rule must return an `irlab.KnownBits` of width {WIDTH}.")
+            raise WrongForm(f"For `{a}` and `{b}` the rule must return an `irlab.KnownBits` of width {WIDTH}.")
         yield a, b, claim
 
 
@@ -81,7 +75,8 @@ def write_transfer(opcode: str, percent: int) -> Judge:
             if most - mine > worst[0]:
                 worst = most - mine, f"For `{a}` and `{b}` it says `{claim}`, where `{best}` is true."
         score = (
-            f"The rule is sound on all pairs of patterns, and finds {100 * found // knowable}% of the knowable bits."
+            f"The rule is sound on all pairs of {WIDTH}-bit patterns, "
+            f"and finds {100 * found // knowable}% of the knowable bits."
         )
         if 100 * found < percent * knowable:
             raise Wrong(f"{score} The task asks for {percent}%. {worst[1]}")

@@ -1,14 +1,15 @@
 """Exercises for "Vectors of unknown length"."""
 
-from itertools import combinations
+from itertools import combinations, product
 
-from irlab.course.exercise import Code, Exercise, NotYet, Wrong
+from irlab.course.answers import WrongForm, ask
+from irlab.course.exercise import Code, Exercise, Wrong
 from irlab.course.judges import breaking_input, predict_bits
 from irlab.ir.parser import parse
 from irlab.semantics.interpreter.run import run
 
 LANES = 4
-MASKS = ([0, 1, 2, 3], [3, 3, 0, 1], [4, 0, 7, 2], [6, 5, 5, 4])
+MASKS = sorted(product(range(2 * LANES), repeat=LANES), key=lambda mask: -len(set(mask)))  # varied ones first
 
 
 def _read_back(lane: int) -> str:
@@ -44,23 +45,25 @@ def _sources(mask: list[int]) -> list[tuple[int, int]]:
 
 
 def _judge_demands(rule: object) -> str:
-    if not callable(rule):
-        raise Wrong("Give the rule itself: a function of a mask and a set of lanes.")
-    for mask in MASKS:
-        sources = _sources(mask)
-        for demanded in (set(lanes) for size in range(LANES) for lanes in combinations(range(LANES), size + 1)):
-            if (answer := rule(list(mask), set(demanded))) is ...:
-                raise NotYet("Put your answer in place of `...`.")
-            if not isinstance(answer, tuple | list) or len(answer) != 2:
-                raise Wrong("The rule must return two sets of lanes.")
-            for side, name in enumerate(("first", "second")):
-                asked, needed = set(answer[side]), {sources[n][1] for n in demanded if sources[n][0] == side}
-                case = f"With the mask {mask} and the lanes {sorted(demanded)}, the rule"
-                if missed := needed - asked:
-                    raise Wrong(f"{case} leaves out lane {min(missed)} of the {name} operand. That is not sound.")
-                if spare := asked - needed:
-                    raise Wrong(f"{case} asks for lane {min(spare)} of the {name} operand, which is not needed.")
-    return f"On {len(MASKS)} masks and every set of lanes, the rule demands just the lanes that a run reads."
+    source_of = _sources([*range(LANES)]) + _sources([*range(LANES, 2 * LANES)])
+    subsets = [lanes for size in range(LANES + 1) for lanes in combinations(range(LANES), size)]
+    for mask, demanded in product(MASKS, [*subsets[1:], ()]):
+        match ask(rule, list(mask), set(demanded)):
+            case [set() | frozenset() | list() | tuple(), set() | frozenset() | list() | tuple()] as answer:
+                read = [source_of[mask[lane]] for lane in demanded]
+            case _:
+                raise WrongForm("The rule must return two sets of lanes. An empty one is `set()`.")
+        for side, name in enumerate(("first", "second")):
+            asked, needed = set(answer[side]), {lane for operand, lane in read if operand == side}
+            if asked == needed:
+                continue
+            case = f"With the mask {list(mask)} and the lanes {list(demanded)}, the rule"
+            if strange := asked - set(range(LANES)):
+                raise Wrong(f"{case} asks for `{strange.pop()!r}` of the {name} operand, whose lanes are 0 to 3.")
+            if missed := needed - asked:
+                raise Wrong(f"{case} leaves out lane {min(missed)} of the {name} operand. That is not sound.")
+            raise Wrong(f"{case} asks for lane {min(asked - needed)} of the {name} operand, which is not needed.")
+    return f"On all {len(MASKS)} masks and every set of lanes, the rule demands just the lanes that are read."
 
 
 def _demands(first: str, second: str) -> Code:

@@ -76,7 +76,7 @@ EXERCISES = [
         given=DERIVED,
         judge=predict(
             lambda: [operand.constant for operand in _formula(DERIVED, "x").expression.operands],
-            lambda answer: f"It is not {answer}. Work out `%x` on the first two trips.",
+            lambda answer: f"It is not `{{{answer[0]},+,{answer[1]}}}`. Work out `%x` on the first two trips.",
         ),
         hints=["`%i` is `{2,+,3}`.", "Adding a constant moves the start alone. Multiplying scales both."],
         right=[30, 15],
@@ -106,10 +106,10 @@ EXERCISES = [
     ),
     Exercise(
         name="replace-the-loop",
-        task="Write a body for `@src` that has no loop: no `phi` and no `br`. It replaces the whole body, so begin "
-        "by computing `%bound`.",
+        task="Write a body for `@src` that has no loop: no `phi`, `br` or `switch`. It replaces the whole body, so "
+        "begin by computing `%bound`.",
         given=TRIANGLE,
-        judge=write_ir(TRIANGLE, without("phi", "br")),
+        judge=write_ir(TRIANGLE, without("phi", "br", "switch")),
         hints=["`%total` is `{0,+,0,+,1}`, and the loop takes `%bound` back edges.", "That is n × (n - 1) / 2."],
         right=_product(-1),
         wrong=[_product(1), TRIANGLE],

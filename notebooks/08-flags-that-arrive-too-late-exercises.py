@@ -1,9 +1,9 @@
 """Exercises for "Flags that arrive too late"."""
 
 from irlab.course.exercise import Code, Exercise
-from irlab.course.judges import breaking_input, predict, write_rule
+from irlab.course.instances import instances
+from irlab.course.judges import breaking_input, one_step, predict, write_rule
 from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize
 
@@ -43,8 +43,15 @@ STEP_FIVE = _checked("src", "add", 5, more=_TWO_TRIPS) + _checked("tgt", "add", 
 
 def _still_varies(function: Function) -> str:
     condition = next(block for block in function.blocks if block.name == "bounds").terminator.operands[0]
-    varies = isinstance(condition, Instruction) and function["pos"] in condition.operands
-    return "The check still reads `%pos`." if varies else ""
+    return one_step(condition)
+
+
+LOOPS = instances(
+    _loop,
+    lambda add, step: step == 1 or (step > 1 and "nsw" in add),
+    add=["add", "add nsw", "add nuw", "add nuw nsw"],
+    step=[1, 2, 3, 64, 127, *range(0, -129, -1)],
+)
 
 
 def _caught_at_once() -> list[bool]:
@@ -94,17 +101,7 @@ EXERCISES = [
         "and on larger steps where a flag allows it. The phi's `.operands` are the start and the add. "
         "The add has `.nuw` and `.nsw`, a constant has `.signed`, and `irlab.build.icmp` makes a compare.",
         given=_loop("add", 1),
-        judge=write_rule(
-            fires=[_loop("add", 1), _loop("add nsw", 2), _loop("add nuw nsw", 9)],
-            others=[
-                _loop("add", 2),
-                _loop("add nuw", 3),
-                _loop("add", -1),
-                _loop("add nsw", -1),
-                _loop("add nuw nsw", -1),
-            ],
-            goal=_still_varies,
-        ),
+        judge=write_rule(*LOOPS, goal=_still_varies),
         hints=[
             "The rewrite is wrong if `%pos` can go from passing the check to being negative.",
             "There are two ways to get there: to wrap past 127, and to count down.",
@@ -114,6 +111,11 @@ EXERCISES = [
             _rule("step == 1 or add.nsw"),
             _rule("step == 1 or add.nuw"),
             _rule("step > 0"),
+            _rule("step == 1 or (add.nsw and step != -1)"),
+            Code("""
+                def rule(compare):
+                    phi, size = compare.operands
+                    return irlab.build.icmp("ult", irlab.build.binary("add", phi, 0), size)"""),
             _rule("step == 1"),
             _rule("step > 0 if add.nsw else abs(step) == 1"),
             _rule("step == 1 or (add.nsw and (step > 0 or add.nuw))"),

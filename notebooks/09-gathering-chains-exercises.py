@@ -1,8 +1,11 @@
 """Exercises for "Gathering chains"."""
 
-from irlab.course.exercise import Code, Exercise, NotYet, Wrong
+from functools import cache
+
+from irlab.course.answers import WrongForm, ask
+from irlab.course.exercise import Code, Exercise, Wrong
 from irlab.course.judges import predict, predict_names, write_ir
-from irlab.ir.function import Function
+from irlab.ir.function import Block, Function
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize
 
@@ -53,15 +56,16 @@ def _row(count: int, start: int) -> str:
     return f'target triple = "nvptx64-nvidia-cuda" define void @f(ptr %p) {{ {" ".join(lines)} ret void }}'
 
 
+@cache
 def _pieces(count: int, start: int) -> list[int]:
     """The bytes of each load that the pass leaves, from the lowest address."""
     result = optimize(parse(_row(count, start)), PASS).result
     return [result.layout.store_size(i.type) for i in result["f"].instructions() if i.opcode == "load"]
 
 
-def _why_not_these_pieces(sizes: object) -> str:
-    if not isinstance(sizes, list | tuple) or any(size not in (4, 8, 16) for size in sizes):
-        return "Give a list of sizes in bytes, each of them 4, 8 or 16."
+def _why_not_these_pieces(sizes: list[int]) -> str:
+    if any(size not in (4, 8, 16) for size in sizes):
+        return "Each piece has 4, 8 or 16 bytes. Give bytes, not a count of loads."
     if sum(sizes) != 32:
         return f"Those add up to {sum(sizes)} bytes, and the chain has 32."
     address = 4
@@ -73,20 +77,30 @@ def _why_not_these_pieces(sizes: object) -> str:
 
 
 def _two_loads(function: Function) -> str:
+    for i in function.instructions():
+        if i.opcode in ("call", "atomicrmw", "cmpxchg") and any(
+            v.type == function.arguments[0].type for v in i.operands[:-1]
+        ):
+            return f"`{i}` is another way to reach memory."
+    if _has_cycle(function.blocks[0]):
+        return "It has a loop, in which a load may run many times."
     count = sum(i.opcode == "load" for i in function.instructions())
     return f"It has {count} loads." if count > 2 else ""
 
 
+def _has_cycle(block: Block, path: tuple[Block, ...] = ()) -> bool:
+    return block in path or any(_has_cycle(each, (*path, block)) for each in block.successors)
+
+
 def _judge_cutting(rule: object) -> str:
-    if not callable(rule):
-        raise Wrong("Give the rule itself: a function of `count` and `start`.")
-    rows = [(count, start) for count in range(1, 11) for start in (0, 4, 8, 12)]
+    rows = [(count, start) for count in range(1, 18) for start in (0, 4, 8, 12)]
     for count, start in rows:
-        if (sizes := rule(count, start)) is ...:
-            raise NotYet("Put your answer in place of `...`.")
-        if sizes != (truth := _pieces(count, start)):
+        sizes = ask(rule, count, start)
+        if not (isinstance(sizes, list | tuple) and all(isinstance(size, int | float) for size in sizes)):
+            raise WrongForm(f"The rule must return a list of numbers, not `{sizes!r}`.")
+        if list(sizes) != (truth := _pieces(count, start)):
             raise Wrong(f"For `count={count}` and `start={start}` the rule gives `{sizes}`, and the pass `{truth}`.")
-    return f"The rule cuts all {len(rows)} chains as the pass does."
+    return f"The rule cuts all {len(rows)} chains of 1 to 17 loads as the pass does."
 
 
 def _cutting(condition: str) -> Code:
@@ -118,7 +132,7 @@ EXERCISES = [
         task='Which loads does the vectorizer leave as they are? Give a set of names, such as `{"a", "b"}`.',
         given=SCATTERED,
         judge=predict_names(
-            _left_alone, "{} is not a load that is left alone.", "One more is left alone. Try each stage in turn."
+            _left_alone, "{} is merged with another load.", "Try each stage in turn.", among=list("abcde")
         ),
         hints=["One load is in a class of its own, and one in a chain of its own.", "Then look for a gap."],
         right={"b", "c", "d"},
@@ -128,7 +142,7 @@ EXERCISES = [
         name="predict-the-pieces",
         task="On NVPTX, a chain has eight neighbouring `i32` loads. The first is 4 bytes past a multiple of 16, and "
         "each has the best `align` that is true of it. List the bytes of each piece, lowest address first.",
-        judge=predict(lambda: _pieces(8, 4), _why_not_these_pieces),
+        judge=predict(lambda: _pieces(8, 4), _why_not_these_pieces, any_length=True),
         hints=["The addresses are 4, 8, 12 and so on. Start at 4: how wide can a load be there?"],
         right=[4, 8, 16, 4],
         wrong=[[16, 16], [4, 8, 8, 8, 4], [4, 8, 16], [12, 16, 4]],
@@ -141,7 +155,10 @@ EXERCISES = [
         judge=write_ir(ROUND_A_STORE, _two_loads),
         hints=["`%y` and `%z` read one address. Must they be equal?", "Merge `%x` with `%y`, and keep `%z`."],
         right=_body("%z = load i32, ptr %q, align 4", "%s = sub i32 %y, %z", "ret i32 %s"),
-        wrong=[_body("ret i32 0")],
+        wrong=[
+            _body("ret i32 0"),
+            ROUND_A_STORE + "define i32 @tgt(ptr %p, ptr %log) { %r = call i32 @src(ptr %p, ptr %log) ret i32 %r }",
+        ],
     ),
     Exercise(
         name="cut-the-chain",

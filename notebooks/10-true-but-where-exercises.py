@@ -1,10 +1,12 @@
 """Exercises for "True, but where?"."""
 
+from functools import cache
 from itertools import product
 
 from irlab.analysis.assumptions import assumes, is_valid_at
 from irlab.analysis.known_bits.query import known_bits
-from irlab.course.exercise import Code, Exercise, NotYet, Wrong
+from irlab.course.answers import ask
+from irlab.course.exercise import Code, Exercise, Wrong
 from irlab.course.judges import breaking_input, predict_names
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.parser import parse
@@ -60,7 +62,8 @@ _LINES = {
 }
 
 
-def _holds_at(block: list[str]) -> list[tuple[bool, str]]:
+@cache
+def _holds_at(*block: str) -> list[tuple[bool, str]]:
     """For each instruction of the block, whether its assume may be used there, and why."""
     body = "\n".join(_LINES[kind] for kind in block)
     declarations = "declare void @llvm.assume(i1) declare void @may_exit()"
@@ -70,22 +73,18 @@ def _holds_at(block: list[str]) -> list[tuple[bool, str]]:
 
 
 def _judge_validity(rule: object) -> str:
-    if not callable(rule):
-        raise Wrong("Give the rule itself: a function of `block` and `context`.")
     tried = 0
-    for others in (kinds for length in range(1, 5) for kinds in product(("add", "may_exit"), repeat=length)):
+    for others in (kinds for length in range(1, 7) for kinds in product(("add", "may_exit"), repeat=length)):
         for place in range(len(others) + 1):
             block = [*others[:place], "assume", *others[place:]]
-            for context, (holds, reason) in enumerate(_holds_at(block)):
+            for context, (holds, reason) in enumerate(_holds_at(*block)):
                 if context == place:
                     continue
-                if (claim := rule(list(block), context)) is ...:
-                    raise NotYet("Put your answer in place of `...`.")
-                if bool(claim) != holds:
+                if bool(ask(rule, list(block), context, yes_or_no=True)) != holds:
                     verdict = "may be used" if holds else "must not be used"
                     raise Wrong(f"In `{block}`, at position {context}, the assume {verdict}: {reason}.")
                 tried += 1
-    return f"The rule agrees with irlab on all {tried} questions."
+    return f"The rule agrees with irlab on all {tried} questions about blocks of up to 7 instructions."
 
 
 def _validity(condition: str) -> Code:
@@ -103,7 +102,8 @@ EXERCISES = [
         judge=predict_names(
             _places_that_know,
             "{} is not such a place: find a run that gets there and never reaches the assume.",
-            "There is one more. The assume need not have run yet.",
+            "The assume may have run already, or be sure to run.",
+            among=list("abcde"),
         ),
         hints=["For each, ask: has the assume surely run, or is it sure to run?", "`@may_exit` may never return."],
         right={"c", "d"},

@@ -3,7 +3,8 @@
 from functools import cache
 from itertools import product
 
-from irlab.course.exercise import Code, Exercise, Judge, NotYet, Wrong
+from irlab.course.answers import WrongForm, ask
+from irlab.course.exercise import Code, Exercise, Judge, Wrong
 from irlab.course.judges import predict_names
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize
@@ -54,7 +55,7 @@ def _miscompiled() -> set[str]:
 
 def _judge_narrow_product(distance: object) -> str:
     if type(distance) is not int or not 1 <= distance <= 127:
-        raise Wrong("Give a whole number from 1 to 127.")
+        raise WrongForm("Give a whole number from 1 to 127.")
     module = parse(_PAIR.format(promise=_SMALL, first="add i8 %k, 0", second=f"add i8 %k, {distance}"))
     trace = optimize(module, FAULTY)
     if not any(step.changes for step in trace.steps):
@@ -83,12 +84,9 @@ def write_guard(signed: bool) -> Judge:
     cases = [case for case in product(constants, constants, (False, True), (False, True)) if case[0] != case[1]]
 
     def judge(guard: object) -> str:
-        if not callable(guard):
-            raise Wrong("Give the guard itself: a function of two constants and two flags.")
         allowed, refused = 0, []
         for a, b, a_flag, b_flag in cases:
-            if (says_yes := guard(a, b, a_flag, b_flag)) is ...:
-                raise NotYet("Put your answer in place of `...`.")
+            says_yes = ask(guard, a, b, a_flag, b_flag, yes_or_no=True)
             first, second = _indices(a, flag * a_flag, signed), _indices(b, flag * b_flag, signed)
             k = next((k for k in first if k in second and second[k] - first[k] != b - a), None)
             call = f"`guard({a}, {b}, {a_flag}, {b_flag})`"
@@ -111,7 +109,7 @@ def write_guard(signed: bool) -> Judge:
 
 def _guard(flag: str, condition: str) -> Code:
     return Code(f"""
-        def guard(a, b, a_{flag}, b_{flag}):
+        def {"signed_guard" if flag == "nsw" else "guard"}(a, b, a_{flag}, b_{flag}):
             return {condition}""")
 
 
@@ -125,7 +123,8 @@ EXERCISES = [
         judge=predict_names(
             _miscompiled,
             "One of those is not miscompiled: the pass leaves it alone, or neither of its indices can wrap.",
-            "At least one more is miscompiled.",
+            "For which can the guard say yes though an index wraps?",
+            among=list(_SUSPECTS),
         ),
         hints=["The faulty guard must say yes, which takes `nuw` on `j`.", "And `i` must wrap for some `k`."],
         right={"b"},

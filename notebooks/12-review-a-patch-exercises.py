@@ -1,9 +1,13 @@
 """Review a patch."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from irlab.course.answers import WrongForm
 from irlab.course.exercise import Exercise, Judge, NotYet, Wrong
-from irlab.course.judges import breaking_input
+from irlab.course.instances import instances
+from irlab.course.judges import breaking_input, require_refinement
 from irlab.ir.parser import parse
 from irlab.passes.instcombine import instcombine
 from irlab.passes.instcombine.language.pattern import Pattern
@@ -21,41 +25,66 @@ HALVE = """
     }"""
 TWO_SHIFTS = "%t = lshr %x, C1\n%r = lshr %t, C2\n=>\n%r = lshr %x, C1 + C2"
 UP_AND_DOWN = "%t = shl %x, C\n%r = lshr %t, C\n=>\n"
+# A proof for all constants at once is quick only at the narrow widths. The wide ones get a proof for each case.
+NARROW, WIDE = (8, 1, 2, 3, 4, 5, 7, 16), (33, 64, 129)
 
 
-def _shifts(first: str, a: int, b: int) -> str:
-    return f"define i8 @f(i8 %x) {{\n%t = {first} i8 %x, {a}\n%r = lshr i8 %t, {b}\nret i8 %r\n}}"
+def _shifts(first: str, width: int, a: int, b: int) -> str:
+    type = f"i{width}"
+    return f"define {type} @f({type} %x) {{\n%t = {first} {type} %x, {a}\n%r = lshr {type} %t, {b}\nret {type} %r\n}}"
 
 
-def _judge_rule(text: str, guards: list[str], must_fold: list[str]) -> str:
-    """The rule must be proved, and leave one instruction besides the ret in each function."""
+def _cases(first: str, asked: Callable[..., bool]) -> tuple[list[str], list[str]]:
+    """The functions that must fold, and those of the wide widths. There, the amounts are at the ends and the middle."""
+    must_fold, wide = [], []
+    for width in (*NARROW, *WIDE):
+        amounts = range(width) if width in NARROW else (0, 1, width // 2, width // 2 + 1, width - 1)
+        fires, others = instances(partial(_shifts, first), asked, width=[width], a=amounts, b=amounts)
+        must_fold += fires
+        wide += fires + others if width in WIDE else []
+    return must_fold, wide
+
+
+def _judge_rule(text: str, guards: list[str], must_fold: list[str], wide: list[str]) -> str:
+    """The rule must be proved, and leave one instruction besides the ret in each function that must fold."""
     rule = PatternRule("answer", Pattern(text), guards)
-    proof = rule.prove(widths=(8, 4, 16))
+    proof = rule.prove(widths=[width for width in NARROW if width >= rule.pattern.least_width])
     if proof.counterexample:
         raise Wrong("The rule is not correct.", proof)
-    for ir in must_fold:
-        function = parse(ir)["f"]
+    for ir in dict.fromkeys(must_fold + wide):
+        source, function = parse(ir)["f"], parse(ir)["f"]
         instcombine(function, Recorder(), rules=[rule.as_rule()])
-        if len(list(function.instructions())) > 2:
-            raise Wrong("The rule should make one instruction of these two, but does not.", parse(ir)["f"])
+        if ir in must_fold and len(list(function.instructions())) > 2:
+            raise Wrong("The rule should make one instruction of these two, but does not.", source)
+        if ir in wide and str(function) != str(source):
+            require_refinement(source, function, "The rule is not correct at this width.", source)
     if not proof:
         raise NotYet("The prover can neither prove nor refute this rule.", proof)
-    return f"Proved where {proof.bounds[0]}, and it folds all {len(must_fold)} test cases."
+    return (
+        f"Proved for all constants where {proof.bounds[0]}, and for some at {', '.join(f'i{n}' for n in WIDE)}. "
+        f"It folds all {len(must_fold)} test cases."
+    )
 
 
 def _text(answer: Any) -> str:
     if not isinstance(answer, str):
-        raise Wrong("Give the answer as a string.")
+        raise WrongForm("Give the answer as a string.")
     return answer
 
 
 def guard_for_two_shifts() -> Judge:
-    cases = [_shifts("lshr", a, b) for a in range(8) for b in range(8 - a)]
-    return lambda answer: _judge_rule(TWO_SHIFTS, [_text(answer)], cases)
+    cases = _cases("lshr", lambda width, a, b: a + b < width)
+    return lambda answer: _judge_rule(TWO_SHIFTS, [_text(answer)], *cases)
 
 
 def rule_for_up_and_down() -> Judge:
-    return lambda answer: _judge_rule(_text(answer), [], [_shifts("shl", n, n) for n in range(1, 8)])
+    def judge(answer: object) -> str:
+        parts = _text(answer).split("=>")
+        if len(parts) == 3 and parts[0].split() == parts[1].split():  # a whole rule, pasted below the stub's left side
+            del parts[0]
+        return _judge_rule("=>".join(parts), [], *_cases("shl", lambda width, a, b: a == b))
+
+    return judge
 
 
 EXERCISES = [
@@ -72,26 +101,38 @@ EXERCISES = [
         name="guard-two-shifts",
         task=(
             "A patch joins two shifts: `%t = lshr %x, C1` and `%r = lshr %t, C2` become `%r = lshr %x, C1 + C2`. "
-            "Write its guard, as a string. It must be correct, and where `C1` and `C2` are each below the width, "
-            "it must refuse no pair that is safe."
+            "Write its guard, as a string, in which `WIDTH` is the number of bits of the type. It must be correct at "
+            "any width, and where `C1` and `C2` are each below `WIDTH`, it must refuse no pair that is safe."
         ),
         judge=guard_for_two_shifts(),
         hints=[
             "When is a shift poison? Two shifts that are fine alone can add up to one that is not.",
-            "`WIDTH` is the number of bits, and `ult(a, b)` is unsigned less-than.",
+            "`ult(a, b)` is unsigned less-than.",
         ],
         right="ult(C1 + C2, WIDTH)",
-        wrong=["ult(C1, WIDTH) and ult(C2, WIDTH)", "ule(C1 + C2, WIDTH)", "C1 == 1 and C2 == 1"],
+        wrong=[
+            "ult(C1, WIDTH) and ult(C2, WIDTH)",
+            "ule(C1 + C2, WIDTH)",
+            "C1 == 1 and C2 == 1",
+            "ult(C1 + C2, 8) and ult(C1 + C2, WIDTH)",
+            "ult(C1 | C2, WIDTH) and (C1 + C2) & -WIDTH == 0",
+        ],
     ),
     Exercise(
         name="up-and-down",
         task=(
             "Write the text of a rule that makes one instruction of `%t = shl %x, C` and `%r = lshr %t, C`, "
-            "for any `C` and any width. It needs no guard."
+            "for any `C` and any width. It needs no guard. A constant may use `WIDTH`, the number of bits, and "
+            "`UMAX`, which has all of them set."
         ),
         judge=rule_for_up_and_down(),
         hints=["What happens to the top `C` bits of `%x`? And to the others?", "`lshr(UMAX, C)` is a constant."],
         right=UP_AND_DOWN + "%r = and %x, lshr(UMAX, C)",
-        wrong=[UP_AND_DOWN + "%r = %x", UP_AND_DOWN + "%r = and %x, lshr(255, C)"],
+        wrong=[
+            UP_AND_DOWN + "%r = %x",
+            UP_AND_DOWN + "%r = and %x, lshr(255, C)",
+            UP_AND_DOWN + "%r = and %x, lshr(65535, C)",
+            UP_AND_DOWN + "%r = and %x, lshr(0xFFFFFFFFFFFFFFFF, C)",
+        ],
     ),
 ]

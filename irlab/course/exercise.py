@@ -4,7 +4,7 @@ import importlib
 import re
 import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, Literal
 
@@ -86,11 +86,15 @@ class Feedback:
         return self.status == "solved"
 
     def __repr__(self) -> str:
-        return repr(Note(f"Exercise {self.name}: {self.status}.", self.reason, self.evidence))
+        return repr(Note(f"Exercise {self.name}: {self.status}.", self.reason, self._shown()))
+
+    def _shown(self) -> list[object]:
+        offer = f'For a hint, open one under the task, or run `irlab.exercise("{self.name}").hint()` in a new cell.'
+        return [*self.evidence] if self else [*self.evidence, Note("", offer)]
 
     def _repr_html_(self) -> str:
         verdict = verdict_html(_TONES[self.status], f"{self.status.capitalize()}.", [self.reason])
-        return verdict + _evidence_html(self.evidence)
+        return verdict + _evidence_html(self._shown())
 
 
 @dataclass(repr=False, kw_only=True)
@@ -117,10 +121,13 @@ class Exercise:
             return Feedback(self.name, "wrong", headline, [rest] if rest else [])
 
     def hint(self) -> Note:
-        """One more hint than the last call gave."""
+        """One more hint than the last call gave, and below it the earlier ones."""
         self._hints_given = min(self._hints_given + 1, len(self.hints))
-        title = f"Hint {self._hints_given} of {len(self.hints)}."
-        return Note(title, self.hints[self._hints_given - 1])
+        *earlier, newest = self._hint_notes()[: self._hints_given]
+        return replace(newest, evidence=earlier)
+
+    def _hint_notes(self) -> list[Note]:
+        return [Note(f"Hint {number} of {len(self.hints)}.", hint) for number, hint in enumerate(self.hints, 1)]
 
     def solution(self) -> Note:
         shown = self.right
@@ -140,7 +147,8 @@ class Exercise:
         return repr(self._statement())
 
     def _repr_html_(self) -> str:
-        return self._statement()._repr_html_()
+        hints = (f"<details><summary>{h.title}</summary>{prose_html(h.text)}</details>" for h in self._hint_notes())
+        return self._statement()._repr_html_() + fragment("".join(hints))
 
 
 def describe(error: Exception) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from irlab.course.catalogue import by_lesson
+from irlab.course.catalogue import by_lesson, catalogue
 from irlab.course.notebooks import Notebook, read_course, read_notebook, started_kernel
 from irlab.errors import IRLabError
 
@@ -42,7 +42,7 @@ def check_notebooks(
 ) -> Iterator[Report]:
     course = read_course(lessons)
     for number, path in enumerate(paths, 1):
-        progress(f"[{number}/{len(paths)}] {path}")
+        progress(_harmless(f"[{number}/{len(paths)}] {path}"))
         try:
             yield _check(read_notebook(path), course, timeout)
         except IRLabError as error:
@@ -62,13 +62,20 @@ def _check(notebook: Notebook, course: list[Notebook], timeout: float) -> Report
                 # Trying a wrong answer after a right one takes nothing away.
                 if name in marks and not marks[name].solved:
                     marks[name] = Mark(name, status == "solved", status, reason)
-    report.exercises = list(marks.values())
+    unknown = sorted(_named_in(notebook) - set(catalogue()))
+    reason = "This version of irlab has no exercise of that name."
+    report.exercises = [*marks.values(), *(Mark(name, False, "unknown exercise", reason) for name in unknown)]
     return report
+
+
+def _named_in(notebook: Notebook) -> set[str]:
+    code = re.sub(r"(?m)^\s*#.*", "", "\n".join(notebook.code.values()))
+    return set(_EXERCISE.findall(code))
 
 
 def exercises_of(notebook: Notebook) -> list[str]:
     """Every exercise of each lesson that the notebook names one of, so that deleting a cell hides none."""
-    named = {name for source in notebook.code.values() for name in _EXERCISE.findall(source)}
+    named = _named_in(notebook)
     lessons = ([exercise.name for exercise in exercises] for exercises in by_lesson())
     return [name for names in lessons if named.intersection(names) for name in names]
 
@@ -89,7 +96,8 @@ def _lesson_of(notebook: Notebook, course: list[Notebook]) -> Notebook:
 
 def _run(notebook: Notebook, log: Path, timeout: float) -> dict[int, str]:
     """Run every cell, and return the errors. If a cell takes the kernel with it, start again without that cell."""
-    setup = f"__import__('irlab.course.hooks').course.hooks.log_feedback({str(log)!r})"
+    hooks = "__import__('irlab.course.hooks').course.hooks"
+    setup = f"{hooks}.log_feedback({str(log)!r}); {hooks}.survive_exit(get_ipython())"
     cells = notebook.code
     errors = {}
     while True:
@@ -119,7 +127,12 @@ def as_table(reports: list[Report]) -> str:
         for mark in report.exercises:
             lines.append(f"  {mark.name:{width}}  " + ("solved" if mark.solved else f"not solved  ({mark.status})"))
         lines += [f"  cell {number} failed: {_headline(error)}" for number, error in report.failed_cells.items()]
-    return "\n".join(lines) + "\n"
+    return "\n".join(map(_harmless, lines)) + "\n"
+
+
+def _harmless(line: str) -> str:
+    """With newlines and escape codes spelt out, so that a learner's text can neither add a row nor hide one."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def _headline(error: str) -> str:

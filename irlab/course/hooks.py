@@ -1,6 +1,7 @@
 """What runs inside the kernel before a notebook's first cell."""
 
 import json
+import sys
 from typing import Any
 
 from irlab.course.exercise import Exercise, Feedback
@@ -20,6 +21,11 @@ def log_feedback(path: str) -> None:
         return feedback
 
     Exercise.check = logged_check  # type: ignore[method-assign]
+
+
+def survive_exit(shell: Any) -> None:
+    """Make `exit()` fail its own cell. Otherwise the kernel ends a moment later, and the next cell gets the blame."""
+    shell.ask_exit = lambda: sys.exit("the cell called exit()")
 
 
 def embed_steppers(shell: Any) -> None:

@@ -1,10 +1,12 @@
 """The four kinds of exercise. Each judge computes, runs or proves; none compares with a stored answer."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
 from irlab.analysis.known_bits.query import known_bits
+from irlab.course.answers import WrongForm, read_list, read_names
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
 from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Function
@@ -23,6 +25,8 @@ from irlab.semantics.prover.prove import prove
 # What a rewritten function still lacks, or "". Without one, a copy of the source would pass.
 Goal = Callable[[Function], str]
 
+_KINDS = {bool: "True or False", int: "a number", str: "a word"}
+
 
 def without(*opcodes: str) -> Goal:
     def goal(function: Function) -> str:
@@ -31,28 +35,42 @@ def without(*opcodes: str) -> Goal:
     return goal
 
 
-def predict(compute: Callable[[], object], why_not: Callable[[Any], str]) -> Judge:
-    """The answer must equal what `compute` gives. `why_not` is given one that does not."""
+def one_step(value: Value) -> str:
+    """For a goal: what keeps the value from being at most one instruction away from arguments and constants."""
+    operands = value.operands if isinstance(value, Instruction) else ()
+    return next((f"`{value}` still needs `{each.ref}`." for each in operands if isinstance(each, Instruction)), "")
+
+
+def returns_in_one_step(function: Function) -> str:
+    return one_step(function.blocks[-1].terminator.operands[0])
+
+
+def predict(compute: Callable[[], object], why_not: Callable[[Any], str], any_length: bool = False) -> Judge:
+    """The answer must equal what `compute` gives. `why_not` is given one that does not, but has the same form."""
 
     def judge(answer: object) -> str:
-        if compute() != (list(answer) if isinstance(answer, tuple) else answer):
+        if isinstance(truth := compute(), list) and answer != truth:
+            kinds = [_KINDS.get(type(item), "a value") for item in truth]
+            advice = f"Give a list like `[{', '.join([*kinds[:1], '...'] if any_length else kinds)}]`."
+            truth, answer = read_list(truth, ""), read_list(answer, advice, None if any_length else len(truth))
+            if answer != truth and any(type(a) is not type(b) for a, b in zip(answer, truth, strict=False)):
+                raise WrongForm(advice)
+        if truth != answer:
             raise Wrong(why_not(answer))
         return "That is what irlab computes."
 
     return judge
 
 
-def predict_names(compute: Callable[[], set[str]], extra: str, missing: str) -> Judge:
-    """The answer is a set of names. `extra` says what is wrong with the name `{}`; `missing`, what is left out."""
+def predict_names(compute: Callable[[], set[str]], extra: str, missing: str, among: Collection[str] = ()) -> Judge:
+    """The answer is a set of names from `among`. `extra` says what is wrong with the name `{}`; `missing` advises."""
 
     def judge(answer: object) -> str:
-        if isinstance(answer, str):
-            answer = answer.replace(",", " ").split()
-        if not isinstance(answer, set | list | tuple):
-            raise Wrong('Give a set of names, such as `{"a", "b"}`.')
-        names, truth = {str(name).removeprefix("%") for name in answer}, compute()
-        if names != truth:
-            raise Wrong(extra.format(f"`%{min(names - truth)}`") if names - truth else missing)
+        names, truth = read_names(answer, among), compute()
+        if names - truth:
+            raise Wrong(extra.format(f"`%{min(names - truth)}`"))
+        if count := len(truth - names):
+            raise Wrong(f"No name is wrong, but {count} {'is' if count == 1 else 'are'} missing. {missing}".strip())
         return "That is what irlab computes."
 
     return judge
@@ -62,12 +80,13 @@ def predict_runs(ir: str, *calls: Sequence[object]) -> Judge:
     """The answer lists how `@f` ends on each list of arguments: a value, "poison" or "undefined"."""
 
     def judge(answer: object) -> str:
-        if not isinstance(answer, list | tuple) or len(answer) != len(calls):
-            raise Wrong(f"Give a list of {len(calls)} outcomes.")
-        for guess, arguments in zip(answer, calls, strict=True):
+        advice = f'Give a list of {len(calls)} outcomes, each a number, `"poison"` or `"undefined"`.'
+        guesses = [POISON if guess == "poison" else guess for guess in read_list(answer, advice, len(calls))]
+        if any(isinstance(guess, str | None) and guess != "undefined" for guess in guesses):
+            raise WrongForm(advice)
+        for guess, arguments in zip(guesses, calls, strict=True):
             result = run(parse(ir)["f"], *arguments)
-            outcome = result.value if result.outcome == "returned" else result.outcome
-            if (POISON if guess == "poison" else guess) != outcome:
+            if guess != (result.value if result.outcome == "returned" else result.outcome):
                 raise Wrong(f"You said {guess}, but {result.title} {result.ending}. {result.poison_story}".strip())
         return "That is how each run ends."
 
@@ -83,7 +102,7 @@ def breaking_input(ir: str) -> Judge:
         if found := difference(source, target):
             return f"On that input {found}."
         excused = source.outcome == "undefined" or source.value is POISON
-        reason = "The source allows that." if excused else "The two agree."
+        reason = "The source allows that." if excused else "That shows no fault."
         raise Wrong(f"{source.title} {source.ending}, and {target.title} {target.ending}. {reason}")
 
     return judge
@@ -96,11 +115,17 @@ def write_ir(ir: str, goal: Goal) -> Judge:
         source = parse(ir)["src"]
         target = _read_function(answer, source)
         bounds = require_refinement(source, target, "Your function is not a correct replacement.")
-        if lack := goal(target):
+        if lack := goal(target) or _hidden_work(target):
             raise Wrong(f"Your function is a correct replacement, but not what the task asks for. {lack}")
         return f"Proved: your function refines `@src`.{_spell_bounds(bounds)}"
 
     return judge
+
+
+def _hidden_work(function: Function) -> str:
+    """A goal looks at one function, so the work must not move to another."""
+    called = (value for i in function.instructions() for value in i.operands if value in function.module.definitions)
+    return next((f"It leaves work to `{callee.ref}`." for callee in called), "")
 
 
 def _read_function(answer: object, source: Function) -> Function:
@@ -112,7 +137,7 @@ def _read_function(answer: object, source: Function) -> Function:
     if isinstance(answer, Module) and answer.definitions:
         answer = answer["tgt"] if "tgt" in answer else answer.definitions[-1]
     if not isinstance(answer, Function):
-        raise Wrong("Give IR: the body of the function as a string, or the whole function.")
+        raise WrongForm("Give IR: the body of the function as a string, or the whole function.")
     return answer
 
 
@@ -136,36 +161,43 @@ def write_rule(fires: Sequence[str], others: Sequence[str], goal: Goal) -> Judge
     """The answer is a function that is given `%r` of each instance's `@f`, and returns its replacement or None.
 
     On `fires` it must meet the goal, once dead code is gone. On `others` it may do anything that is correct.
+    `irlab.course.instances.instances` makes the two lists.
     """
 
     def judge(rule: object) -> str:
         if not callable(rule):
-            raise Wrong("Give the rule itself: a function of one instruction.")
-        bounds, rewritten = [], {}
-        for ir in (*fires, *others):
-            source = parse(ir)["f"]
-            if target := _apply(rule, source):
-                complaint = f"The rule is wrong on this function, where it is given `{source['r']}`."
-                bounds += require_refinement(source, target, complaint, source)
-                rewritten[ir] = target
-        if not rewritten:
-            raise NotYet("The rule changes none of the functions that it was tried on.")
-        for ir in fires:
-            if ir not in rewritten:
-                raise Wrong("The rule leaves `%r` alone here, but should fire.", parse(ir)["f"])
-            cleaned = optimize(rewritten[ir], "dce").result["f"]
-            if lack := goal(cleaned):
+            raise WrongForm("Give the rule itself: a function of one instruction.")
+        bounds, fired = list[str](), set[str]()
+        for number, ir in enumerate((*fires, *others)):
+            if not (rewritten := _apply(rule, ir)):
+                continue
+            bounds += _prove_rewrite(ir, rewritten)
+            fired.add(ir)
+            if number < len(fires) and (lack := goal(cleaned := optimize(parse(rewritten), "dce").result["f"])):
                 raise Wrong(f"The rule leaves this function, which is correct but no better. {lack}", cleaned)
-        tried = f"The rule fired on {len(rewritten)} of {len(fires) + len(others)} instances"
-        return f"{tried}, and each rewrite is proved.{_spell_bounds(bounds)}"
+        if not fired:
+            raise NotYet("The rule changes none of the functions that it was tried on.")
+        if missed := next((ir for ir in fires if ir not in fired), ""):
+            raise Wrong("The rule leaves `%r` alone here, but should fire.", parse(missed)["f"])
+        tried = (
+            f"The rule was tried on {len(fires) + len(others)} functions. It fired on all {len(fires)} where it must"
+        )
+        return f"{tried} and on {len(fired - set(fires))} more, and each rewrite is proved.{_spell_bounds(bounds)}"
 
     return judge
 
 
-def _apply(rule: Callable[[Instruction], object], source: Function) -> Function | None:
-    """A copy of the function after the rule, or None if the rule left it alone."""
-    function = parse(str(source.module))["f"]
-    old = function["r"]
+@lru_cache(maxsize=4096)  # a learner's next attempt makes mostly the same rewrites
+def _prove_rewrite(ir: str, rewritten: str) -> list[str]:
+    source = parse(ir)["f"]
+    complaint = f"The rule is wrong on this function, where it is given `{source['r']}`."
+    return require_refinement(source, parse(rewritten)["f"], complaint, source)
+
+
+def _apply(rule: Callable[[Instruction], object], ir: str) -> str:
+    """The module's text after the rule, or "" if the rule left the function alone."""
+    function = parse(ir)["f"]
+    old, before = function["r"], str(function)
     assert isinstance(old, Instruction)
     try:
         new = rule(old)
@@ -178,9 +210,10 @@ def _apply(rule: Callable[[Instruction], object], source: Function) -> Function 
         if old.block:
             replace_instruction(old, new)
         # Reading it back catches what the verifier takes for granted, such as a predicate that exists.
-        return parse(str(function.module))["f"] if str(function) != str(source) else None
+        return str(parse(str(function.module))) if str(function) != before else ""
     except Exception as error:
-        raise Wrong(f"{describe(error).splitlines()[0]}. It was given `%r` of this function.", source) from error
+        reason = f"{describe(error).splitlines()[0]}. It was given `%r` of this function."
+        raise Wrong(reason, parse(ir)["f"]) from error
 
 
 def predict_bits(*questions: tuple[str, str, str]) -> Judge:
@@ -188,11 +221,11 @@ def predict_bits(*questions: tuple[str, str, str]) -> Judge:
 
     def judge(answer: object) -> str:
         if not isinstance(answer, list | tuple) or len(answer) != len(questions):
-            raise Wrong(f'Give a list of {len(questions)} patterns, each like `"0000??10"`.')
+            raise WrongForm(f'Give a list of {len(questions)} patterns, each like `"0000??10"`.')
         for number, (guess, (ir, name, encoding)) in enumerate(zip(answer, questions, strict=True), 1):
             found = str(known_bits(parse(ir)["f"][name], encoding=encoding).bits)
-            if len(str(guess)) != len(found):
-                raise Wrong(f"Pattern {number} must have {len(found)} places, each `0`, `1` or `?`.")
+            if not re.fullmatch(f"[01?]{{{len(found)}}}", str(guess)):
+                raise WrongForm(f"Pattern {number} must be a string of {len(found)} places, each `0`, `1` or `?`.")
             if places := [bit for bit in range(len(found)) if str(guess)[~bit] != found[~bit]]:
                 raise Wrong(f"In pattern {number}, look again at bit {places[0]}. Bit 0 is the one on the right.")
         return "That is what irlab computes."
