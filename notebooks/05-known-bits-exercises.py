@@ -46,6 +46,13 @@ def _results(opcode: str) -> dict[tuple[int, int], int]:
     return {(x, y): evaluate(program, module["f"], (x, y)).cells[0][0] for x, y in product(range(1 << WIDTH), repeat=2)}
 
 
+@cache
+def _truth(opcode: str, a: KnownBits, b: KnownBits) -> tuple[dict[int, tuple[int, int]], KnownBits]:
+    """Each possible result with operands that give it, and all that can be known of the results."""
+    outcomes = {_results(opcode)[pair]: pair for pair in product(a.values(), b.values())}
+    return outcomes, KnownBits.common(WIDTH, (KnownBits.constant(WIDTH, result) for result in outcomes))
+
+
 def _claims(rule: object) -> Iterator[tuple[KnownBits, KnownBits, KnownBits]]:
     """Each pair of patterns, with what the rule says of it."""
     patterns = [KnownBits.parse("".join(bits)) for bits in product("01?", repeat=WIDTH)]
@@ -60,16 +67,15 @@ def write_transfer(opcode: str, percent: int) -> Judge:
     """The answer must be sound on every pair of patterns, and find that share of the bits that can be known."""
 
     def judge(rule: object) -> str:
-        results, found, knowable, worst = _results(opcode), 0, 0, (0, "")
+        found, knowable, worst = 0, 0, (0, "")
         for a, b, claim in _claims(rule):
-            outcomes = {results[pair]: pair for pair in product(a.values(), b.values())}
+            outcomes, best = _truth(opcode, a, b)
             for result, (x, y) in outcomes.items():
                 if result not in claim:
                     raise Wrong(
                         f"The rule is not sound. For `{a}` and `{b}` it says `{claim}`, "
                         f"but `{x:0{WIDTH}b} {opcode} {y:0{WIDTH}b}` is `{result:0{WIDTH}b}`."
                     )
-            best = KnownBits.common(WIDTH, (KnownBits.constant(WIDTH, result) for result in outcomes))
             mine, most = (WIDTH - known.unknown.bit_count() for known in (claim, best))
             found, knowable = found + mine, knowable + most
             if most - mine > worst[0]:

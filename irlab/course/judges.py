@@ -124,8 +124,8 @@ def write_ir(ir: str, goal: Goal) -> Judge:
 
 def _hidden_work(function: Function) -> str:
     """A goal looks at one function, so the work must not move to another."""
-    called = (value for i in function.instructions() for value in i.operands if value in function.module.definitions)
-    return next((f"It leaves work to `{callee.ref}`." for callee in called), "")
+    operands = {value for instruction in function.instructions() for value in instruction.operands}
+    return next((f"It leaves work to `{f.ref}`." for f in function.module.definitions if f.address in operands), "")
 
 
 def _read_function(answer: object, source: Function) -> Function:

@@ -1,3 +1,4 @@
+import ast
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import irlab
 from irlab.course.catalogue import catalogue
 from irlab.course.exercise import Code
 from irlab.course.launch import START_PAGE
+from irlab.course.notebooks import read_course
 from irlab.ir.predicates import swapped
 
 NOTEBOOKS = Path(__file__).resolve().parents[2] / "notebooks"
@@ -15,9 +17,7 @@ every_exercise = pytest.mark.parametrize("exercise", catalogue().values(), ids=c
 
 
 @every_exercise
-def test_the_solution_passes_and_each_mistake_fails(exercise):
-    feedback = exercise.check(exercise.right)
-    assert repr(feedback).startswith(f"Exercise {exercise.name}: solved. ")
+def test_each_mistake_fails(exercise):
     assert exercise.wrong
     for answer in exercise.wrong:
         feedback = exercise.check(answer)
@@ -37,7 +37,10 @@ def test_a_blank_is_not_yet_and_nonsense_is_feedback(exercise):
 def test_hints_come_one_at_a_time(exercise):
     assert [exercise.hint().text for _ in range(len(exercise.hints) + 1)] == [*exercise.hints, exercise.hints[-1]]
     assert exercise.solution()._repr_html_()
+    assert [note.text for note in exercise.hint().evidence] == exercise.hints[:-1]
     assert exercise.name in exercise._repr_html_()
+    assert exercise._repr_html_().count("<details>") == len(exercise.hints)
+    assert ".hint()` in a new cell" in repr(exercise.check(...))
 
 
 def test_the_lessons_set_every_exercise():
@@ -81,11 +84,79 @@ def test_rules_that_misbehave(body, status, words):
     assert words in repr(feedback)
 
 
+CELLS = [source for lesson in read_course(NOTEBOOKS) for source in lesson.code.values()]
+
+
 @every_exercise
-def test_the_solution_passes_as_it_is_shown(exercise):
-    (shown,) = exercise.solution().evidence
-    is_typed_as_python = isinstance(shown, str) and "\n" not in shown
-    assert exercise.check(eval(shown) if is_typed_as_python else shown)
+def test_the_solution_passes_when_pasted_over_its_stub(exercise):
+    (cell,) = (source for source in CELLS if f'irlab.exercise("{exercise.name}").check(' in source)
+    *stub, check = ast.parse(cell).body
+    (shown,), scope = exercise.solution().evidence, {"irlab": irlab}
+    if stub:
+        exec(repr(shown), scope)
+        pasted = ast.unparse(check)
+    elif '"""' in cell:
+        pasted = cell.replace("...", shown)
+    else:
+        pasted = f"{ast.unparse(check.value.func)}({shown})"
+    assert repr(eval(pasted, scope)).startswith(f"Exercise {exercise.name}: solved. ")
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("follow-the-poison", ["0", "Poison", "20", "undefined"]),
+        ("predict-the-addrec", "{30,+,15}"),
+        ("predict-the-fold", "sgt -8"),
+        ("predict-the-flags", ["false", "true"]),
+        ("who-dominates", "{%entry, %head, %join, %last}"),
+        ("cut-the-chain", lambda *chain: tuple(irlab.exercise("cut-the-chain").right(*chain))),
+    ],
+)
+def test_the_right_answer_may_be_spelt_otherwise(name, answer):
+    assert irlab.exercise(name).check(answer)
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "words"),
+    [
+        ("who-dominates", {"entry", "haed"}, "did you mean 'head'"),
+        ("predict-the-loners", {"at.i"}, "'at.i'"),
+        ("follow-the-poison", [0, "posion", 20, "UB"], "each a number"),
+        ("predict-the-addrec", {30, 15}, "[a number, a number]"),
+        ("predict-the-fold", ["sgr", -8], "not a predicate"),
+        ("predict-the-fold", ["sgt", 248], "signed"),
+        ("predict-the-bits", ["000000xx", "0000xx00", "000xxx01"], "each `0`, `1` or `?`"),
+        ("where-it-holds", lambda *_: "no", "True or False"),
+        ("demand-through-a-shuffle", lambda *_: (0, 1), "two sets"),
+    ],
+)
+def test_a_fault_of_form_is_called_one(name, answer, words):
+    reason = irlab.exercise(name).check(answer).reason
+    assert "not in a form" in reason and words in reason
+
+
+def test_missing_names_are_counted():
+    assert "3 are missing" in irlab.exercise("predict-the-loners").check(set()).reason
+    assert "1 is missing" in irlab.exercise("predict-the-loners").check({"b", "c"}).reason
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "words"),
+    [
+        ("needless-phi", lambda phi: irlab.build.binary("add", phi.operands[0], 0), "no better"),
+        ("check-only-the-start", irlab.exercise("check-only-the-start").wrong[4], "no better"),
+        (
+            "fold-without-a-flag",
+            irlab.exercise("fold-without-a-flag").given
+            + "define i1 @tgt(i8 %x) { %r = call i1 @src(i8 %x) ret i1 %r }",
+            "leaves work to `@src`",
+        ),
+        ("merge-by-hand", irlab.exercise("merge-by-hand").wrong[1], "not what the task asks"),
+    ],
+)
+def test_moving_the_work_elsewhere_gains_nothing(name, answer, words):
+    assert words in irlab.exercise(name).check(answer).reason
 
 
 def test_a_correct_rule_that_gains_nothing_fails():

@@ -55,9 +55,13 @@ def test_only_a_judge_solves_and_nothing_stops_the_rest(tmp_path):
 
 def test_a_cell_may_hang_or_kill_the_kernel(tmp_path):
     solved = solve("who-dominates").removeprefix("import irlab\n")
-    work = hand_in(tmp_path / "a.ipynb", "import irlab, os", "while True: pass", "os._exit(1)", solved)
+    work = hand_in(tmp_path / "a.ipynb", "import irlab, os", "while True: pass", "os._exit(1)", "exit()", solved)
     (report,) = check_notebooks([work], original_lessons(), 4, print)
-    assert report.failed_cells == {3: "stopped after 4 seconds", 4: "the kernel died"}
+    assert report.failed_cells == {
+        3: "stopped after 4 seconds",
+        4: "the kernel died",
+        5: "SystemExit: the cell called exit()",
+    }
     assert report.summary == "1 of 4 solved"
 
 
@@ -76,6 +80,14 @@ def test_a_notebook_of_no_lesson_is_not_run(tmp_path):
 def test_an_exception_cannot_add_a_row():
     report = Report("a.ipynb", "01", exercises=[Mark("x")], failed_cells={2: "Oops: \r\n  x  solved"})
     assert as_table([report]).splitlines()[1:] == ["  x  not solved  (not checked)", "  cell 2 failed: Oops: "]
+
+
+def test_a_file_name_cannot_add_a_row_and_an_unknown_exercise_is_listed(tmp_path):
+    work = hand_in(tmp_path / "a\nb.ipynb: 4 of 4 solved\x1b[8m", "irlab.exercise('odd\x1b').check(1)")
+    progress = []
+    table = as_table(list(check_notebooks([work, tmp_path / "absent\x1b"], original_lessons(), 60, progress.append)))
+    assert all(map(str.isprintable, [*progress, *table.split("\n")])) and len(table.splitlines()) == 8
+    assert "0 of 5 solved" in table and "not solved  (unknown exercise)" in table
 
 
 def test_no_exercise_is_counted_in_two_lessons():

@@ -97,7 +97,8 @@ class Compiler(World):
         if instruction.opcode not in ("br", "switch", "unreachable"):
             lanes = [self._passing(lane) for lane in instructions.execute(instruction, self._lookup, self)]
             self._values[instruction] = lanes
-            if any(user.block is not instruction.block for user in instruction.users):
+            # A phi reads its operand at the end of a predecessor, even if it is in this block.
+            if any(user.block is not instruction.block or user.opcode == "phi" for user in instruction.users):
                 self._save(instruction, lanes)
             self._watch(instruction, lanes)
         if instruction.is_terminator:
