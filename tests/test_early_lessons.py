@@ -78,16 +78,16 @@ BY_HAND = ("## Then what is", "## The code that decides")
 def test_the_fold_by_hand_follows_the_loop(edit, built):
     lesson = Sitting("03")
     lesson.run("%%llvm loop", edit)
-    *_, count, proof = lesson.run_section(*BY_HAND)
-    assert f"%more = icmp {built}" in str(count)
-    assert str(count) == str(irlab.optimize(lesson.names["loop"], "instcombine").result["count"])
-    assert proof
+    lesson.run_section(*BY_HAND)
+    assert f"%more = icmp {built}" in str(lesson.names["count"])
+    assert str(lesson.names["count"]) == str(lesson.names["by_pass"])
 
 
-def test_the_fold_by_hand_is_refuted_without_its_flag():
+def test_only_the_fold_by_hand_goes_ahead_without_the_flag():
     lesson = Sitting("03")
     lesson.run("%%llvm loop", ("add nsw", "add"))
-    assert lesson.run_section(*BY_HAND)[-1].counterexample
+    lesson.run_section(*BY_HAND)
+    assert [lesson.names[name]["more"].operands[0].name for name in ("count", "by_pass")] == ["n", "n.next"]
 
 
 def test_the_patched_pass_is_shown_and_keeps_the_compare():
