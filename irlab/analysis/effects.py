@@ -1,7 +1,7 @@
 """What an instruction may do besides computing its value. Where irlab cannot tell, it may do anything."""
 
 from irlab.ir import intrinsics
-from irlab.ir.attributes import find
+from irlab.ir.attributes import Attributes, find
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
 
@@ -19,12 +19,16 @@ def call_access(call: Instruction) -> dict[str, set[str]]:
 
     LLVM: `CallBase::getMemoryEffects`.
     """
-    allowed = {location: {"r", "w"} for location in _LOCATIONS}
     if call.intrinsic in intrinsics.PURE:
         return {location: set() for location in _LOCATIONS}
-    if call.call and call.call.bundles and call.intrinsic != "assume":
-        return allowed
-    for attribute in call.call_attributes():
+    has_bundles = call.call and call.call.bundles and call.intrinsic != "assume"
+    return allowed_access(() if has_bundles else call.call_attributes())
+
+
+def allowed_access(attributes: Attributes) -> dict[str, set[str]]:
+    """The same, from the attributes of a call or of a function."""
+    allowed = {location: {"r", "w"} for location in _LOCATIONS}
+    for attribute in attributes:
         if promise := _OLD_SPELLINGS.get(attribute) or find((attribute,), "memory"):
             granted = {location: set[str]() for location in _LOCATIONS}
             for part in promise.split(","):

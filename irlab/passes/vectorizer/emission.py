@@ -1,7 +1,7 @@
 """One vector access in place of a chain, with the extracts or inserts that keep the rest as it was."""
 
 from irlab.ir import build
-from irlab.ir.constants import Poison
+from irlab.ir.constants import Poison, Zero
 from irlab.ir.instruction import Instruction
 from irlab.ir.types import IntType, Type, VectorType
 from irlab.ir.values import Value
@@ -16,6 +16,8 @@ def emit(chain: Chain, trace: Recorder) -> None:
     """Replace a chain, sorted by offset, with one load or store. LLVM: `Vectorizer::vectorizeChain`."""
     old, element = accesses(chain), element_type(chain)
     count = 8 * span(chain) // element.width
+    if any(a.opcode == "store" and a.access_type.is_pointer and not isinstance(a.operands[0], Zero) for a in old):
+        element = old[0].access_type.scalar  # LLVM stores integers here, which loses the pointers' provenance
     type = VectorType(count, element) if count > 1 else element
     sentence = f"merge {names(old)} into one {old[0].opcode} of {type}"
     in_order = sorted(chain, key=lambda link: link.order)
@@ -30,7 +32,7 @@ def emit(chain: Chain, trace: Recorder) -> None:
 
 
 def _first_lane(link: Link, chain: Chain, type: Type) -> int:
-    return 8 * (link.offset - chain[0].offset) // type.width
+    return 8 * (link.offset - chain[0].offset) // link.access.module.layout.width(type)
 
 
 def _has_late_address(top: Instruction, access: Instruction) -> bool:

@@ -124,7 +124,10 @@ def equivalence_classes(stretch: list[Instruction], target: Target, trace: Recor
         # Two selects on one condition may pick neighbours, so they share a class.
         place = f"a select on {object.operands[0].ref}" if is_operator(object, "select") else object.ref
         bits = access.module.layout.width(access.access_type)
-        key = f"{access.opcode}s of {bits}-bit elements through {access.pointer.type} from {place}"
+        # A pointer that is stored as an integer loses its provenance, so such stores keep to themselves.
+        stores_pointer = access.opcode == "store" and access.access_type.is_pointer
+        elements = access.access_type.scalar if stores_pointer else f"{bits}-bit"
+        key = f"{access.opcode}s of {elements} elements through {access.pointer.type} from {place}"
         classes.setdefault(key, []).append(access)
     rows = tuple((key, names(members)) for key, members in list(classes.items())[: ITEMS_SHOWN // 2])
     trace.show(Table("Classes", ("class", "accesses"), rows, len(classes) - len(rows)))

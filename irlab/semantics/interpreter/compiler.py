@@ -3,9 +3,13 @@
 The block's meaning is built as terms, and only what is needed is written out: a line for each
 operation, and a call to the machine for each effect. The text holds numbers and our own
 templates. Whatever comes from the IR is passed by its index in a list, never as text.
+
+Each line has a careful form too, which keeps track of undef. A run changes over to the careful
+lines when it first meets undef, even in the middle of a block, so other runs do not pay for them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from functools import cache
 from typing import Any
 
 from irlab.errors import Unsupported
@@ -15,6 +19,7 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.parser.types import TypeReader
 from irlab.ir.values import Argument, Local, Value
 from irlab.semantics.interpreter.state import FIRST_LOCAL, Origin, Undefined
+from irlab.semantics.interpreter.undef import Undef
 from irlab.semantics.opcodes import attributes, instructions, pointers
 from irlab.semantics.opcodes.lanes import lane_widths, object_size
 from irlab.semantics.opcodes.world import OBJECT_BITS, Byte, Lane, Pointer, World
@@ -25,10 +30,11 @@ from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, const, make, subterm
 Code = Callable[[Any, dict[int, Any]], Block | None]
 RESULT = 0  # the frame's key for the returned value
 MAX_LINES = 250_000  # Python's compiler needs some kilobytes for each
+_IS_UNDEF = "depends on undef, such as memory that nothing has written"
 
 # Terms that only the interpreter has, written like the templates of python_ops.
 _QUERIES = {
-    "born": "{0} and things[{d}]",
+    "born": "things[{d}] if {0} else False",
     "via": "{0} and {0}.via(things[{d}])",
     "undef": "machine.undef({d})",
     "global": "machine.global_object(things[{d}])",
@@ -37,12 +43,24 @@ _QUERIES = {
 }
 
 
+def _compile(lines: list[str]) -> Any:
+    return compile("def code(machine, frame):\n" + "".join(f"  {line}\n" for line in lines), "<block>", "exec")
+
+
+def _define(compiled: Any, scope: dict[str, Any]) -> Code:
+    exec(compiled, scope)
+    code: Code = scope["code"]
+    return code
+
+
 class Compiler(World):
     def __init__(self, function: Function, vscale: int, watched: bool) -> None:
         super().__init__(function.module.layout, vscale)
         self.function, self.watched = function, watched
         self.at: Instruction | None = None
-        self._lines = ["memory = machine.memory"]
+        self._lines = ["memory = machine.memory", "if memory.has_undef: return careful()(machine, frame)"]
+        self._careful = {1: "pass"}  # the careful form of each line that has one of its own
+        self._dead: Container[Instruction] = ()
         self._names: dict[Term, str] = {}
         self._things: list[object] = []
         self._values: dict[Value, list[Lane]] = {}
@@ -68,7 +86,9 @@ class Compiler(World):
         self.copy(copy, original, size)
         return Lane(copy.bits)
 
-    def compile_block(self, block: Block) -> Code:
+    def compile_block(self, block: Block, dead: Container[Instruction]) -> Code:
+        """The `dead` instructions are left out."""
+        self._dead = dead
         try:
             for instruction in block:
                 self.at = instruction
@@ -80,12 +100,17 @@ class Compiler(World):
         return self._finish()
 
     def _finish(self) -> Code:
-        scope = {**HELPERS, "things": self._things, "Undefined": Undefined}
-        exec("def code(machine, frame):\n" + "".join(f"  {line}\n" for line in self._lines), scope)
-        code: Code = scope["code"]
-        return code
+        lines, careful = self._lines, self._careful
+        scope = {**HELPERS, "things": self._things, "Undefined": Undefined, "Undef": Undef}
+        rest = cache(lambda start: _compile([careful.get(n, lines[n]) for n in range(start, len(lines))]))
+        scope["careful"] = cache(lambda: _define(rest(0), scope))
+        scope["resume"] = lambda start, computed: _define(rest(start), scope | computed)
+        return _define(_compile(lines), scope)
 
     def _instruction(self, instruction: Instruction) -> None:
+        if instruction in self._dead:
+            instructions.execute_dead(instruction, self._lookup, self)
+            return
         if instruction.opcode == "ret":
             lanes = instructions.returned(instruction, self._lookup, self)
             self._watch(instruction, lanes)
@@ -109,7 +134,7 @@ class Compiler(World):
         for position, (condition, target) in enumerate(ways):
             # All of a block's phis read their operands before any of them is written.
             moves = []
-            for phi in target.phis:
+            for phi in (phi for phi in target.phis if phi not in self._dead):
                 self.at = phi
                 lanes = instructions.arrive(phi, terminator.parent, self._lookup, self)
                 moves.append(f"frame[{phi.serial}] = {self._tuple([self._passing(lane) for lane in lanes])}; ")
@@ -151,7 +176,23 @@ class Compiler(World):
                 code = _QUERIES[term.op].format(*operands, d=term.datum)
             self._names[term] = f"t{len(self._names)}"
             self._lines.append(f"{self._names[term]} = {code}")
+            if term.op in TEMPLATES:
+                self._track_undef(term, operands)
+            elif term.op == "undef":
+                self._may_have_met_undef()
         return self._names[root]
+
+    def _track_undef(self, term: Term, operands: list[str]) -> None:
+        """Give the last line, which computes the term, its careful form."""
+        tested = operands[:1] if term.op == "ite" else operands  # an ite hands on an arm as it is
+        has_undef = " or ".join(f"type({operand}) is Undef" for operand in tested)
+        name = self._names[term]
+        propagate = f"{name} = machine.propagate({self._thing(term)}, {name}, {', '.join(operands)})"
+        self._careful[len(self._lines) - 1] = f"{self._lines[-1]}\n  if {has_undef}: {propagate}"
+
+    def _may_have_met_undef(self) -> None:
+        self._careful[len(self._lines)] = "pass"
+        self._lines.append(f"if memory.has_undef: return resume({len(self._lines)}, locals())(machine, frame)")
 
     def _tuple(self, rows: Sequence[Sequence[Term]]) -> str:
         return "(" + "".join(f"({', '.join(map(self._name, row))}), " for row in rows) + ")"
@@ -195,6 +236,17 @@ class Compiler(World):
     def undefined_if(self, condition: Term, reason: str) -> None:
         if condition is not FALSE:
             self._do(f"if {{0}}: raise Undefined({self._thing(self.at)}, {self._thing(reason)}, {{0}})", condition)
+
+    def require_defined(self, lane: Lane, what: str) -> None:
+        super().require_defined(lane, what)
+        fault = f"Undefined({self._thing(self.at)}, {self._thing(f'{what} {_IS_UNDEF}')}, False)"
+        # A pointer's two parts are computed anyway; the whole may not be.
+        for name in map(self._name, lane.bits.args if lane.bits.op == "concat" else [lane.bits]):
+            self._careful[len(self._lines)] = f"if type({name}) is Undef: raise {fault}"
+            self._lines.append("pass")
+
+    def settled(self, bits: Term) -> Term:
+        return self._ask(bits.width, "machine.settle({})", bits)
 
     def frozen_bits(self, width: int, needed: Term) -> Term:
         return self._ask(width, f"{{}} and machine.freeze({width})", needed)
@@ -243,6 +295,7 @@ class Compiler(World):
     def read(self, pointer: Pointer, count: int) -> list[Byte]:
         data = [Byte(self._fresh(8), self._fresh(TRUTH), self._fresh(OBJECT_BITS)) for _ in range(count)]
         self._do(f"{self._tuple(data)} = memory.read({{}}, {{}}, {count})", *pointer)
+        self._may_have_met_undef()
         return data
 
     def _stored(self, data: Sequence[Byte]) -> str:
@@ -261,7 +314,9 @@ class Compiler(World):
         self.require_defined(callee, "the callee")
         passed = ", ".join(self._tuple([self._passing(lane) for lane in lanes]) for lanes in arguments)
         source = f"machine.call({self._thing(call)}, {self._name(callee.bits)}, [{passed}])"
-        return self._receive(lane_widths(call.type, self), source)
+        result = self._receive(lane_widths(call.type, self), source)
+        self._may_have_met_undef()
+        return result
 
     def volatile_access(self, access: Instruction, operands: list[list[Lane]]) -> None:
         self._do(f"machine.volatile({self._thing(access)}, [{', '.join(map(self._tuple, operands))}])")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
+from functools import cache
 from typing import Any, NamedTuple
 
 from irlab.errors import Unsupported
@@ -25,6 +26,8 @@ from irlab.semantics.interpreter.state import (
     Undefined,
     Writes,
 )
+from irlab.semantics.interpreter.undef import MOVES_BITS, Undef, propagate
+from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.globals import describe_global, initial_bytes
 from irlab.semantics.opcodes.pointers import volatile_name
 from irlab.semantics.opcodes.world import OBJECT_BITS, Lane, World
@@ -32,14 +35,16 @@ from irlab.semantics.terms import Term, const
 
 MAX_CALL_DEPTH = 2000
 FROZEN = "the value of frozen poison"
+_UNDEF, _UNWRITTEN = "undef, taken as zero", "memory that nothing had written, read as zeros"
 _PYTHON_FRAMES_PER_CALL = 4
 
 
 class Program:
     """A module's compiled code. Keep one to run a function many times; the module must not change meanwhile."""
 
-    def __init__(self, module: Module, vscale: int = 1) -> None:
+    def __init__(self, module: Module, vscale: int = 1, skips_dead_code: bool = False) -> None:
         self.module, self.vscale = module, vscale
+        self._skipped = cache(lambda function: dead_instructions(function) if skips_dead_code else set())
         self.blocks: dict[bool, dict[Block, tuple[Code, int]]] = {False: {}, True: {}}
         self._entries: dict[Function, Code] = {}
         self.frame_sizes = Counter[Function]()  # about how many numbers a call holds, in the blocks met so far
@@ -52,7 +57,7 @@ class Program:
     def block(self, block: Block, watched: bool) -> tuple[Code, int]:
         """The block's code, and the number of steps that it counts for."""
         if block not in self.blocks[watched]:
-            code = Compiler(block.function, self.vscale, watched).compile_block(block)
+            code = Compiler(block.function, self.vscale, watched).compile_block(block, self._skipped(block.function))
             self.frame_sizes[block.function] += code.__code__.co_nlocals
             self.blocks[watched][block] = code, sum(1 for _ in block)
         return self.blocks[watched][block]
@@ -66,6 +71,7 @@ class Event(NamedTuple):
     types: list[Type]
     arguments: list[Cells]
     memory: Writes  # what the run had written by then
+    result: Cells = ()
 
 
 class Environment:
@@ -100,7 +106,7 @@ class Machine:
         self.keeps_memory = False  # whether each event gets a copy of memory, for comparing two runs
         # The choices that this run made where IR allows several, such as a value for undef. An ordered set.
         self.nondeterminism: dict[str, None] = {}
-        self.made_nan = False
+        self.made_nan = self._computed_with_undef = False
         self._allocas: list[list[int]] = []  # those of each active call
         self._unfilled: list[tuple[Constant, Object]] = []  # globals that have a place, but no contents yet
 
@@ -112,7 +118,14 @@ class Machine:
         finally:
             sys.setrecursionlimit(limit)
             if self.memory.read_unwritten:
-                self.nondeterminism["memory that nothing had written, read as zeros"] = None
+                self.nondeterminism[_UNWRITTEN] = None
+            if self.memory.read_unknown:
+                self.nondeterminism["a global that is only declared, read as zeros"] = None
+
+    @property
+    def deciding_choices(self) -> set[str]:
+        """The choices that may have changed the run's course. Undef that was only moved about is still undef."""
+        return self.nondeterminism.keys() - (() if self._computed_with_undef else (_UNDEF, _UNWRITTEN))
 
     def _run(self, function: Function, arguments: list[Cells]) -> Cells:
         if len(self._allocas) == MAX_CALL_DEPTH:
@@ -142,8 +155,16 @@ class Machine:
     # What compiled code calls
 
     def undef(self, width: int) -> int:
-        self.nondeterminism["undef, taken as zero"] = None
-        return (1 << width) - 1 if self.memory.undef_is_ones else 0
+        self.nondeterminism[_UNDEF] = None
+        return self.memory.undef(width)
+
+    def propagate(self, term: Term, chosen: int, *operands: int) -> int:
+        self._computed_with_undef |= term.op not in MOVES_BITS
+        return propagate(term, chosen, operands)
+
+    def settle(self, bits: int) -> int:
+        self._computed_with_undef |= isinstance(bits, Undef)
+        return int(bits)
 
     def freeze(self, width: int) -> int:
         self.nondeterminism[FROZEN] = None
@@ -200,7 +221,9 @@ class Machine:
         memory = self.memory.visible_writes() if self.keeps_memory else {}
         self.memory.spend(8 + len(memory) + sum(map(len, arguments)))
         self.events.append(Event(instruction, name, types, arguments, memory))
-        return self.environment.answer(self, self.events[-1])
+        self._computed_with_undef |= any(isinstance(bits, Undef) for cells in arguments for bits, _ in cells)
+        self.events[-1] = self.events[-1]._replace(result=self.environment.answer(self, self.events[-1]))
+        return self.events[-1].result
 
 
 class _Linker(World):

@@ -117,16 +117,21 @@ class PythonEnvironment(Environment):
     """Python buffers for memory, and Python callables for the functions that the module only declares."""
 
     def __init__(self, externals: Mapping[str, Callable[..., object]]) -> None:
-        self._externals = {"@" + name.removeprefix("@"): function for name, function in externals.items()}
+        if not (isinstance(externals, Mapping) and all(map(callable, externals.values()))):
+            raise IRLabError('`externals` must map names to Python functions, as in {"abs": abs}')
+        self._externals = {name.removeprefix("@"): function for name, function in externals.items()}
         self._buffers: dict[int, tuple[int, memoryview]] = {}  # by the buffer's id: its object, and its bytes
 
     def answer(self, machine: Machine, event: Event) -> Cells:
         if not event.instruction.call:
             return ()
-        if event.name not in self._externals:
+        functions = machine.program.module.functions.values()
+        callee = event.instruction.callee or next(function for function in functions if function.ref == event.name)
+        external = self._externals.get(callee.name) or self._externals.get(event.name[1:])
+        if external is None:
             raise Unsupported(f"a call of {event.name}, which has no body; `externals` can give it one in Python")
         arguments = [to_python(type, cells, machine) for type, cells in zip(event.types, event.arguments, strict=True)]
-        result = self._externals[event.name](*arguments)
+        result = external(*arguments)
         return self.to_cells(event.instruction.type, result, f"the result of {event.name}", machine)
 
     def to_cells(self, type: Type, value: Any, what: str, machine: Machine) -> Cells:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from irlab.analysis.values import vscale_bounds
 from irlab.errors import IRLabError
+from irlab.ir.attributes import find
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.verifier import require_valid
@@ -73,7 +74,16 @@ def run(
     most = most or MAX_VSCALE
     if vscale is not None and not least <= vscale <= most:
         raise IRLabError(f"{function.ref} needs a vscale from {least} to {most}, not {vscale}")
+    if vscale is not None and not allows_vscale(function, vscale):
+        raise IRLabError(f"{function.ref} has a vscale_range, so vscale must be a power of two, not {vscale}")
     return evaluate(Program(function.module, vscale or least), function, arguments, externals, max_steps, narrate=True)
+
+
+def allows_vscale(function: Function, vscale: int) -> bool:
+    """A `vscale_range` gives bounds, and also says that vscale is a power of two."""
+    least, most = vscale_bounds(function)
+    has_range = find(function.attributes, "vscale_range") is not None
+    return least <= vscale <= (most or MAX_VSCALE) and (vscale.bit_count() == 1 or not has_range)
 
 
 def require_definition(function: Function) -> None:

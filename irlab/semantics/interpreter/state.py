@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import align_up
+from irlab.semantics.interpreter.undef import anything
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -94,7 +95,9 @@ class Access(NamedTuple):
 class Memory:
     def __init__(self) -> None:
         self.objects = {0: Object("null", 0, 0, read_only=True)}
-        self.read_unwritten = False
+        self.read_unwritten = False  # in an alloca, where it is undef
+        self.read_unknown = False  # in a global that another module defines
+        self.has_undef = False  # until the run meets undef, no code needs to look out for it
         self.log: list[Access] | None = None  # kept only for a watcher that asks for it
         self.undef_is_ones = False  # the prover's second try at showing that a target's undef matters
         self._next_number = {False: 1, True: FIRST_LOCAL}  # by whether the object is local
@@ -149,9 +152,16 @@ class Memory:
         self._record(number, offset, count, writes=False)
         data = [object[at] for at in range(offset, offset + count)]
         if UNWRITTEN in data:
-            self.read_unwritten |= object.alive
-            return [(0xFF * self.undef_is_ones, False, 0) if byte == UNWRITTEN else byte for byte in data]
+            is_undef = object.alive and number >= FIRST_LOCAL
+            self.read_unwritten |= is_undef
+            self.read_unknown |= number < FIRST_LOCAL
+            blank = (self.undef(8), False, 0) if is_undef else ZERO
+            return [blank if byte == UNWRITTEN else byte for byte in data]
         return data
+
+    def undef(self, width: int) -> int:
+        self.has_undef = True
+        return anything(width, self.undef_is_ones)
 
     def write(self, number: int, offset: int, data: Sequence[StoredByte]) -> None:
         written = self[number].written
@@ -166,10 +176,10 @@ class Memory:
 
     def copy(self, number: int, offset: int, source: int, start: int, count: int) -> None:
         self._require_room(count)
-        self.write(number, offset, self._copied(source, start, count, number >= FIRST_LOCAL))
+        self.write(number, offset, self._copied(source, start, count, min(number, source) >= FIRST_LOCAL))
 
     def _copied(self, number: int, start: int, count: int, stays_local: bool) -> list[StoredByte]:
-        """The bytes for a memcpy. Copying uninitialized bytes into an alloca does not count as reading them."""
+        """The bytes for a memcpy. Copying uninitialized bytes between allocas does not count as reading them."""
         if stays_local or not count:
             self._record(number, start, count, writes=False)
             return [self[number][start + n] for n in range(count)]

@@ -53,6 +53,7 @@ def arithmetic(name: str, flags: frozenset[str], operands: list[Lane], world: Wo
 
 def compare(predicate: str, flags: frozenset[str], left: Lane, right: Lane, world: World) -> Lane:
     a, b = left.bits, right.bits
+    flags -= {"nsz", "arcp", "contract", "afn"}  # the LangRef gives these no effect on a compare
     less, equal, greater = make("flt", TRUTH, a, b), make("feq", TRUTH, a, b), make("flt", TRUTH, b, a)
     unordered = is_nan(a) | is_nan(b)
     whole = {"false": FALSE, "true": TRUE, "ord": ~unordered, "uno": unordered}

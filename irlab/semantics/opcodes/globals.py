@@ -12,6 +12,7 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.module import Module
 from irlab.ir.types import ArrayType, StructType
 from irlab.ir.values import Value
+from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.instructions import constant_lanes
 from irlab.semantics.opcodes.lanes import members, object_size, to_bytes
 from irlab.semantics.opcodes.world import Byte, World
@@ -71,19 +72,25 @@ def initial_bytes(constant: Constant, world: World, start: int = 0) -> Iterator[
             yield from enumerate(data, start + offset)
 
 
+def live_instructions(function: Function) -> list[Instruction]:
+    """All but the dead ones. A dead load stays, as its address is still checked."""
+    dead = dead_instructions(function)
+    return [i for i in function.instructions() if i not in dead or (i.opcode == "load" and i.operands[0] not in dead)]
+
+
 def reachable(function: Function) -> list[Function]:
     """The function itself, then each defined function that it calls, directly or through others."""
     found = [function]
     for caller in found:  # the list grows as it is walked
-        for instruction in caller.instructions():
+        for instruction in live_instructions(caller):
             if (callee := instruction.callee) and callee.blocks and callee not in found:
                 found.append(callee)
     return found
 
 
 def reachable_instructions(*roots: Function) -> Iterator[Instruction]:
-    """The instructions of these functions and of all that they call."""
-    return (instruction for root in roots for function in reachable(root) for instruction in function.instructions())
+    """The live instructions of these functions and of all that they call."""
+    return (i for root in roots for function in reachable(root) for i in live_instructions(function))
 
 
 def named_globals(*roots: Function) -> list[str]:

@@ -49,6 +49,14 @@ def execute(instruction: Instruction, lookup: Lookup, world: World) -> list[Lane
     return attributes.apply(attributes.of_metadata(instruction), instruction.type, result, "the result", world)
 
 
+def execute_dead(instruction: Instruction, lookup: Lookup, world: World) -> None:
+    """All that matters of a dead instruction: a load's address must be valid."""
+    if instruction.opcode == "load":
+        size = const(world.layout.store_size(instruction.type, world.vscale), 64)
+        (address,) = lanes_of(instruction.operands[0], lookup, world)
+        pointers.checked(address, size, instruction.alignment, writes=False, world=world)
+
+
 def exits(terminator: Instruction, lookup: Lookup, world: World) -> list[tuple[Term, Block]]:
     """Each successor of a terminator, with the condition for going there. No call throws, so an invoke has one."""
     targets = terminator.successors
@@ -125,8 +133,7 @@ def _compute(instruction: Instruction, operands: list[list[Lane]], world: World)
 
 def _frozen(lane: Lane, world: World) -> Term:
     needed = TRUE if lane.bits.op == "undef" else lane.poison
-    # The `or` keeps a later trunc or load from simplifying the frozen value back to plain undef.
-    kept = lane.bits | 0 if lane.bits.has_undef else lane.bits
+    kept = world.settled(lane.bits)
     return kept if needed.value == 0 else ite(needed, world.frozen_bits(lane.bits.width, needed), kept)
 
 

@@ -25,7 +25,8 @@ def shifts_too_far(amount: Term) -> Term:
 def binary(opcode: str, flags: frozenset[str], left: Lane, right: Lane, world: World) -> Lane:
     a, b = left.bits, right.bits
     if opcode in ("udiv", "sdiv", "urem", "srem"):
-        world.require_defined(right, "the divisor")
+        # Undef bits matter only if they can make it zero.
+        world.require_defined(right if b.op == "undef" else Lane(b.eq(0), right.poison), "the divisor")
         world.undefined_if(b.eq(0), "it divides by zero")
     if opcode in ("sdiv", "srem"):
         may_be_least = left.poison | a.eq(1 << (a.width - 1))

@@ -94,6 +94,11 @@ class World:
         """The arbitrary bits that a freeze picks. `needed` is true when its operand is poison or undef."""
         raise Unsupported("freeze")
 
+    def settled(self, bits: Term) -> Term:
+        """The bits after a freeze, with any undef among them fixed."""
+        # The `or` keeps a later trunc or load from simplifying the frozen value back to plain undef.
+        return bits | 0 if bits.has_undef else bits
+
     def undef(self, width: int) -> Lane:
         raise Unsupported("undef")
 

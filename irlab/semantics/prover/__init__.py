@@ -23,8 +23,11 @@ Read in this order. Start with prove.py, which chooses among the methods, and pr
 3. Confirm what was found, by running both functions in the interpreter.
     scenario.py         a concrete input, and a run on it
     comparison.py       refinement between two finished runs
-    unchecked.py        attributes that irlab does not check, and that may excuse a difference
+    excuses.py          promises that irlab does not check, and that may excuse a difference
     counterexamples.py  the verdict, and the two runs side by side
+4. Say what a proof leaves open.
+    unchecked.py        promises that the target may not add
+    undef_reads.py      the warning that an undef input may matter
 
 edits.py applies all this to each edit of a pass, for `trace.check()`.
 """

@@ -7,11 +7,12 @@ which no loop takes its backedge more than `unroll` times, and the proof states 
 from collections.abc import Iterator, Sequence
 
 from irlab.errors import Unsupported
+from irlab.semantics.interpreter.run import Run
 from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover import sampling, unchecked
 from irlab.semantics.prover.counterexamples import FunctionPair, is_miscompiled
 from irlab.semantics.prover.limits import Undecided, interrupts_kept, within_budget
-from irlab.semantics.prover.proof import ALWAYS_UNDEFINED, Proof
+from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.scenario import Model, Scenario
 from irlab.semantics.prover.solver import Search
@@ -23,6 +24,7 @@ class BoundedCheck:
     def __init__(self, pair: FunctionPair, unroll: int, deadline: float) -> None:
         self.pair, self.unroll, self.deadline = pair, unroll, deadline
         self.has_loops = True  # until the formula shows that no input can pass the bound
+        self.gave_up = ""  # why `decide` last had no verdict
         self._effort = 0
 
     @interrupts_kept()
@@ -35,7 +37,8 @@ class BoundedCheck:
             proof = self._solve(refinement)
             if proof.verdict == "unknown" and refinement.target.undefs:
                 return self._solve(self._refinement("pessimistic target")) or proof
-        except Undecided:
+        except Undecided as error:
+            self.gave_up = error.reason
             return None
         return proof
 
@@ -105,14 +108,9 @@ class BoundedCheck:
         source, target = refinement.source, refinement.target
         proof = Proof("holds")
         loops = f"each loop goes round at most {self.unroll} times"
-        is_bounded = bool(
-            self._find(refinement.precondition & ~source.undefined & (source.past_bound | target.past_bound))
-        )
-        if not self._find(refinement.source_is_defined & ~target.past_bound):
-            if is_bounded:
-                return Proof("unknown", f"there is no input on which {loops}; raise `unroll`")
-            proof.warnings.append(ALWAYS_UNDEFINED)
-        if is_bounded:
+        beyond = self._find(refinement.precondition & ~source.undefined & (source.past_bound | target.past_bound))
+        proof.is_vacuous = not self._find(refinement.source_is_defined & ~target.past_bound)
+        if beyond:
             if search := self._find(refinement.source_is_defined & target.past_bound):
                 scenario = self._smallest_scenario(refinement, search)
                 runs = self.pair.runs(scenario)
@@ -120,9 +118,21 @@ class BoundedCheck:
                     return self.pair.confirm(scenario)
                 if runs[1].outcome == "limit":
                     return Proof("unknown", f"{runs[0].title} ends, but the target may never end")
+            if proof.is_vacuous:
+                advice = _advice_on_loops(*self.pair.runs(self._smallest_scenario(refinement, beyond)))
+                return Proof("unknown", f"there is no input on which {loops}; {advice}")
             proof.bounds.append(f"{loops}; beyond that, {sampling.SAMPLES} concrete inputs were tried")
         proof.bounds += _assumptions(self.pair, refinement)
         return proof
+
+
+def _advice_on_loops(source: Run, target: Run) -> str:
+    """More unrolling helps only if both functions end."""
+    if source.outcome == "limit":
+        return f"{source.title} may never end: it {source.ending}"
+    if source.outcome == "undefined":
+        return f"in a later iteration {source.title} {source.ending}"
+    return f"{source.title} ends, but the target may never end" if target.outcome == "limit" else "raise `unroll`"
 
 
 def _assumptions(pair: FunctionPair, refinement: Refinement) -> Iterator[str]:
@@ -135,7 +145,7 @@ def _assumptions(pair: FunctionPair, refinement: Refinement) -> Iterator[str]:
     if any(i.opcode == "invoke" for i in reachable_instructions(pair.source, pair.target)):
         yield "no call throws"
     if source.has_nan or target.has_nan:
-        yield "all NaNs count as one value"
+        yield "all NaNs that arithmetic makes count as one value"
     if source.events and refinement.inputs.sizes.entries:
         yield "no call frees memory"
 

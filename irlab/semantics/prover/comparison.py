@@ -7,7 +7,9 @@ from irlab.semantics.interpreter.machine import Event
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.run import Run
 from irlab.semantics.interpreter.state import FIRST_LOCAL, Cells, Writes
+from irlab.semantics.interpreter.undef import Undef, free_bits
 from irlab.semantics.opcodes.lanes import lane_types
+from irlab.semantics.python_ops import QUIET_NAN
 
 
 def is_pure(instruction: Instruction) -> bool:
@@ -28,7 +30,7 @@ def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
     for index, (old, new) in enumerate(zip(old_events, new_events, strict=False)):
         if not _is_same_event(old, new, source):
             return f"the source does {_describe(old, source)}, but the target {_describe(new, target)}", index
-        if changed := _memory_difference(_readable(old, old.memory), _readable(old, new.memory), source, target):
+        if changed := _memory_difference(readable(old, old.memory), readable(old, new.memory), source, target):
             return f"at the call of {old.name}, {changed}", index
     if target.outcome == "undefined":
         return f"the target has undefined behaviour and the source has none: {target.reason}", None
@@ -43,7 +45,7 @@ def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
     if source.outcome != "returned":
         return "", None
     if not _refines(source.function.result, source.cells, target.cells, source):
-        return f"the source {source.ending}, but the target {target.ending}", None
+        return f"the source {_returns(source)}, but the target {_returns(target)}", None
     changed = _memory_difference(
         source.machine.memory.visible_writes(), target.machine.memory.visible_writes(), source, target
     )
@@ -74,7 +76,7 @@ def passed_objects(event: Event) -> set[int]:
     return {bits >> layout.width(type) for type, cells in pairs if type.is_pointer for bits, _ in cells}
 
 
-def _readable(event: Event, writes: Writes) -> Writes:
+def readable(event: Event, writes: Writes) -> Writes:
     """Those of the writes that the callee of an event may read."""
     if not event.instruction.call:
         return {}
@@ -112,11 +114,28 @@ def _refines(type: Type, source: Cells, target: Cells, run: Run) -> bool:
         (old_bits, old_poison), (new_bits, new_poison) = old, new
         if old_poison:
             continue
-        both_nan = all(spell(to_python(scalar, (cell,), run.machine)) == "nan" for cell in (old, new))
+        both_nan = _is_computed_nan(scalar, old_bits, run) and spell(to_python(scalar, (new,), run.machine)) == "nan"
         alike = scalar.is_pointer and _pointers_alike(old_bits, new_bits, layout.width(scalar), run)
-        if new_poison or not (old_bits == new_bits or both_nan or alike):
+        if new_poison or not (_bits_allow(old_bits, new_bits) or both_nan or alike):
             return False
     return True
+
+
+def _bits_allow(old: int, new: int) -> bool:
+    """A bit that is undef in the source may be either."""
+    return not (old ^ new) & ~free_bits(old)
+
+
+def _is_computed_nan(type: Type, bits: int, run: Run) -> bool:
+    """Arithmetic leaves a NaN's bits open. The interpreter's always gives one pattern, but for the sign."""
+    return run.machine.made_nan and type.is_float and bits % (1 << type.width - 1) == QUIET_NAN.get(type.width)
+
+
+def _returns(run: Run) -> str:
+    """How a run that returned ends, with what its value alone does not show."""
+    if run.cells and all(isinstance(bits, Undef) and not poison for bits, poison in run.cells):
+        return f"returns undef (here {spell(run.value)})"
+    return f"returns nan ({run.cells[0][0]:#x})" if spell(run.value) == "nan" else run.ending
 
 
 def _pointers_alike(old: int, new: int, width: int, run: Run) -> bool:
@@ -138,7 +157,9 @@ def _byte_difference(place: tuple[int, int], old: Writes, new: Writes, source: R
     new_bits, new_poison, new_owner = new.get(place, first)
     if old_poison or old_owner >= FIRST_LOCAL:  # the two runs place their allocas differently
         return ""
-    if new_poison or old_bits != new_bits or old_owner not in (0, new_owner):
-        shown = "poison" if new_poison else f"0x{new_bits:02x}" + " of another pointer" * (old_bits == new_bits)
+    if new_poison or not _bits_allow(old_bits, new_bits):
+        shown = "poison" if new_poison else f"0x{new_bits:02x}"
         return f"0x{old_bits:02x} in the source, but {shown} in the target"
+    if old_owner not in (0, new_owner):
+        return "part of a pointer in the source, but lacks that pointer's provenance in the target"
     return ""

@@ -9,9 +9,10 @@ from irlab.ir.function import Function
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.run import Run
-from irlab.semantics.prover import arrays, unchecked
+from irlab.semantics.prover import arrays
 from irlab.semantics.prover.alignment import align
 from irlab.semantics.prover.comparison import difference, first_difference
+from irlab.semantics.prover.excuses import possible_excuse
 from irlab.semantics.prover.proof import Counterexample, Proof
 from irlab.semantics.prover.scenario import Scenario, replay
 
@@ -21,7 +22,7 @@ class FunctionPair:
 
     def __init__(self, source: Function, target: Function, vscale: int | None) -> None:
         self.source, self.target, self.vscale = source, target, vscale
-        self._programs = [Program(function.module, vscale or 1) for function in (source, target)]
+        self._programs = [Program(function.module, vscale or 1, skips_dead_code=True) for function in (source, target)]
 
     def runs(self, scenario: Scenario, narrate: bool = False) -> tuple[Run, Run]:
         """Run both on one input. Unless narrating, skip the target when the source has UB or does not end."""
@@ -39,7 +40,7 @@ class FunctionPair:
         if not difference(source, target):
             undef = "; undef may be why" if source.machine.nondeterminism or target.machine.nondeterminism else ""
             return Proof("unknown", f"the solver found a difference that the interpreter does not confirm{undef}")
-        if excuse := unchecked.possible_excuse(source):
+        if excuse := possible_excuse(source, target):
             return Proof("unknown", f"the runs differ, but {excuse}")
         found = _describe(scenario, source, target, self.vscale)
         return Proof("counterexample", found.difference, counterexample=found)
@@ -47,7 +48,7 @@ class FunctionPair:
 
 def is_miscompiled(source: Run, target: Run) -> bool:
     """Whether the runs differ. It counts only if the source made no choice, as another choice might have matched."""
-    return not source.machine.nondeterminism and bool(difference(source, target))
+    return not source.machine.deciding_choices and bool(difference(source, target))
 
 
 def _describe(scenario: Scenario, source: Run, target: Run, vscale: int | None) -> Counterexample:

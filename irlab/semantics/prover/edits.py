@@ -47,7 +47,7 @@ def check_edits(recording: Recording, unroll: int, timeout: float) -> Check:
             recording.verdicts[index] = Verdict("wrong", f"The IR is not valid: {fault}")
             continue
         proofs[index] = proof = prove(before, after, unroll=unroll, timeout=timeout)
-        text = " ".join([proof.headline, *(f"Bound: {bound}." for bound in proof.bounds)])
+        text = " ".join([proof.headline, *proof.caveats])
         recording.verdicts[index] = Verdict("holds" if proof else "wrong" if proof.counterexample else "unknown", text)
     return _summary(recording, proofs)
 
@@ -61,5 +61,7 @@ def _summary(recording: Recording, proofs: dict[int, Proof]) -> Check:
     open_reasons = Counter(verdict.text for verdict in verdicts.values() if verdict.status == "unknown")
     lines = [f"Proved {len(verdicts) - open_reasons.total()} of {len(verdicts)} edits; none is shown wrong."]
     lines += [f"{count} not proved. {reason}" for reason, count in open_reasons.items()]
+    lines += ["The proofs assume that no input is undef."] * any(proofs.values())
+    lines += [f"Warning at step {n + 1}: {warning}." for n, proof in proofs.items() for warning in proof.warnings]
     lines += dict.fromkeys(f"Bound: {bound}." for proof in proofs.values() for bound in proof.bounds)
     return Check("\n".join(lines), not open_reasons)

@@ -22,6 +22,7 @@ from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value
 from irlab.semantics.opcodes import attributes, instructions
+from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.lanes import lane_widths
 from irlab.semantics.opcodes.world import NO_OBJECT, Lane, Pointer, choose
 from irlab.semantics.prover.external_calls import WorldWithCalls
@@ -118,6 +119,7 @@ class _Walk:
         self._function, self._world = function, world
         tree = DominatorTree(function)
         self._loops, self._order = Loops(tree), tree.reverse_postorder
+        self._dead = dead_instructions(function)
         self._waiting = {function.entry: [start]}
         self.returns: list[Arrival] = []
         self._region(None)
@@ -149,10 +151,13 @@ class _Walk:
                 result = instructions.returned(instruction, values.__getitem__, world)
                 self.returns.append(Arrival(world.state, {self._function.address: result}))
                 return
-            if instruction.opcode not in ("phi", "br", "switch", "unreachable"):
+            if instruction in self._dead:
+                instructions.execute_dead(instruction, values.__getitem__, world)
+            elif instruction.opcode not in ("phi", "br", "switch", "unreachable"):
                 values[instruction] = world.execute(instruction, values)
         for condition, target in instructions.exits(block.terminator, values.__getitem__, world):
             state = replace(world.state, reached=world.state.reached & condition)
             if state.reached is not FALSE:
-                phis: Values = {phi: instructions.arrive(phi, block, values.__getitem__, world) for phi in target.phis}
+                needed = (phi for phi in target.phis if phi not in self._dead)
+                phis: Values = {phi: instructions.arrive(phi, block, values.__getitem__, world) for phi in needed}
                 self._waiting.setdefault(target, []).append(Arrival(state, values | phis))

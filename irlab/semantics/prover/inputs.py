@@ -76,7 +76,6 @@ class Inputs(World):
         self.poison = Uninterpreted(lambda: self.fresh("poison", TRUTH))
         self.owners = Uninterpreted(lambda: self.fresh("memory", VISIBLE_BITS))
         self.left_alone = Uninterpreted(lambda: self.fresh("memory", TRUTH))  # by an event that could have written it
-        self.loads_pointers = False
         self.answers: dict[tuple[str, Type], list[tuple[Term, list[Lane]]]] = {}
         # For each pure function, the source's calls: when each is made, its arguments and its result.
         self.pure_calls: dict[str, list[tuple[Term, list[Lane], list[Lane]]]] = {}
@@ -148,7 +147,6 @@ class Inputs(World):
                 if size > _MAX_CONSTANT_BYTES:
                     raise Unsupported(f"the constant @{name}, of more than {_MAX_CONSTANT_BYTES} bytes")
                 self._constants[object] = dict(initial_bytes(initializer, self))
-                self.loads_pointers |= any(byte.owner is not NO_OBJECT for byte in self._constants[object].values())
         return self.globals[name]
 
     def base(self, object: Term) -> Term:
@@ -160,8 +158,7 @@ class Inputs(World):
     def byte(self, epoch: Term, pointer: Pointer) -> Byte:
         """The byte that event number `epoch`, counted from 1, writes at a pointer. Epoch 0 is the initial memory."""
         key = byte_key(epoch, pointer)
-        owner = self.owners[key].resize(OBJECT_BITS) if self.loads_pointers else NO_OBJECT
-        return Byte(self.bits[key], self.poison[key], owner)
+        return Byte(self.bits[key], self.poison[key], self.owners[key].resize(OBJECT_BITS))
 
     def depends_on(self, terms: list[Term]) -> bool:
         """Whether any of the terms decides which byte, object or answer is looked up."""
@@ -193,7 +190,7 @@ class Inputs(World):
                 offset, known = key.bits(0, 64), Byte(const(0, 8))
                 for at, byte in contents.items():
                     known = choose_byte(offset.eq(at), byte, known)
-                owner = self.owners[key].resize(OBJECT_BITS).eq(known.owner) if self.loads_pointers else TRUE
+                owner = self.owners[key].resize(OBJECT_BITS).eq(known.owner)
                 poison = ite(known.poison, self.poison[key], ~self.poison[key])
                 facts.append(key.bits(64, OBJECT_BITS).ne(object) | (self.bits[key].eq(known.bits) & poison & owner))
         return facts

@@ -18,6 +18,9 @@ MAX_SAMPLING_SECONDS = 60
 class Undecided(Exception):
     """The proof ran out of time, of memory, or of the effort that it was allowed."""
 
+    def __init__(self, reason: str = "the solver ran out of time; a longer `timeout` or narrower types may help"):
+        self.reason = reason
+
 
 @contextmanager
 def within_budget(deadline: float) -> Iterator[None]:
@@ -28,7 +31,9 @@ def within_budget(deadline: float) -> Iterator[None]:
     most = terms.count() + MAX_TERMS
 
     def check() -> None:
-        if terms.count() > most or time.monotonic() > deadline:
+        if terms.count() > most:
+            raise Undecided(f"the formula has over {MAX_TERMS:,} terms; fewer lanes or loop iterations may help")
+        if time.monotonic() > deadline:
             raise Undecided
 
     try:

@@ -5,8 +5,6 @@ from typing import Any, Literal
 
 from irlab.semantics.prover.rows import Moment, Row, rows_text
 
-ALWAYS_UNDEFINED = "the source has undefined behaviour on every input, so anything refines it"
-
 
 @dataclass(frozen=True, repr=False)
 class Counterexample:
@@ -32,6 +30,7 @@ class Proof:
     bounds: list[str] = field(default_factory=list)  # what a "holds" is limited to
     warnings: list[str] = field(default_factory=list)
     counterexample: Counterexample | None = None
+    is_vacuous: bool = False  # it holds only because the source always has undefined behaviour
 
     def __bool__(self) -> bool:
         return self.verdict == "holds"
@@ -39,10 +38,13 @@ class Proof:
     @property
     def headline(self) -> str:
         if self:
-            return "Holds: the target refines the source" + (", within bounds." if self.bounds else " on every input.")
+            return f"Holds: the target refines the source{', within bounds,' * bool(self.bounds)} if no input is undef."
         return f"{self.verdict.capitalize()}: {self.reason}."
 
+    @property
+    def caveats(self) -> list[str]:
+        return [f"Bound: {bound}." for bound in self.bounds] + [f"Warning: {warning}." for warning in self.warnings]
+
     def __repr__(self) -> str:
-        lines = [self.headline, *(f"  Bound: {bound}." for bound in self.bounds)]
-        lines += [f"  Warning: {warning}." for warning in self.warnings]
+        lines = [self.headline, *(f"  {caveat}" for caveat in self.caveats)]
         return "\n".join([*lines, str(self.counterexample)] if self.counterexample else lines)

@@ -1,7 +1,7 @@
 """`irlab.prove`: check the arguments, then try the solver and concrete inputs at each vscale."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from irlab.analysis.values import vscale_bounds
@@ -9,16 +9,17 @@ from irlab.errors import IRLabError, Unsupported
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.layout import is_scalable
-from irlab.semantics.interpreter.run import MAX_VSCALE, require_definition
+from irlab.semantics.interpreter.run import allows_vscale, require_definition
 from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover import sampling, unchecked
 from irlab.semantics.prover.bounded import BoundedCheck
 from irlab.semantics.prover.counterexamples import FunctionPair
 from irlab.semantics.prover.proof import Proof
+from irlab.semantics.prover.undef_reads import undef_warnings
 
 _QUICK_EFFORT = 3_000_000  # in Z3's units of work; about a second
 _UNLIMITED_EFFORT = 0
-_GAVE_UP = "the solver ran out of time or memory; a longer `timeout` or narrower types may help"
+_VACUOUS = "the source has undefined behaviour on every input, so anything refines it"
 
 
 def prove(
@@ -27,7 +28,9 @@ def prove(
     """Check that `target` refines `source`, with loops taken up to `unroll` times, in `timeout` seconds."""
     for function in (source, target):
         require_definition(function)
-    if unroll < 0 or not timeout > 0 or min(vscales, default=0) < 1:
+    if not (isinstance(vscales, Collection) and all(isinstance(number, int) for number in (unroll, *vscales))):
+        raise IRLabError("`unroll` must be a whole number, and `vscales` a list of them such as [1, 2, 4]")
+    if unroll < 0 or not (isinstance(timeout, int | float) and timeout > 0) or min(vscales, default=0) < 1:
         raise IRLabError("`unroll` must be 0 or more, `timeout` above 0, and each of `vscales` 1 or more")
     if source.type != target.type:
         raise IRLabError(f"{source.ref} is {source.type} but {target.ref} is {target.type}; they must have one type")
@@ -51,12 +54,13 @@ def prove(
         proof.bounds = list(dict.fromkeys(bound for each in proofs for bound in each.bounds))
         if scalable:
             proof.bounds.append(f"vscale is {' or '.join(map(str, chosen))}")
+        proof.is_vacuous = all(each.is_vacuous for each in proofs)
+        proof.warnings += [_VACUOUS] if proof.is_vacuous else undef_warnings(source, target)
     return proof
 
 
 def _allowed_vscales(function: Function, wanted: Sequence[int]) -> list[int]:
-    least, most = vscale_bounds(function)
-    return [vscale for vscale in wanted if least <= vscale <= (most or MAX_VSCALE)] or [least]
+    return [vscale for vscale in wanted if allows_vscale(function, vscale)] or [vscale_bounds(function)[0]]
 
 
 def _depends_on_vscale(instruction: Instruction) -> bool:
@@ -77,7 +81,7 @@ class _Attempt:
         if proof is None and not (self._sampled is not None and self._sampled.counterexample):
             proof = self._solver.decide(_UNLIMITED_EFFORT)
         if proof is None:
-            proof = Proof("unknown", _GAVE_UP)
+            proof = Proof("unknown", self._solver.gave_up)
         if proof.counterexample or (proof and not self._solver.has_loops):
             return proof
         # Whatever the samples find overrides a bounded "holds". Only a counterexample overrides an "unknown".

@@ -5,19 +5,18 @@ undefined behaviour, or differs in whether it returns, its result, its memory or
 """
 
 from collections.abc import Iterator
+from typing import Literal
 
 from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import StructType, Type
+from irlab.ir.types import Type
 from irlab.semantics.opcodes.floats import is_nan
-from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.world import Byte, Lane, Pointer
 from irlab.semantics.prover.executor import Execution
 from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.symbolic_state import SymbolicMemory
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, arms, subterms
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, arms, ite, subterms, truth
 
 
 class Refinement:
@@ -32,7 +31,6 @@ class Refinement:
         self, source: Function, target: Function, vscale: int, unroll: int, deadline: float, side: Side = "target"
     ) -> None:
         self.inputs = inputs = Inputs(source, vscale)
-        inputs.loads_pointers = any(map(_moves_pointers, reachable_instructions(source, target)))
         self.source = Execution(source, inputs, "source", unroll, deadline)
         self.target = Execution(target, inputs, side, unroll, deadline)
         self._result_type = source.result
@@ -88,8 +86,10 @@ class Refinement:
         scalars = lane_types(type, self.inputs.layout, self.inputs.vscale)
         for scalar, old, new in zip(scalars, source, target, strict=True):
             same = old.bits.eq(new.bits)
-            if scalar.text in ("float", "double") and (self.source.has_nan or self.target.has_nan):
-                same |= is_nan(old.bits) & is_nan(new.bits)
+            if scalar.text in ("float", "double") and self.source.has_nan:
+                # Only arithmetic leaves a NaN's bits open, and fabs or copysign fixes the sign again.
+                sign = _is_from_arithmetic(old.bits, "sign") | ~(old.bits ^ new.bits).is_negative
+                same |= _is_from_arithmetic(old.bits, "payload") & sign & is_nan(old.bits) & is_nan(new.bits)
             conditions.append(old.is_refined_by(new, same))
         return all_of(conditions)
 
@@ -103,9 +103,16 @@ class Refinement:
         return old.poison | (~new.poison & old.bits.eq(new.bits) & (old.owner.eq(0) | old.owner.eq(new.owner)))
 
 
-def _moves_pointers(instruction: Instruction) -> bool:
-    """Whether it may load or store a pointer. If nothing does, the formula can leave out each byte's provenance."""
-    if instruction.opcode not in ("load", "store"):
-        return False
-    type = instruction.access_type
-    return "ptr" in type.text or "%" in type.text or isinstance(type, StructType)
+def _is_from_arithmetic(bits: Term, part: Literal["sign", "payload"]) -> Term:
+    """When that part of a float comes from arithmetic, and not from an argument, a constant or memory."""
+    found: dict[Term, Term] = {}
+    for term in subterms([bits]):
+        if term.op == "ite":
+            found[term] = ite(term.args[0], found[term.args[1]], found[term.args[2]])
+        elif term.op == "concat":
+            found[term] = found[term.args[0 if part == "sign" else 1]]
+        elif term.op in ("extract", "zext", "xor", "or"):  # as in a load, a bitcast, an fneg and a freeze
+            found[term] = found[term.args[0]]
+        else:
+            found[term] = truth(term.op in ("fadd", "fsub", "fmul", "fdiv", "frem", "fsqrt", "fconvert"))
+    return found[bits]

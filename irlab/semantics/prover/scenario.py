@@ -141,7 +141,7 @@ class Model:
             rest, offset = divmod(self[key], 1 << 64)
             epoch, number = divmod(rest, 1 << OBJECT_BITS)
             poison = self[inputs.poison[key]] and Origin(None, "memory holds poison")
-            owner = self[inputs.owners[key]] if inputs.loads_pointers else 0
+            owner = self[inputs.owners[key]]
             found.setdefault(epoch - 1, {})[number, offset] = self[bits], poison, owner
         return found
 

@@ -35,7 +35,7 @@ def _sort(width: int) -> str:
 def _expression(term: Term, operands: list[str]) -> str:
     op, width, source_width = term.op, term.width, term.args[0].width
     if op in ("mul", "udiv", "sdiv", "urem", "srem") and width > MAX_PRODUCT_BITS:
-        raise Undecided
+        raise Undecided(f"it needs a {op} of {width} bits, and the limit is {MAX_PRODUCT_BITS}; use narrower types")
     if op in _PLAIN:
         return f"({_PLAIN[op]} {' '.join(operands)})"
     if op == "extract":
@@ -110,6 +110,8 @@ class Search:
             early = time.monotonic() < self._deadline - 0.05
             if early and not effort and self._solver.reason_unknown() in ("canceled", "interrupted from keyboard"):
                 raise KeyboardInterrupt
+            if early and not effort:
+                raise Undecided(f"the solver gave up ({self._solver.reason_unknown()}); narrower types may help")
             raise Undecided
         if answer == z3.sat:
             self._model = self._solver.model()

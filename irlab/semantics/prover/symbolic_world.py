@@ -166,7 +166,7 @@ class SymbolicWorld(World):
     def copy(self, destination: Pointer, source: Pointer, length: Term) -> None:
         before, start = self.state.memory, widened(destination)
         after = before.then(within(start, length), lambda at: (before, widened(source).plus(at.offset - start.offset)))
-        if self.inputs.loads_pointers and self.allocas:
+        if self._may_hold_local_address:
             self.escape_if(is_local(after.read(self.inputs.probe).owner))
         self._change(destination, after)
 

@@ -1,24 +1,24 @@
 """Attributes and metadata whose violation is undefined behaviour that irlab would not notice.
 
-irlab does not check that a `readonly` argument is never written, for example. That matters twice:
-
-- A target that adds `readonly` may be wrong though no run differs. So it is "unsupported", not "holds".
-- If the source calls `@g(ptr readonly %p)`, the solver may still have @g write there. The source then
-  has undefined behaviour, so a difference is "unknown", not a counterexample.
+irlab does not check that a `readonly` argument is never written, for example. A target that adds
+`readonly` may be wrong though no run differs. So it is "unsupported", not "holds".
 """
 
 from collections import defaultdict
 
-from irlab.analysis.effects import call_access
 from irlab.analysis.values import promised_alignment
 from irlab.errors import Unsupported
 from irlab.ir.attributes import Attributes
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.module import GlobalVariable, Module
-from irlab.semantics.interpreter.machine import FROZEN
-from irlab.semantics.interpreter.run import Run
-from irlab.semantics.opcodes.globals import globals_in, named_globals, reachable, reachable_instructions
+from irlab.semantics.opcodes.globals import (
+    globals_in,
+    live_instructions,
+    named_globals,
+    reachable,
+    reachable_instructions,
+)
 
 # Breaking one of these is undefined behaviour that the semantics here would not notice.
 _UNCHECKED_ATTRIBUTES = (
@@ -29,7 +29,7 @@ _UNCHECKED_ATTRIBUTES = (
 )  # fmt: skip
 _NOT_MODELLED = ("byval", "inalloca", "preallocated", "null_pointer_is_valid", "strictfp")
 _ALIAS_METADATA = ("tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group", "captures")
-_LIMITS_ON_CALLEES = ("noalias", "readonly", "readnone", "writeonly", "initializes", "dead_on", "allockind")
+_TRUE_OF_INTRINSICS = ("nounwind", "willreturn", "mustprogress", "nofree", "nosync", "norecurse", "nocallback")
 _ROOT = "the function"
 
 Promises = set[tuple[int, str]]  # each attribute, after its argument's number from 1, or 0 if it is on the whole
@@ -58,8 +58,10 @@ def _promises_by_place(root: Function, trusted: Module) -> dict[str, list[Promis
     places = defaultdict(list)
     for function in reachable(root):
         places[_ROOT if function is root else function.ref].append(_of_function(function))
-        for call in function.instructions():
-            if call.call and not call.intrinsic:
+        for call in live_instructions(function):
+            if call.intrinsic:
+                places[f"the call of {call.operands[-1].ref}"].append(_of_call(call) - _of_intrinsic(call))
+            elif call.call:
                 callee = call.callee and trusted.functions.get(call.callee.name, call.callee)
                 declared = _of_function(callee) if callee else set()
                 places[f"the call of {call.operands[-1].ref}"].append(_of_call(call) - declared)
@@ -68,6 +70,14 @@ def _promises_by_place(root: Function, trusted: Module) -> dict[str, list[Promis
 
 def _of_function(function: Function) -> Promises:
     return _unchecked(function.attributes + function.prefix, *(argument.attributes for argument in function.arguments))
+
+
+def _of_intrinsic(call: Instruction) -> Promises:
+    """What holds of an intrinsic anyway. LLVM replaces the attributes of its declaration with its own."""
+    always = {(0, attribute) for attribute in _TRUE_OF_INTRINSICS}
+    if call.intrinsic.startswith("mem"):
+        always |= {(1, "writeonly"), (2, "readonly"), (1, "captures(none)"), (2, "captures(none)")}
+    return always | (_of_function(call.callee) if call.callee else set())
 
 
 def _of_call(call: Instruction) -> Promises:
@@ -104,55 +114,6 @@ def require_same_globals(source: Function, target: Function) -> None:
 def _definition(variable: GlobalVariable, module: Module) -> tuple[object, ...]:
     contents = variable.initializer and variable.initializer.ref
     return variable.kind, variable.value_type, contents, promised_alignment(variable.address, module)
-
-
-def possible_excuse(source: Run) -> str:
-    """Why the target might be right though it differs from this run of the source; empty if it is surely wrong."""
-    machine = source.machine
-    if chosen := machine.nondeterminism.keys() - {FROZEN}:
-        return f"the source's depends on {min(chosen)}"
-    instructions = reachable_instructions(source.function)
-    sees_bits = any(i.opcode in ("bitcast", "store") or i.intrinsic == "copysign" for i in instructions)
-    if machine.made_nan and sees_bits:
-        return "perhaps only in the bits of a NaN, which the LangRef leaves open"
-    if machine.memory.visible_writes() and (promise := alias_metadata(source.function) or _unmodelled_aliasing(source)):
-        return f"perhaps on an input that {promise} rules out"
-    if promise := _own_promise(source, reachable(source.function)):
-        return f"perhaps only in a way that the source's {promise} excuses"
-    return ""
-
-
-def _own_promise(source: Run, functions: list[Function]) -> str:
-    """An attribute of the source that an external call may have violated in this run, or that makes its stores dead."""
-    attributes = [attribute for function in functions for attribute in function.attributes]
-    if source.outcome == "halted" and "willreturn" in attributes:
-        return "willreturn"
-    if not source.machine.memory.visible_writes():
-        return ""
-    if any("dead_on_return" in argument.attributes for f in functions for argument in f.arguments):
-        return "dead_on_return"
-    accesses = (call_access(event.instruction) for event in source.machine.events if event.instruction.call)
-    if any("w" in access["other"] or "w" in access["argmem"] for access in accesses):
-        return next((attribute for attribute in attributes if attribute.startswith("memory(")), "")
-    return ""
-
-
-def _unmodelled_aliasing(source: Run) -> str:
-    """An attribute about aliasing that this run may have violated.
-
-    The solver keeps noalias arguments apart from other arguments and from globals. It knows nothing of
-    such attributes on callees, nor whether a loaded pointer aliases a noalias argument.
-    """
-    function = source.function
-    calls = [event.instruction for event in source.machine.events if event.instruction.call]
-    promises = [a for callee in reachable(function)[1:] for argument in callee.arguments for a in argument.attributes]
-    for call in calls:
-        promises += call.result_attributes() + call.call_attributes()
-        promises += [a for index in range(len(call.arguments)) for a in call.argument_attributes(index)]
-    loads_pointer = any(i.opcode == "load" and i.type.is_pointer for i in function.instructions())
-    if calls or loads_pointer:
-        promises += [a for argument in function.arguments for a in argument.attributes if a == "noalias"]
-    return next((promise for promise in promises if promise.startswith(_LIMITS_ON_CALLEES)), "")
 
 
 def alias_metadata(function: Function) -> str:

@@ -55,7 +55,7 @@ def prove(text, **options):
 def test_verdict(verdict, text):
     proof = prove(text, timeout=60)
     assert proof.verdict == verdict, proof
-    assert not proof.warnings
+    assert not proof.is_vacuous
     assert repr(proof)
 
 

@@ -10,7 +10,7 @@ from irlab.ir.parser import parse
 from irlab.ir.types import IntType
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.pattern import Pattern, Shape
-from irlab.semantics.prover.proof import ALWAYS_UNDEFINED, Proof
+from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.prove import prove
 
 
@@ -71,7 +71,7 @@ def prove_rule(pattern: Pattern, guards: list[str], widths: Sequence[int], timeo
         if not proof:
             before = f" (it holds at {_spell(proved)})" * bool(proved)
             return replace(proof, reason=f"at i{width}{before}, {proof.reason}")
-        (vacuous if _is_vacuous(proof) else proved).append(width)
+        (vacuous if proof.is_vacuous else proved).append(width)
         if len(proved) == 1 and proved[0] == width:
             first = proof
     if not proved:
@@ -90,16 +90,12 @@ def holds_for(pattern: Pattern, width: int, values: tuple[int, ...]) -> bool:
     return bool(prove(*as_functions(pattern, [], width, values)))
 
 
-def _is_vacuous(proof: Proof) -> bool:
-    return ALWAYS_UNDEFINED in proof.warnings
-
-
 def _why_vacuous(pattern: Pattern, all_guards: list[str], width: int) -> str:
     for guards in (*([guard] for guard in all_guards), all_guards):
         formulas = Formulas(width, pattern.symbols)
         formulas.assume(guards)
         function = formulas.as_function("i1", "true")
-        if _is_vacuous(prove(function, function)):
+        if prove(function, function).is_vacuous:
             return f"the guard `{guards[0]}` never holds" if len(guards) == 1 else "its guards never hold together"
     return "its left side is always undefined"
 

@@ -1,0 +1,43 @@
+"""Dead instructions. The prover leaves them out, so that no verdict can depend on one."""
+
+from irlab.ir import intrinsics
+from irlab.ir.constants import ConstantInt
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.opcodes import OPCODES
+
+
+def dead_instructions(function: Function) -> set[Instruction]:
+    """Those that never run, and those that have no effect and feed only other dead ones.
+
+    A plain load that nothing needs is among them, but its address is not: that must still be valid.
+    """
+    runnable = [instruction for block in DominatorTree(function).reverse_postorder for instruction in block]
+    pending = [value for i in runnable for value in (i.operands if _is_plain_load(i) else [i] * _has_effect(i))]
+    dead = set(function.instructions())
+    while pending:
+        if isinstance(value := pending.pop(), Instruction) and value in dead:
+            dead.remove(value)
+            pending += value.operands
+    return dead
+
+
+def _is_plain_load(instruction: Instruction) -> bool:
+    promises = any(kind.startswith(("noundef", "dereferenceable")) for kind in instruction.metadata)
+    return instruction.opcode == "load" and not instruction.flags and not promises
+
+
+def _has_effect(instruction: Instruction) -> bool:
+    """Whether it may do more than give a value. Undefined behaviour counts."""
+    opcode = instruction.opcode
+    if opcode in ("udiv", "sdiv", "urem", "srem"):
+        divisor = instruction.operands[1]
+        return not (isinstance(divisor, ConstantInt) and 0 < divisor.value < (1 << divisor.type.scalar.width) - 1)
+    if opcode == "call" and instruction.intrinsic in intrinsics.PURE:
+        promises = [*instruction.call_attributes(), *instruction.result_attributes()]
+        promises += [a for n in range(len(instruction.arguments)) for a in instruction.argument_attributes(n)]
+        return any(promise.startswith(("noundef", "dereferenceable", "noreturn")) for promise in promises)
+    if opcode == "alloca":
+        return not all(isinstance(count, ConstantInt) for count in instruction.operands)
+    return instruction.is_terminator or opcode in ("call", "load", "store") or OPCODES[opcode].form == "kept"

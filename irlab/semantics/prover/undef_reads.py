@@ -1,0 +1,95 @@
+"""A proof assumes that no input is undef. This warns of the usual way in which that matters:
+
+    source: %r = mul i8 %x, 2    target: %r = add i8 %x, %x
+
+Each read of undef may see another value, so with an undef %x only the target can give an odd number.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
+
+from irlab.ir.dominators import DominatorTree
+from irlab.ir.function import Block, Function
+from irlab.ir.instruction import Instruction
+from irlab.ir.types import VectorType
+from irlab.ir.values import Value
+from irlab.semantics.opcodes.dead_code import dead_instructions
+
+Reads = Counter[str]  # for each input, how much of it is read in making a value
+_ONCE = 1 << 16  # a whole value, so that one lane can count as a part of it
+
+
+def undef_warnings(source: Function, target: Function) -> Iterator[str]:
+    tested = source.entry.terminator.operands[:1] if source.entry.terminator.opcode in ("br", "switch") else []
+    inputs = [
+        Reads({argument.ref: _ONCE})
+        if not (argument in tested or any(a.startswith(("noundef", "dereferenceable")) for a in argument.attributes))
+        else Reads()
+        for argument in source.arguments
+    ]
+    old, new = (_observed(function, inputs, ()) for function in (source, target))
+    for name in new:
+        if new[name] > old[name] > 0:
+            yield (
+                f"the target reads {name} more often than the source does. If it is undef, each read may see "
+                "another value and the target may be wrong; `freeze` or `noundef` rules that out"
+            )
+
+
+def _most(alternatives: Iterable[Reads]) -> Reads:
+    return reduce(or_, alternatives, Reads())
+
+
+def _observed(function: Function, arguments: list[Reads], callers: tuple[Function, ...]) -> Reads:
+    """The most reads, on any one path, that go into the result, stores and calls. A loop counts once.
+
+    Addresses and branch conditions do not count: there, undef is undefined behaviour.
+    """
+    values: dict[Value, Reads] = dict(zip(function.arguments, arguments, strict=False))  # an alloca's is its contents'
+    totals: dict[Block, Reads] = {}
+    dead = dead_instructions(function)
+    for block in DominatorTree(function).reverse_postorder:
+        total = _most(totals.get(earlier, Reads()) for earlier in block.predecessors)
+        for instruction in (i for i in block if i not in dead):
+            operands = [values.get(operand, Reads()) for operand in instruction.operands]
+            opcode, callee = instruction.opcode, instruction.callee
+            if opcode == "store" and (slot := _slot(instruction)):
+                values[slot] = operands[0] | operands[1]
+            elif opcode in ("store", "ret", "freeze"):  # a freeze reads once, however often it is used
+                total += sum(operands[:1], Reads())
+            elif callee and callee.blocks and callee not in callers:
+                values[instruction] = _observed(callee, operands, (*callers, callee))
+            elif instruction.call and not instruction.intrinsic:
+                total += sum(operands, Reads())
+                returned = (n for n in range(len(operands) - 1) if "returned" in instruction.argument_attributes(n))
+                if (same := next(returned, None)) is not None:
+                    values[instruction] = operands[same]
+                elif "noundef" not in instruction.result_attributes():
+                    values[instruction] = Reads({f"the result of {instruction.operands[-1].ref}": _ONCE})
+            else:
+                values[instruction] = _reads(instruction, operands)
+        totals[block] = total
+    return _most(totals.values())
+
+
+def _slot(access: Instruction) -> Instruction | None:
+    address = access.operands[-1]
+    return address if isinstance(address, Instruction) and address.opcode == "alloca" else None
+
+
+def _reads(instruction: Instruction, operands: list[Reads]) -> Reads:
+    match instruction.opcode:
+        case "load" if not _slot(instruction):  # by size, so that merging two loads changes nothing
+            size = instruction.module.layout.store_size(instruction.type, 1)
+            return Reads() if "noundef" in instruction.metadata else Reads({"a value from memory": size * _ONCE})
+        case "phi":
+            return _most(operands)
+        case "select":
+            return operands[0] + _most(operands[1:])
+        case "extractelement" | "shufflevector" if isinstance(vector := instruction.operands[0].type, VectorType):
+            lanes = min(len(instruction.mask), vector.count) if instruction.opcode == "shufflevector" else 1
+            both = _most(operands) if instruction.operands[0] is instruction.operands[1] else operands[0] + operands[1]
+            return Reads({name: amount * lanes // vector.count for name, amount in both.items()})
+    return sum(operands, Reads())
