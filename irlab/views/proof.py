@@ -31,7 +31,7 @@ def verdict_html(tone: str, headline: str, lines: Sequence[str] = (), body: str 
 
 
 def proof_html(proof: Proof) -> str:
-    lines = [f"Bound: {bound}." for bound in proof.bounds] + [f"Warning: {warning}." for warning in proof.warnings]
+    lines = proof.caveats
     if found := proof.counterexample:
         return verdict_html("wrong", proof.headline, lines, _counterexample_html(found))
     return verdict_html("holds" if proof else "unknown", proof.headline, lines)

@@ -62,7 +62,7 @@ def differing_byte(source: Run, target: Run, event: int | None) -> tuple[int, in
         seen = [found for run in (source, target) for found in _impure_events(run)[event : event + 1]]
         if len(seen) < 2 or not _is_same_event(seen[0], seen[1], source):
             return None
-        old, new = (_readable(seen[0], each.memory) for each in seen)
+        old, new = (readable(seen[0], each.memory) for each in seen)
     return next((place for place in sorted(old | new) if _byte_difference(place, old, new, source)), None)
 
 
