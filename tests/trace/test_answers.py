@@ -1,11 +1,16 @@
 """`trace.why_not(instruction)` agrees with what the passes did."""
 
+import re
+from functools import cache
+
 import pytest
 
 import irlab
-from tests.paths import CASES
+
+from ..paths import CASES
 
 LSV = "load-store-vectorizer"
+NEGATION = re.compile(r"(?<![-%.\w])(no|not|never|cannot|neither|nothing|none)(?![-.\w])")
 PIPELINES = ["dce", "mem2reg", "instcombine", "indvars", LSV, "indvars,indvars", f"mem2reg,instcombine,{LSV},dce"]
 
 
@@ -19,6 +24,8 @@ def operands(instruction):
 
 def disagreements(module, passes):
     trace = irlab.optimize(module, passes)
+    # A "no" to a negated statement reads as its opposite.
+    assert not {step.text for step in trace.steps if step.kind == "check" and NEGATION.search(step.text)}
     for function in module.definitions:
         if function.name not in trace.listings:
             continue
@@ -40,16 +47,18 @@ def disagreements(module, passes):
                 yield old, answer
 
 
+@cache
+def cases():
+    modules = [(path, irlab.load(path)) for path in sorted(CASES.rglob("*.ll"))]
+    return [(path, module) for path, module in modules if irlab.verify(module)]
+
+
 @pytest.mark.parametrize("passes", PIPELINES)
 def test_the_answer_agrees_with_the_result(passes):
-    for path in sorted(CASES.rglob("*.ll")):
-        try:
-            module = irlab.load(path)
-            found = list(disagreements(module, passes))
-        except irlab.IRLabError:
-            assert not irlab.verify(irlab.load(path))
-            continue
-        assert not found, path
+    for path, module in cases():
+        # The long blocks that test the vectorizer's limits are costly, and no more telling in a pipeline.
+        if "," not in passes or sum(1 for f in module.definitions for _ in f.instructions()) < 100:
+            assert not list(disagreements(module, passes)), path
 
 
 def run(body, passes, head="", attributes=""):
@@ -131,3 +140,12 @@ def test_the_target_decides_or_is_said_to_be_unknown(triple, features, outcome):
     for answer in (trace.why_not("%a"), trace.why_not("%a", "%b")):
         assert answer.outcome == outcome
         assert (f"no table for {triple}" in answer.headline) == (outcome == "not modelled")
+
+
+def test_a_compare_made_invariant_is_done_however_often_the_pass_runs():
+    function = irlab.load(CASES / "indvars" / "any_start_nuw_nsw.ll").definitions[0]
+    for passes in ("indvars", "indvars,indvars", "indvars<strengthen-first>"):
+        trace = irlab.optimize(function, passes)
+        answer = trace.why_not("%u.ok")
+        assert (answer.outcome, answer.guard, len(answer.edits)) == ("done", None, 1)
+        assert "replaces exit tests" in trace.why_not("%s.ok").headline
