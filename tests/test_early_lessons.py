@@ -63,6 +63,15 @@ def test_a_slot_that_does_not_escape_need_not_be_promotable():
     assert kept == ["inspect(&x)", "read one byte of x"]
 
 
+def test_doubling_is_warned_of_until_noundef_rules_undef_out():
+    lesson = Sitting("02")
+    lesson.run("%%llvm doubling")
+    warned, clean = lesson.run("irlab.prove(doubling"), lesson.run("defined = ")
+    assert warned and "undef" in warned.headline
+    assert ["%x" in warning for warning in warned.warnings] == [True]
+    assert clean and clean.warnings == []
+
+
 BY_HAND = ("## Then what is", "## The code that decides")
 
 
