@@ -51,7 +51,7 @@ def test_warning_of_a_repeated_read(argument, target, warns):
 
 def test_warning_reaches_rules_and_checks():
     rule = irlab.rule("double", "%r = mul %x, 2 => %r = add %x, %x")
-    assert "reads %x more often" in str(rule.prove())
+    assert "reads %x more often" in str(rule.prove(widths=[8]))
     function = irlab.parse("define i8 @f(i8 %x) {\n%r = mul i8 %x, 2\nret i8 %r\n}")
     check = irlab.optimize(function, "double").check()
     assert check and "reads %x more often" in str(check) and "no input is undef" in str(check)
