@@ -1,0 +1,103 @@
+"""Each judge against every solution that is one word away from its own."""
+
+import re
+from itertools import product
+
+import pytest
+
+import irlab
+from irlab.course.catalogue import catalogue
+from irlab.course.exercise import Code
+
+SWAPS = {
+    "==": ["!=", ">="], "<=": ["<"], "<": ["<="], ">": [">=", "!="], ">=": [">"], "+": ["-"], "-": ["+"],
+    "&": ["|"], "|": ["&"], "and": ["or"], "or": ["and"], "not in": ["in"], "min": ["max"], "max": ["min"],
+    "True": ["False"], "False": ["True"], "nsw": ["nuw"], "sgt": ["sge", "ugt"], "ult": ["ule", "slt"],
+    "ugt": ["uge", "sgt"], "add": ["sub"], "sub": ["add"], "lshr": ["ashr"], "udiv": ["sdiv"], "WIDTH": ["8"],
+    "UMAX": ["SMAX", "255"],
+}  # fmt: skip
+WORD = re.compile(r"not in|[=<>+]=|<<|[\w%.]*%[\w.]+|\w+|\S")
+
+
+def mutants(text):
+    for word in WORD.finditer(text):
+        numbers = [int(word[0]) + 1, int(word[0]) - 1] if re.fullmatch(r"0|[1-9]\d*", word[0]) else []
+        for other in SWAPS.get(word[0], numbers):
+            yield f"{text[: word.start()]}{other}{text[word.end() :]}"
+
+
+def survivors(exercise):
+    right = exercise.right
+    if isinstance(right, set):
+        answers = [right - {name} for name in right]
+    elif isinstance(right, Code | str):
+        answers = map(type(right), mutants(getattr(right, "text", right)))
+    else:
+        answers = map(eval, mutants(repr(right)))
+    return [answer for answer in answers if exercise.check(answer)]
+
+
+def same_on(*domains):
+    """For a plain function: it gives what the solution gives, on inputs that are chosen here."""
+    return lambda exercise, answer: all(answer(*each) == exercise.right(*each) for each in product(*domains))
+
+
+def same_runs(exercise, answer):
+    """For IR: the interpreter, not the prover, compares it with the source."""
+    source = irlab.parse(exercise.given)["src"]
+    header = next(line for line in str(source).splitlines() if line.startswith("define"))
+    target = irlab.parse(f"{header}\n{answer}\n}}")["src"]
+    values = [0, 1, 2, 3, 4, 5, 6, 7, 127, -128, -1]
+    for arguments in product(values, repeat=len(source.arguments)):
+        old, new = (irlab.run(function, *arguments) for function in (source, target))
+        if (old.outcome, old.value) != (new.outcome, new.value):
+            return False
+    return True
+
+
+def signed(number):
+    return (number + 128) % 256 - 128
+
+
+def start_decides(exercise, rule):
+    """By plain arithmetic: wherever the rule fires, its compare gives what the first two checks give."""
+    for flags, step in product(["", "nuw", "nsw", "nuw nsw"], [-128, -2, -1, 0, 1, 2, 127]):
+        loop = re.sub(r"add i8 %pos, 1", f"add {flags} i8 %pos, {step}", exercise.given)
+        if (new := rule(irlab.parse(loop)["f"]["r"])) is None:
+            continue
+        for start, size in product(range(-128, 128), [0, 1, 2, 126, 127]):
+            passes = {"ult": start % 256 < size, "ule": start % 256 <= size}[new.predicate]
+            second = signed(start + step)
+            goes_on = 0 <= start < size and second < size and not ("nsw" in flags and second != start + step)
+            if (start < size and passes != (start >= 0)) or (goes_on and second < 0):
+                return False
+    return True
+
+
+FLAG = [False, True]
+BLOCKS = [["may_exit", "add", "assume", "add", "may_exit"], ["add", "may_exit", "assume"], ["add", "add", "assume"]]
+IS_RIGHT = {
+    "be-mem2reg": same_runs,
+    "divide-without-a-branch": same_runs,
+    "replace-the-loop": same_runs,
+    "check-only-the-start": start_decides,
+    "where-it-holds": same_on(BLOCKS, [0, 1, 3, 4]),
+    "repair-the-guard": same_on([0, 3, 7], [1, 2, 6], FLAG, FLAG),
+    "repair-the-signed-guard": same_on([-8, -2, 0, 3, 6], [-7, -1, 1, 2, 7], FLAG, FLAG),
+    "cut-the-chain": same_on(range(1, 30), [0, 4, 8, 12]),
+    "break-the-regrouping": lambda _, v: all(n == signed(n) for n in (v[0] + v[1], sum(v))) and v[1] + v[2] > 127,
+    "break-the-wrong-flag": lambda _, x: ((x + 7) % 256 < 40) != (x % 256 < 33),
+    "break-the-or": lambda _, v: v[0] & 56 & v[1] & 11,
+    "break-the-two-lanes": lambda _, v: (v[0][2] | v[0][3]) & 4,
+    "break-a-step-of-five": lambda _, v: 122 < v[0] < v[1] <= 127,
+    "break-the-borrowed-fact": lambda _, v: v[0] & 48 and not v[1],
+    "break-the-product": lambda _, d: d > 1 and signed(4 * d) in (-4, 0, 4),
+    "halve-by-shifting": lambda _, x: int(x / 2) != x >> 1,
+}
+
+
+@pytest.mark.parametrize("name", catalogue())
+def test_a_mutant_passes_only_if_it_is_right(name):
+    exercise = catalogue()[name]
+    for answer in survivors(exercise):
+        assert name in IS_RIGHT and IS_RIGHT[name](exercise, answer), answer
