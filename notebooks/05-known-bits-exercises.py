@@ -69,6 +69,8 @@ def write_transfer(opcode: str, percent: int) -> Judge:
     def judge(rule: object) -> str:
         found, knowable, worst = 0, 0, (0, "")
         for a, b, claim in _claims(rule):
+            if both := claim.zero & claim.one:
+                raise Wrong(f"For `{a}` and `{b}` the rule puts bit {both.bit_length() - 1} in both `zero` and `one`.")
             outcomes, best = _truth(opcode, a, b)
             for result, (x, y) in outcomes.items():
                 if result not in claim:
@@ -136,7 +138,7 @@ EXERCISES = [
             "There are two ways to be alike: `a.zero & b.zero`, and `a.one & b.one`.",
         ],
         right=_xor("a.zero & b.zero | a.one & b.one", "a.zero & b.one | a.one & b.zero"),
-        wrong=[_xor("a.zero & b.zero", "a.one ^ b.one"), _xor("a.zero & b.zero", "0")],
+        wrong=[_xor("a.zero & b.zero", "a.one ^ b.one"), _xor("a.zero & b.zero", "0"), _xor("15", "15")],
     ),
     Exercise(
         name="known-mul",

@@ -62,7 +62,7 @@ SCHOOL_COUNT = f"""{_total("and i8 %x, 127", 3, "1")}
       %total = udiv i8 %rounded, 3
       ret i8 %total
     }}"""
-TRIANGLE = _total("and i8 %x, 7", 1, "%i")  # so few trips that the prover follows them all
+TRIANGLE = _total("and i8 %x, 7", 1, "%i")  # so few iterations that the prover follows them all
 
 
 def _formula(ir: str, name: str) -> ScevAnswer:
@@ -76,7 +76,7 @@ EXERCISES = [
         given=DERIVED,
         judge=predict(
             lambda: [operand.constant for operand in _formula(DERIVED, "x").expression.operands],
-            lambda answer: f"It is not `{{{answer[0]},+,{answer[1]}}}`. Work out `%x` on the first two trips.",
+            lambda answer: f"It is not `{{{answer[0]},+,{answer[1]}}}`. Work out `%x` in the first two iterations.",
         ),
         hints=["`%i` is `{2,+,3}`.", "Adding a constant moves the start alone. Multiplying scales both."],
         right=[30, 15],
@@ -96,7 +96,7 @@ EXERCISES = [
     ),
     Exercise(
         name="break-the-trip-count",
-        task="`@src` counts its trips, and `@tgt` divides by the step and rounds up. Give an `%x` that shows "
+        task="`@src` counts how often its body runs, and `@tgt` divides by the step and rounds up. Give an `%x` that shows "
         "the formula to be wrong.",
         given=SCHOOL_COUNT,
         judge=breaking_input(SCHOOL_COUNT),

@@ -46,12 +46,14 @@ def _still_varies(function: Function) -> str:
     return one_step(condition)
 
 
-LOOPS = instances(
+FIRES, OTHERS = instances(
     _loop,
     lambda add, step: step == 1 or (step > 1 and "nsw" in add),
     add=["add", "add nsw", "add nuw", "add nuw nsw"],
     step=[1, 2, 3, 64, 127, *range(0, -129, -1)],
 )
+# Each rewrite costs a proof, so the steps where the rule must fire are a sample. Those where it is wrong are all tried.
+OTHERS += [_loop(add, step) for add in ("add", "add nuw") for step in range(4, 127) if step != 64]
 
 
 def _caught_at_once() -> list[bool]:
@@ -86,11 +88,11 @@ EXERCISES = [
     ),
     Exercise(
         name="break-a-step-of-five",
-        task="This loop makes two trips at most, and `@tgt` checks only the start. Give `[from, size]` that shows "
+        task="This loop has two iterations at most, and `@tgt` checks only the start. Give `[from, size]` that shows "
         "this to be wrong.",
         given=STEP_FIVE,
         judge=breaking_input(STEP_FIVE),
-        hints=["The first trip must pass both checks.", "Then the step must carry `%pos` past 127."],
+        hints=["The first iteration must pass both checks.", "Then the step must carry `%pos` past 127."],
         right=[123, 124],
         wrong=[[122, 126], [-1, 100], [126, 126]],
     ),
@@ -101,7 +103,7 @@ EXERCISES = [
         "and on larger steps where a flag allows it. The phi's `.operands` are the start and the add. "
         "The add has `.nuw` and `.nsw`, a constant has `.signed`, and `irlab.build.icmp` makes a compare.",
         given=_loop("add", 1),
-        judge=write_rule(*LOOPS, goal=_still_varies),
+        judge=write_rule(FIRES, OTHERS, goal=_still_varies),
         hints=[
             "The rewrite is wrong if `%pos` can go from passing the check to being negative.",
             "There are two ways to get there: to wrap past 127, and to count down.",
@@ -119,6 +121,7 @@ EXERCISES = [
             _rule("step == 1"),
             _rule("step > 0 if add.nsw else abs(step) == 1"),
             _rule("step == 1 or (add.nsw and (step > 0 or add.nuw))"),
+            _rule("step == 1 or (step > 0 and add.nsw) or 3 < step < 64"),
         ],
     ),
 ]

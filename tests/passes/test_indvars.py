@@ -178,3 +178,9 @@ def test_an_exit_that_is_left_alone_says_why(test, guard):
     assert str(trace.result) == str(module)
     assert guard in {step.name for step in trace.steps if step.answer is False}
     assert all(step.name for step in trace.steps if step.kind == "check")
+
+
+@pytest.mark.parametrize(("passes", "queries"), [("indvars", 2), ("indvars<strengthen-first>", 3)])
+def test_each_query_about_wrapping_is_a_named_step(passes, queries):
+    trace = irlab.optimize(irlab.load(CASES / "any_start_step2.ll"), passes)
+    assert sum(step.name == "can-wrap" for step in trace.steps) == queries

@@ -41,11 +41,11 @@ class ScalarEvolution:
         self._nesting = 0
 
     @contextmanager
-    def asked(self, question: str, about: Value | None = None) -> Iterator[None]:
+    def asked(self, question: str, about: Value | None = None, name: str = "") -> Iterator[None]:
         """Put this around each query of a pass, so that a flag can tell which query led to it."""
         self.flags.query = question
         self.trace.count("SCEV queries")
-        with self.trace.scope(f"ask scalar evolution {question}", about):
+        with self.trace.scope(f"ask scalar evolution {question}", about, name):
             yield
 
     def can_describe(self, type: Type) -> bool:

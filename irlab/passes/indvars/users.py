@@ -23,9 +23,8 @@ def strengthen(operation: Instruction, se: ScalarEvolution) -> None:
     for signed in (False, True):
         if (flag := wrap_flag(signed)) in operation.flags:
             continue
-        with se.asked(
-            f"whether {operation.ref} can wrap as {'a signed' if signed else 'an unsigned'} number", operation
-        ):
+        question = f"whether {operation.ref} can wrap as {'a signed' if signed else 'an unsigned'} number"
+        with se.asked(question, operation, name="can-wrap"):
             proved = _cannot_wrap(operation, signed, se)
         if proved:
             operation.set_flags(operation.flags | {flag})
