@@ -96,8 +96,8 @@ EXERCISES = [
     ),
     Exercise(
         name="break-the-trip-count",
-        task="`@src` counts how often its body runs, and `@tgt` divides by the step and rounds up. Give an `%x` that shows "
-        "the formula to be wrong.",
+        task="`@src` counts how often its body runs, and `@tgt` divides by the step and rounds up. "
+        "Give an `%x` that shows the formula to be wrong.",
         given=SCHOOL_COUNT,
         judge=breaking_input(SCHOOL_COUNT),
         hints=["The formula is right as long as `%i` does not wrap.", "What comes after 126?"],
