@@ -95,7 +95,7 @@ def _commit(old: Instruction, new: Value, context: Context) -> None:
     worklist.push([*(instruction for instruction in fresh if instruction is not new), *users, new])
     if new is not old:
         worklist.erase(old)
-        inserted = f"insert {'it' if len(fresh) == 1 else 'them'} in place of {name}"
+        inserted = f"insert the new {'instruction' if len(fresh) == 1 else 'instructions'} in place of {name}"
         trace.edit(inserted if new in fresh else f"replace {name} with {new.ref}", [new, old])
     elif old.parent.function.touched:
         trace.edit(f"rewrite it as `{old}`", old)

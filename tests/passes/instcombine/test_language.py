@@ -52,6 +52,15 @@ def test_why_not_names_the_guard_or_flag_that_failed():
     assert trace.why_not("%r").guard.text == "%s has nsw"
 
 
+def test_why_not_takes_another_shape_for_no_refusal():
+    irlab.rule("take", SUBTRACT)
+    trace = irlab.optimize(function("%s = add nsw i8 %a, 1\n%r = icmp slt i8 %s, 9", result="i1"), "take")
+    fired = trace.why_not("%r")
+    assert fired.outcome == "done" and fired.steps == fired.edits and "refused" not in fired.headline
+    unfit = irlab.optimize(function("%r = icmp slt i8 %a, 9", result="i1"), "take").why_not("%r")
+    assert unfit.outcome == "refused" and "has the shape" in unfit.guard.text
+
+
 @pytest.mark.parametrize(
     ("text", "body", "result", "expected"),
     [

@@ -68,7 +68,7 @@ class PatternRule:
         trace, pattern = context.trace, self.pattern
         matches = [found for found in self._match(pattern.root, root, {}) if self._has_one_type(found)]
         shape = "; ".join(str(line._replace(flags=frozenset())) for line in pattern.source)
-        if not trace.check(matches, f"{root.ref} has the shape `{shape}`", root):
+        if not trace.check(matches, f"{root.ref} has the shape `{shape}`", root, role="match"):
             return None
         # Prefer a match that passes its guards. If there is none, the first one explains why.
         found = max(matches, key=lambda each: all(holds for holds, _, _ in self._guards(each, root)))
