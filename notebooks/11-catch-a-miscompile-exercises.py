@@ -61,7 +61,7 @@ def _judge_narrow_product(distance: object) -> str:
     if not any(step.changes for step in trace.steps):
         raise Wrong("The pass leaves these two loads alone.", trace.why_not("%x", "%y"))
     if (check := trace.check()).first_bad is None:
-        raise Wrong("The pass merges these two loads, and the merge is not shown wrong.")
+        raise Wrong("The pass merges these two loads, but it makes no mistake that the prover can find.")
     return check.headline
 
 

@@ -26,7 +26,7 @@ HALVE = """
 TWO_SHIFTS = "%t = lshr %x, C1\n%r = lshr %t, C2\n=>\n%r = lshr %x, C1 + C2"
 UP_AND_DOWN = "%t = shl %x, C\n%r = lshr %t, C\n=>\n"
 # A proof for all constants at once is quick only at the narrow widths. The wide ones get a proof for each case.
-NARROW, WIDE = (8, 1, 2, 3, 4, 5, 7, 16), (33, 64, 129)
+NARROW, WIDE = (8, 1, 2, 3, 4, 5, 7, 16), (32, 33, 64, 129)
 
 
 def _shifts(first: str, width: int, a: int, b: int) -> str:
@@ -51,9 +51,11 @@ def _judge_rule(text: str, guards: list[str], must_fold: list[str], wide: list[s
     proof = rule.prove(widths=[width for width in NARROW if width >= rule.pattern.least_width])
     if proof.counterexample:
         raise Wrong("The rule is not correct.", proof)
+    # A proved rule holds back at other widths where it would be wrong, which would hide the fault.
+    unproved = PatternRule("answer", Pattern(text), guards).as_rule()
     for ir in dict.fromkeys(must_fold + wide):
         source, function = parse(ir)["f"], parse(ir)["f"]
-        instcombine(function, Recorder(), rules=[rule.as_rule()])
+        instcombine(function, Recorder(), rules=[unproved])
         if ir in must_fold and len(list(function.instructions())) > 2:
             raise Wrong("The rule should make one instruction of these two, but does not.", source)
         if ir in wide and str(function) != str(source):
@@ -73,8 +75,11 @@ def _text(answer: Any) -> str:
 
 
 def guard_for_two_shifts() -> Judge:
-    cases = _cases("lshr", lambda width, a, b: a + b < width)
-    return lambda answer: _judge_rule(TWO_SHIFTS, [_text(answer)], *cases)
+    must_fold, wide = _cases("lshr", lambda width, a, b: a + b < width)
+    for width in sorted(set(range(1, max(WIDE))) - {*NARROW, *WIDE}):  # just inside the limit, and just outside
+        must_fold.append(_shifts("lshr", width, 1, width - 2))
+        wide.append(_shifts("lshr", width, 1, width - 1))
+    return lambda answer: _judge_rule(TWO_SHIFTS, [_text(answer)], must_fold, wide)
 
 
 def rule_for_up_and_down() -> Judge:
@@ -116,6 +121,9 @@ EXERCISES = [
             "C1 == 1 and C2 == 1",
             "ult(C1 + C2, 8) and ult(C1 + C2, WIDTH)",
             "ult(C1 | C2, WIDTH) and (C1 + C2) & -WIDTH == 0",
+            "ult(C1 + C2, WIDTH) or WIDTH == 64",
+            "ult(C1 + C2, WIDTH) or WIDTH == 24",
+            "ult(C1 + C2, WIDTH) and WIDTH != 128",
         ],
     ),
     Exercise(
