@@ -31,6 +31,7 @@ class Proof:
     warnings: list[str] = field(default_factory=list)
     counterexample: Counterexample | None = None
     is_vacuous: bool = False  # it holds only because the source always has undefined behaviour
+    assumes_no_undef: bool = True  # false where the source itself rules undef inputs out
 
     def __bool__(self) -> bool:
         return self.verdict == "holds"
@@ -38,7 +39,8 @@ class Proof:
     @property
     def headline(self) -> str:
         if self:
-            return f"Holds: the target refines the source{', within bounds,' * bool(self.bounds)} if no input is undef."
+            claim = f"Holds: the target refines the source{', within bounds' * bool(self.bounds)}"
+            return f"{claim}{',' * bool(self.bounds)} if no input is undef." if self.assumes_no_undef else f"{claim}."
         return f"{self.verdict.capitalize()}: {self.reason}."
 
     @property

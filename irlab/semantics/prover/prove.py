@@ -15,7 +15,7 @@ from irlab.semantics.prover import sampling, unchecked
 from irlab.semantics.prover.bounded import BoundedCheck
 from irlab.semantics.prover.counterexamples import FunctionPair
 from irlab.semantics.prover.proof import Proof
-from irlab.semantics.prover.undef_reads import undef_warnings
+from irlab.semantics.prover.undef_reads import may_read_undef, undef_warnings
 
 _QUICK_EFFORT = 3_000_000  # in Z3's units of work; about a second
 _UNLIMITED_EFFORT = 0
@@ -54,6 +54,7 @@ def prove(
         proof.bounds = list(dict.fromkeys(bound for each in proofs for bound in each.bounds))
         if scalable:
             proof.bounds.append(f"vscale is {' or '.join(map(str, chosen))}")
+        proof.assumes_no_undef = may_read_undef(source, target)
         proof.is_vacuous = all(each.is_vacuous for each in proofs)
         proof.warnings += [_VACUOUS] if proof.is_vacuous else undef_warnings(source, target)
     return proof

@@ -21,6 +21,13 @@ Reads = Counter[str]  # for each input, how much of it is read in making a value
 _ONCE = 1 << 16  # a whole value, so that one lane can count as a part of it
 
 
+def may_read_undef(source: Function, target: Function) -> bool:
+    """Whether an input may be undef: an argument that is not `noundef`, or anything from memory or a call."""
+    live = (i for f in (source, target) for i in set(f.instructions()).difference(dead_instructions(f)))
+    reads_more = any(i.call or i.opcode in ("load", "atomicrmw", "cmpxchg", "va_arg") for i in live)
+    return reads_more or any("noundef" not in argument.attributes for argument in source.arguments)
+
+
 def undef_warnings(source: Function, target: Function) -> Iterator[str]:
     tested = source.entry.terminator.operands[:1] if source.entry.terminator.opcode in ("br", "switch") else []
     inputs = [
@@ -89,7 +96,11 @@ def _reads(instruction: Instruction, operands: list[Reads]) -> Reads:
         case "select":
             return operands[0] + _most(operands[1:])
         case "extractelement" | "shufflevector" if isinstance(vector := instruction.operands[0].type, VectorType):
-            lanes = min(len(instruction.mask), vector.count) if instruction.opcode == "shufflevector" else 1
-            both = _most(operands) if instruction.operands[0] is instruction.operands[1] else operands[0] + operands[1]
-            return Reads({name: amount * lanes // vector.count for name, amount in both.items()})
+            mask = instruction.mask if instruction.opcode == "shufflevector" else [0]
+            for side, operand in enumerate(instruction.operands):
+                lanes = min(len(mask), vector.count)
+                if isinstance(operand, Instruction) and operand.opcode == "shufflevector":  # only what is picked again
+                    lanes = min(lanes, sum((lane or 0) // vector.count == side for lane in mask))
+                operands[side] = Reads({name: n * lanes // vector.count for name, n in operands[side].items()})
+            return _most(operands) if instruction.operands[0] is instruction.operands[1] else operands[0] + operands[1]
     return sum(operands, Reads())

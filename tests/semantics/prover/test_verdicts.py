@@ -45,8 +45,25 @@ def test_dead_code_changes_no_verdict(verdict, text):
 )
 def test_warning_of_a_repeated_read(argument, target, warns):
     proof = prove(f"i8 @f({argument} %x)\nsrc: %r = mul i8 %x, 2 | ret i8 %r\ntgt: {target} | ret i8 %r")
-    assert proof and "if no input is undef" in proof.headline
+    assert proof and ("if no input is undef" in proof.headline) == ("noundef" not in argument)
     assert ["reads %x more often" in warning for warning in proof.warnings] == [True] * warns
+
+
+def test_memory_may_be_undef_though_each_argument_is_noundef():
+    body = "%r = load i8, ptr %p | ret i8 %r"
+    assert "if no input is undef" in prove(f"i8 @f(ptr noundef %p)\nsrc: {body}\ntgt: {body}").headline
+
+
+def test_widening_a_vector_reads_it_no_more_often():
+    module = irlab.parse("""
+        define <4 x i8> @f(<2 x i8> %narrow, <4 x i8> %base) {
+          %lane = extractelement <2 x i8> %narrow, i32 1
+          %out = insertelement <4 x i8> %base, i8 %lane, i32 3
+          ret <4 x i8> %out
+        }""")
+    trace = irlab.optimize(module, "instcombine")
+    assert "insertelement" not in str(trace.result)
+    assert (check := trace.check()) and "Warning" not in str(check)
 
 
 def test_warning_reaches_rules_and_checks():
