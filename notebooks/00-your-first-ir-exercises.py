@@ -81,7 +81,8 @@ EXERCISES = [
         judge=predict_names(
             _predecessors_of_test,
             extra="The terminator of {} does not name `%test`.",
-            missing="A block further down can be a predecessor too.",
+            missing="Read the terminator of each block, above `%test` and below it.",
+            among=("entry", "skip", "test", "work", "rest", "done"),
         ),
         hints=["The order of the blocks in the text does not matter.", "Look for `label %test` in each terminator."],
         right={"entry", "work", "rest"},
@@ -90,7 +91,7 @@ EXERCISES = [
     Exercise(
         name="write-your-first-ir",
         task="Write the body of this function again, with no `mul`: the lines between the braces. "
-        "irlab checks that yours gives the same result for all arguments.",
+        "irlab checks that yours gives the same result for all arguments, and then says that it refines `@src`.",
         given=TRIPLE,
         judge=write_ir(TRIPLE, without("mul")),
         hints=[

@@ -84,6 +84,7 @@ def _phi(values: tuple[str, ...], loops: bool, type: str, backwards: bool) -> st
     choose = f"switch i2 %way, label %from{ways[0]} [ {cases} ]"
     arms = " ".join(f"from{n}: br label %join" for n in range(len(values)))
     counts = ", ".join(f"[ {'%next' if n else 0}, %from{n} ]" for n in range(len(values)))
+    others = ", ".join(f"[ %y, %from{n} ]" for n in range(len(values)))
     again = f"""
           %count = phi i2 {counts}
           %next = add i2 %count, 1
@@ -99,6 +100,8 @@ def _phi(values: tuple[str, ...], loops: bool, type: str, backwards: bool) -> st
         {arms}
         join:
           %r = phi {type} {", ".join(edges[::-1] if backwards else edges)}
+          {f"%other = phi {type} {others}" * ("%other" in values)}
+          {f"%late = add {type} %r, 1" * ("%late" in values)}
           {again if loops else "br label %done"}
         done:
           ret {type} %r
@@ -114,6 +117,7 @@ def _phis() -> tuple[list[str], list[str]]:
 
     joined = tuples(("%x", "%y", "7", "0", "%early"), 2, 1, 3) + tuples(("%x", "%y"), 4)
     looped = [(first, *rest) for first in ("%x", "7") for rest in tuples(("%r", "%x", "%y", "7"), 1, 2)]
+    looped += [("%x", *rest) for new in ("%other", "%late") for rest in [(new,), ("%r", new), (new, "%x")]]
     joins = instances(_phi, one_value, values=joined, loops=[False], type=["i8", "i33"], backwards=[False])
     loops = instances(_phi, one_value, values=looped, loops=[True], type=["i8"], backwards=[False, True])
     return joins[0] + loops[0], joins[1] + loops[1]
@@ -140,6 +144,13 @@ def _loop(incoming: str) -> str:
         }}"""
 
 
+def _leaving_out(condition: str) -> Code:
+    return Code(f"""
+        def rule(phi):
+            values = {{value for value in phi.operands if not ({condition})}}
+            return values.pop() if len(values) == 1 else None""")
+
+
 EXERCISES = [
     Exercise(
         name="who-dominates",
@@ -161,7 +172,7 @@ EXERCISES = [
         judge=predict_names(
             _blocks_with_phis,
             extra="{} gets none: it is not on the iterated dominance frontier of the stores.",
-            missing="Remember that a phi is a definition too.",
+            missing="Take the frontier of each block with a store, and then of each block that gets a phi.",
             among=BLOCKS,
         ),
         hints=["Start with the dominance frontier of `%left`.", "Then take the frontier of each block that you found."],
@@ -184,7 +195,8 @@ EXERCISES = [
         name="needless-phi",
         task="A phi that can only ever pick one value is needless. Write a rule that is given a phi and returns "
         "that value, or None if there is more than one. `phi.operands` lists its values, which you can compare "
-        "with `==`. The rule is tried on joins and on loops such as this one.",
+        "with `==`. The rule is tried on joins and on loops such as this one. (Some have a `switch`, which is "
+        "a branch with many ways out.)",
         given=_loop("[ %x, %entry ], [ %r, %loop ]"),
         judge=write_rule(*_phis(), goal=_returns_an_old_value),
         hints=["Put the operands in a set.", "An operand that is the phi itself brings no new value. Leave it out."],
@@ -196,6 +208,9 @@ EXERCISES = [
             lambda phi: phi.operands[0],
             lambda phi: phi.operands[0] if phi.operands[-1] in (phi, phi.operands[0]) else None,
             lambda phi: phi.operands[0] if len(set(phi.operands)) == 1 else None,
+            _leaving_out('getattr(value, "opcode", "") == "phi"'),
+            _leaving_out('value == phi or getattr(value, "opcode", "") == "add"'),
+            _leaving_out("value in list(phi.block)"),
         ],
     ),
 ]

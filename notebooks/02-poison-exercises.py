@@ -53,7 +53,14 @@ def _divide_by(divisor: str) -> str:
         ret i8 %result"""
 
 
-def _compare(operation="add nsw", predicate="sgt", operands=("%x", "%y"), right="%x", type="i8", used=False) -> str:
+def _compare(
+    operation: str = "add nsw",
+    predicate: str = "sgt",
+    operands: tuple[str, str] = ("%x", "%y"),
+    right: str = "%x",
+    type: str = "i8",
+    used: bool = False,
+) -> str:
     return f"""
         {f"declare void @use({type})" * used}
         define i1 @f({type} %x, {type} %y, {type} %z) {{
@@ -121,7 +128,7 @@ EXERCISES = [
     ),
     Exercise(
         name="divide-without-a-branch",
-        task="Write the body of this function again, with no `br` or `switch`.",
+        task="Write the body of this function again, with no branch: no `br`, and no `switch` either.",
         given=GUARDED_DIVISION,
         judge=write_ir(GUARDED_DIVISION, without("br", "switch")),
         hints=[

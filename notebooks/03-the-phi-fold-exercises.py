@@ -1,5 +1,7 @@
 """Exercises for "The PHI fold"."""
 
+from typing import Any
+
 from irlab.course.answers import WrongForm
 from irlab.course.exercise import Code, Exercise
 from irlab.course.instances import instances
@@ -36,7 +38,7 @@ def _folded() -> list[object]:
     return [compare.predicate, bound.signed]
 
 
-def _why_not_this_compare(answer: list) -> str:
+def _why_not_this_compare(answer: list[Any]) -> str:
     predicate, bound = answer
     if predicate not in predicates.INTEGER:
         raise WrongForm(f"`{predicate}` is not a predicate. Those are {', '.join(predicates.INTEGER)}.")
@@ -115,7 +117,8 @@ EXERCISES = [
         name="fold-a-subtraction",
         task="Write the rule for `icmp slt (sub C2, X), C` on `i8`. It is given a compare of that shape, with any "
         "flags and constants, and returns a compare of X with a constant, or None where the algebra is not safe. "
-        "A constant's number is `.signed`. Build the compare with `irlab.build.icmp(predicate, x, number)`.",
+        "Look at `.operands` and `.nsw`. A constant's number is `.signed`. "
+        "Build the compare with `irlab.build.icmp(predicate, x, number)`.",
         given=_compare("sub nsw i8 10, %x", "slt", 3),
         judge=write_rule(*DIFFERENCES, goal=returns_in_one_step),
         hints=[
