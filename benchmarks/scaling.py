@@ -67,7 +67,31 @@ def loops(size: int) -> str:
     return _function("".join(each.format(n, n + 1, _work(n)) for n in range(count)) + f"s{count}:")
 
 
-SHAPES = {shape.__name__: shape for shape in (straight, diamonds, early_exits, loops)}
+def bitcasts(size: int) -> str:
+    """Known bits ask about each lane of each cast."""
+    count, casts = max(size // 150, 1), ("i64 {} to <64 x i1>", "<64 x i1> {} to i64") * 3
+    chain = "".join(f"%v{{0}}.{n + 1} = bitcast {cast.format(f'%v{{0}}.{n}')}\n" for n, cast in enumerate(casts))
+    each = "%v{0}.0 = load i64, ptr %p\n" + chain + "%low{0} = and i64 %v{0}.6, 255\nstore i64 %low{0}, ptr %p\n"
+    return _function("s0:\n" + "".join(map(each.format, range(count))))
+
+
+def wide_phi(size: int) -> str:
+    """A phi with as many users as incoming values."""
+    cases = " ".join(f"i32 {n}, label %b{n}" for n in range(1, size))
+    blocks = "".join(f"b{n}:\nbr label %join\n" for n in range(size))
+    incoming = ", ".join(f"[ {2 * n}, %b{n} ]" for n in range(size))
+    users = "".join(f"%c{n} = icmp ult i32 %v, {n + 2}\nstore i1 %c{n}, ptr %p\n" for n in range(size))
+    return _function(f"s0:\nswitch i32 %n, label %b0 [{cases}]\n{blocks}join:\n%v = phi i32 {incoming}\n{users}")
+
+
+def far_stores(size: int) -> str:
+    """Many stack slots, each written twice, with all the others in between."""
+    slots = "".join(f"%a{n} = alloca [2 x i32], align 8\nstore i32 %n, ptr %a{n}, align 8\n" for n in range(size))
+    again = "".join(f"%b{n} = getelementptr i32, ptr %a{n}, i64 1\nstore i32 %n, ptr %b{n}\n" for n in range(size))
+    return _function(f"s0:\n{slots}{again}")
+
+
+SHAPES = {shape.__name__: shape for shape in (straight, diamonds, early_exits, loops, bitcasts, wide_phi, far_stores)}
 
 
 def _peak(job: Callable[[], object]) -> int:

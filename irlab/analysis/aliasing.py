@@ -15,13 +15,14 @@ from irlab.analysis.addresses import (
 from irlab.analysis.effects import call_access
 from irlab.ir.constants import GlobalRef
 from irlab.ir.instruction import Instruction
-from irlab.ir.layout import DataLayout, is_scalable
+from irlab.ir.layout import is_scalable
 from irlab.ir.module import Module
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.values import Argument, Local, Value
 
 _HINTS = ("assume", "sideeffect", "pseudoprobe", "donothing")
 _MOST_SELECTS = 3
+_MOST_USES = 100  # LLVM: `capture-tracking-max-uses-to-explore`
 
 
 class Answer(NamedTuple):
@@ -133,7 +134,7 @@ def _are_apart(access: Instruction, pointer: Value, size: int | None, spaces: Ad
         if all(answer.independent for answer in answers):
             return Answer(True, "; ".join(dict.fromkeys(answer.reason for answer in answers)))
         return Answer(False, f"{a.ref} and {b.ref} may point into one object")
-    (base, start, terms), (other_base, other_start, other_terms) = (_linear(p, module.layout) for p in (own, pointer))
+    (base, start, terms), (other_base, other_start, other_terms) = (_linear(p, a, module) for p in (own, pointer))
     own_size = _size(access)
     if size is None or own_size is None or (base, terms) != (other_base, other_terms):
         return Answer(False, f"both are somewhere in {a.ref}")
@@ -150,11 +151,11 @@ def _choices(object: Value, depth: int = 0) -> list[Value]:
     return [choice for arm in object.operands[1:] for choice in _choices(underlying_object(arm), depth + 1)]
 
 
-def _linear(pointer: Value, layout: DataLayout) -> tuple[Value, int, Counter[Stride]]:
-    """The pointer as a base, a constant offset and its variable indices."""
+def _linear(pointer: Value, object: Value, module: Module) -> tuple[Value, int, Counter[Stride]]:
+    """The pointer as a base, no further back than `object`, a constant offset and its variable indices."""
     offset, terms = 0, Counter[Stride]()
-    while is_operator(pointer, "getelementptr"):
-        constant, variable = split_offset(pointer, layout)
+    while pointer != object and is_operator(pointer, "getelementptr"):
+        constant, variable = split_offset(pointer, module.layout)
         offset, pointer = offset + constant, pointer.operands[0]
         terms.update(variable)
     return pointer, offset, terms
@@ -190,9 +191,11 @@ def _is_local_object(value: Value) -> bool:
 
 def _escapes(object: Value) -> bool:
     """Whether its address may be used for anything but loads and stores. LLVM: `PointerMayBeCaptured`."""
-    addresses = [object]
+    addresses, count = [object], 0
     for address in addresses:
         for user, index in address.uses if isinstance(address, Local) else ():
+            if (count := count + 1) > _MOST_USES:
+                return True
             if user.opcode in ("getelementptr", "bitcast", "addrspacecast"):
                 addresses.append(user)
             elif (user.opcode, index) not in (("load", 0), ("store", 1)):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from irlab.analysis.known_bits.query import Query
 
 _LAST_DEPTH = 5  # an incoming value gets a look at its own instruction, and no further
+MOST_INCOMING = 64  # else each user of a long phi would read all of it again
 
 
 def known_bits(operator: Instruction | ConstantExpr, query: Query, lanes: Demanded) -> KnownBits:
@@ -131,6 +132,11 @@ def _phi(phi: Instruction, query: Query) -> KnownBits:
     """The bits that all incoming values share. In a loop the walk comes back to the phi, so it is cut short."""
     known = _recurrence(phi, query)
     if not known.says_nothing or query.depth >= _LAST_DEPTH:
+        return known
+    if len(phi.operands) > MOST_INCOMING and query.context is not phi:
+        statement = f"{phi.ref} is within irlab's limit of {MOST_INCOMING} incoming values"
+        query.analysis.trace.check(False, statement, phi, name="phi-limit", role="limit")
+        query.analysis.trace.leaves_out(f"irlab skips the long phi {phi.ref}, so opt may know more", query.context)
         return known
     known = KnownBits.common(query.width, [])
     for value, source in zip(phi.operands, phi.incoming, strict=True):

@@ -29,6 +29,7 @@ from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
 
 MAX_DEPTH = 6
+_MOST_VISITS = 1024  # depth alone is no bound: a bitcast asks once for each lane, and a phi for each edge
 _ROWS_SHOWN = 24
 _WIDEST_SHOWN = 128
 ENCODINGS: dict[str, Encoding] = {
@@ -39,12 +40,14 @@ ENCODINGS: dict[str, Encoding] = {
 
 
 class KnownBitsAnalysis:
-    """Nothing is cached, as in LLVM: the answer depends on the context, the lanes and the depth."""
+    """Nothing is kept between queries, as in LLVM: the answer depends on the context, the lanes and the depth."""
 
     def __init__(self, tree: DominatorTree, trace: Recorder, encoding: Encoding = one_bit_for_all_lanes) -> None:
         self.tree, self.trace, self.encoding = tree, trace, encoding
         self.module = tree.function.module
         self._rows: list[tuple[str, str, str]] = []
+        self.visits = 0
+        self.bitcasts: dict[Query, KnownBits] = {}
 
     @cached_property
     def assumes(self) -> list[Instruction]:
@@ -55,7 +58,7 @@ class KnownBitsAnalysis:
 
         LLVM: `computeKnownBits`.
         """
-        self._rows = []
+        self._rows, self.visits, self.bitcasts = [], 0, {}
         at = context or (value if isinstance(value, Instruction) else None)
         return self.visit(Query(self, value, lanes or self.encoding(value.type), at, 0))
 
@@ -64,7 +67,8 @@ class KnownBitsAnalysis:
         if not self.trace.recording:
             return query.answer()
         value, row = query.value, len(self._rows)
-        label = str(value) if isinstance(value, Instruction) else value.ref
+        is_short = isinstance(value, Instruction) and len(value.operands) <= operators.MOST_INCOMING
+        label = str(value) if is_short else value.ref
         lanes = str(query.lanes or "") if isinstance(value.type, VectorType) else ""
         self._rows.append(("│ " * query.level + label[:80], lanes, ""))
         if not isinstance(value, Local):
@@ -135,8 +139,7 @@ class Query:
             return KnownBits(width)
         known = KnownBits(width)
         if isinstance(value, Instruction | ConstantExpr) and self.depth < MAX_DEPTH:
-            known = operators.known_bits(value, self, self.lanes)
-            known = KnownBits(width) if known.has_conflict else known
+            known = self._computed(value, self.lanes)
         for ranges in promised_ranges(value):
             trace.note(f"{value.ref} is promised to be in {' or '.join(map(str, ranges))}", value)
             known = known.plus(KnownBits.common(width, map(KnownBits.of_range, ranges)))
@@ -144,6 +147,21 @@ class Query:
             trace.note(f"{value.ref} is aligned to {align}", value)
             known = known.plus(KnownBits(width, align - 1))
         return known.plus(self._assumed()) if self.depth < MAX_DEPTH else known
+
+    def _computed(self, operator: Instruction | ConstantExpr, lanes: Demanded) -> KnownBits:
+        analysis = self.analysis
+        if self in analysis.bitcasts:  # a bitcast above asks once for each lane, often the same question
+            analysis.trace.note(f"the bits of {operator.ref} were worked out earlier in this query", operator)
+            return analysis.bitcasts[self]
+        analysis.visits += 1
+        if analysis.visits > _MOST_VISITS:
+            statement = f"the search is within irlab's limit of {_MOST_VISITS:,} instructions"
+            analysis.trace.check(False, statement, operator, name="visit-limit", role="limit")
+            analysis.trace.leaves_out("Known bits met a limit of irlab's, so opt may know more", self.context)
+            return KnownBits(self.width)
+        known = operators.known_bits(operator, self, lanes)
+        known = KnownBits(self.width) if known.has_conflict else known
+        return analysis.bitcasts.setdefault(self, known) if operator.opcode == "bitcast" else known
 
     def _assumed(self) -> KnownBits:
         """What the assumes that are valid at the context say. LLVM: `computeKnownBitsFromContext`."""

@@ -1,7 +1,7 @@
 """Cutting a chain into pieces that can each be one access: by aliasing, by gaps, and by size and alignment."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from irlab.analysis.addresses import address_space, strip_constant_offsets
 from irlab.analysis.aliasing import Answer, can_cross, touches_memory
@@ -15,6 +15,7 @@ _STACK_ALIGNMENT = 4  # LLVM raises an alloca's alignment to this and no further
 # Each member of a piece is weighed against all that lies between. No vector has more lanes than this,
 # so a piece may end here, and that keeps a long block from taking quadratic time.
 _LONG_PIECE = 64
+_FARTHEST = 512  # instructions from one member to the next; many chains can span the same long stretch
 
 
 def _grouped(stage: str, pieces: list[Chain], trace: Recorder) -> list[Chain]:
@@ -35,8 +36,15 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
     between: list[Instruction] = []  # what could be in the way, from the piece's first access on
     written: dict[int, Instruction] = {}  # the piece's own stores, by byte: their offsets are known exactly
     for previous, link in pairwise([first, *rest]):
+        passed = list(islice(_between(previous.access, link.access, is_load), _FARTHEST + 1))
+        if len(passed) > _FARTHEST:
+            statement = f"{name(link.access)} is near enough to {name(previous.access)} for irlab to go on"
+            detail = f"more than {_FARTHEST} instructions lie between them"
+            trace.check(False, statement, [link.access, previous.access], detail, name="distance-limit", role="limit")
+            pieces.append([link])
+            between, written = [], {}
+            continue
         # A plain load never hinders another, and a chain can have thousands.
-        passed = _between(previous.access, link.access, is_load)
         between += (i for i in passed if touches_memory(i) and not (is_load and i.opcode == "load" and not i.flags))
         if not is_load:
             written |= dict.fromkeys(range(previous.offset, previous.end), previous.access)
