@@ -91,10 +91,10 @@ def test_every_way_of_sorting_gives_the_order_of_the_course():
     assert names == sorted(names, key=as_ls_does) == sorted(names, key=as_jupyterlab_does)
 
 
-def test_binder_opens_the_first_lesson():
+def test_binder_opens_the_start_page():
     workspace = json.loads((ROOT / "binder" / "workspace.json").read_text())["data"]
     current = workspace["layout-restorer:data"]["main"]["current"]
-    assert ROOT / workspace[current]["data"]["path"] == LESSONS[0]
+    assert ROOT / workspace[current]["data"]["path"] == ROOT / "notebooks" / START_PAGE
 
 
 def test_changing_a_pass_makes_nbval_fail(tmp_path):
