@@ -4,12 +4,25 @@
 """
 
 import sys
+from inspect import isfunction
 from typing import Any
 
 import lazy_loader
 
+from irlab.arguments import checked, checks
+
 __version__ = "0.1.0"
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_import, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> Any:
+    found = _import(name)
+    if name == "build":
+        checks(" ".join(n for n, f in vars(found).items() if n[0] != "_" and isfunction(f)))(found)
+    elif isfunction(found):
+        found = globals()[name] = checked(found)
+        found.__module__ = __name__  # where pickle looks for it
+    return found
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -15,26 +15,38 @@ from irlab.passes.pipeline import run_passes
 
 
 def main(argv: list[str] | None = None) -> int:
+    # A closed stream is None. Reading then gives nothing, a message is lost, and writing a result fails.
+    for name, mode in (("stdin", "r"), ("stdout", "r"), ("stderr", "w")):
+        setattr(sys, name, getattr(sys, name) or open(os.devnull, mode))  # noqa: SIM115
     parser = _parser()
     words = sys.argv[1:] if argv is None else argv
     # After `lab [DIR]` everything is JupyterLab's, and in `--port 8899` the number is no directory.
     own = len(words)
     if words[:1] == ["lab"] and not {"-h", "--help", "--version"} & set(words):
+        from irlab.course.launch import directory_first
+
+        words = ["lab", *directory_first(words[1:])]
         own = 2 if words[1:] and not words[1].startswith("-") else 1
     arguments, extra = parser.parse_known_args(words[:own])
     if extra and arguments.command is not _run:
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
     arguments.extra = extra + words[own:]
     try:
+        _require_own_file(arguments)
         return int(arguments.command(arguments))
-    except IRLabError as error:
-        print(f"irlab: {error}", file=sys.stderr)
+    except (IRLabError, OSError) as error:
+        with suppress(OSError):
+            if not isinstance(error, BrokenPipeError):  # the reader, such as `head`, has seen enough
+                print(f"irlab: {error}", file=sys.stderr)
         return 3 if isinstance(error, Unsupported) else int(arguments.bad_input)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:  # or Python would try again as it exits, and complain
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -100,6 +112,20 @@ def _progress(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def _require_own_file(arguments: argparse.Namespace) -> None:
+    """`-o` may replace the input, as in opt. A page may replace neither of them."""
+    page = getattr(arguments, "html", None)
+    for role, key, stream in (("input", "file", "/dev/stdin"), ("output", "o", "/dev/stdout")) if page else ():
+        other = stream if getattr(arguments, key, "-") == "-" else getattr(arguments, key)
+        one, two = (Path(os.path.realpath(os.path.expanduser(str(name)))) for name in (page, other))
+        if one.samefile(two) if one.is_file() and two.exists() else one == two and other != stream:
+            raise IRLabError(f"--html {page} would overwrite the {role}; give the page a name of its own")
+            if (one.is_file() and two.exists() and one.samefile(two)) or (
+                one == two and other != "-" and not one.exists()
+            ):
+                raise IRLabError(f"--html {page} would overwrite the {role}; give the page a name of its own")
+
+
 def _read(file: str) -> Module:
     return parse_file(sys.stdin.buffer, "<stdin>") if file == "-" else load(file)
 
@@ -163,7 +189,7 @@ def _site(arguments: argparse.Namespace) -> int:
     from irlab.course.launch import original_lessons
     from irlab.course.site import build_site
 
-    print(build_site(original_lessons(), arguments.directory, _progress))
+    _write("-", f"{build_site(original_lessons(), arguments.directory, _progress)}\n")
     return 0
 
 

@@ -1,14 +1,29 @@
 """Writing a file for the user."""
 
-from os import PathLike
+import os
 from pathlib import Path
 
 from irlab.errors import IRLabError
 
 
-def write_file(path: str | PathLike[str], text: str) -> None:
+def write_file(path: str | os.PathLike[str], text: str | bytes) -> None:
+    """Write beside the file and then rename, so that a write that fails loses nothing."""
+    # A comment or a file's name that was not UTF-8 gets its bytes back.
+    data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
     try:
-        # A comment or a file's name that was not UTF-8 gets its bytes back.
-        Path(path).expanduser().write_bytes(text.encode("utf-8", "surrogateescape"))
-    except OSError as error:
-        raise IRLabError(f"cannot write {path}: {error.strerror}") from None
+        given = Path(os.path.expanduser(path))
+        target = Path(os.path.realpath(given))
+        is_replaceable = given.is_file() and os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)
+        if str(given).startswith(("/dev/std", "/dev/fd/", "/proc/")) or (given.exists() and not is_replaceable):
+            given.write_bytes(data)  # a stream or a device, or a file that we have no right to replace
+            return
+        draft = target.with_name(f".irlab-{os.urandom(8).hex()}")
+        try:
+            draft.write_bytes(data)
+            if is_replaceable:
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except (OSError, ValueError) as error:
+        raise IRLabError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None

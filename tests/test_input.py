@@ -46,7 +46,6 @@ NOT_IR = {
     "Markdown": (f"```llvm\n{CLEAN}```", "leave out Markdown"),
     "a bare accent": (CLEAN.replace('"été"', "thé"), "needs quotes"),
     "curly quotes": (CLEAN.replace('"été"', "“x”"), "straight quotes"),
-    "colours": (CLEAN.replace("add", "\x1b[32madd"), "without colours"),
 }
 NOT_TEXT = {"bitcode": (b"BC\xc0\xde\x35\x14\0\0", "llvm-dis"), "UTF-16": (CLEAN.encode("utf-16"), "UTF-16.*as UTF-8")}
 COMMANDS = {"opt": (["-passes=instcombine"], 1), "run": (["--function", "src", "3"], 2), "prove": ([], 2)}

@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from irlab.analysis.loops import Loop, Loops
+from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block, Function
@@ -15,12 +16,11 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.values import Local, Value, require_value
 
 
+@checks("__init__ is_reachable dominates immediate_dominator children frontier loop_of")
 class ControlFlow:
     """Plain answers about a function's CFG. LLVM: `DominatorTree`, `DominanceFrontier` and `LoopInfo`."""
 
     def __init__(self, function: Function) -> None:
-        if not isinstance(function, Function):
-            raise IRLabError(f'expected a function, such as module["f"], not {type(function).__name__}')
         self.function = function
         self._build()
 

@@ -5,10 +5,11 @@ import json
 import os
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
-from typing import NoReturn
 
 from irlab.errors import IRLabError
+from irlab.files import write_file
 
 START_PAGE = "00-start.ipynb"
 EXERCISE_FILES = "*-exercises.py"
@@ -22,17 +23,22 @@ def open_lessons(directory: Path | None, jupyter_arguments: list[str]) -> int:
     """Run JupyterLab on the start page until it is stopped, and return its exit status."""
     command = jupyter_command(prepare_lessons(directory), jupyter_arguments)
     if sys.platform != "win32":
-        _become(command)
+        os.execv(command[0], command)  # with no process in between, Ctrl-C and `kill` reach the server
     try:
         return subprocess.call(command)
     except KeyboardInterrupt:
         return 130
 
 
-def _become(command: list[str]) -> NoReturn:
-    """With no process in between, Ctrl-C and `kill` reach the server, which stops its kernels."""
-    sys.stdout.flush()
-    os.execv(command[0], command)
+def directory_first(words: list[str]) -> list[str]:
+    """Move DIR in front of JupyterLab's flags. Only JupyterLab knows which of them take a value, as `--port` does."""
+    from jupyterlab.labapp import LabApp
+
+    for at, (before, word) in enumerate(pairwise(["", *words])):
+        is_value = before.startswith("-") and "=" not in before and before.lstrip("-") not in LabApp.flags
+        if not (word.startswith("-") or is_value or os.path.isfile(word)):
+            return [word, *words[:at], *words[at + 1 :]]
+    return words
 
 
 def original_lessons() -> Path:
@@ -66,17 +72,18 @@ def _update_copies(source: Path, target: Path) -> None:
             continue
         name, copy, newest = relative.as_posix(), target / relative, _digest(original)
         if not os.path.lexists(copy):
-            _replace(copy, original.read_bytes())
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            write_file(copy, original.read_bytes())
         elif (present := _digest(copy)) != newest:
             if copy.is_symlink() or not present or present != copied.get(name):
                 advice = "" if copied.get(name) == newest else " To get this version's, rename yours and start again."
                 print(f"irlab: kept your changed {name}.{advice}", file=sys.stderr)
                 continue
-            _replace(copy, original.read_bytes())
+            write_file(copy, original.read_bytes())
             print(f"irlab: updated {name}, which you had not changed.", file=sys.stderr)
         copied[name] = newest
     if copied != _read_record(target / RECORD):
-        _replace(target / RECORD, json.dumps(copied, indent=1).encode())
+        write_file(target / RECORD, json.dumps(copied, indent=1))
 
 
 def _read_record(path: Path) -> dict[str, str]:
@@ -89,14 +96,6 @@ def _read_record(path: Path) -> dict[str, str]:
 
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """All at once, since half a lesson would pass for the learner's own work from then on."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(content)
-    draft.replace(path)
 
 
 def jupyter_command(lessons: Path, jupyter_arguments: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import constants, predicates
@@ -12,7 +13,7 @@ from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import I1, I8, I32, I64, PTR, VOID, IntType, Type, VectorType
 from irlab.ir.typing_rules import type_error
-from irlab.ir.values import Value, require_name, require_value
+from irlab.ir.values import Value
 
 
 def _type(type: Type | str) -> Type:
@@ -25,18 +26,12 @@ def _type(type: Type | str) -> Type:
     return IntType(int(type[1:]))
 
 
-def _value(value: Value) -> Value:
-    require_value(value)
-    return value
-
-
 def _operand(value: Value | int, type: Type) -> Value:
-    return _value(value) if isinstance(value, Value) else constant(type, value)
+    return value if isinstance(value, Value) else constant(type, value)
 
 
 def _make(opcode: str, type: Type, operands: Sequence[Value], name: str = "", flags: Iterable[str] = ()) -> Instruction:
     """The operands come last: once it is their user, a refusal would leave it in their use lists."""
-    require_name(name)
     instruction = Instruction(opcode, type, name=name)
     instruction.set_flags(flags)
     instruction.set_operands(operands)
@@ -66,8 +61,8 @@ def _require_form(opcode: str, form: str) -> None:
 def constant(type: Type | str, number: int) -> ConstantInt:
     """An integer, cut to the width of the type. With a vector type it is a splat."""
     type = _type(type)
-    if not (isinstance(number, int) and type.is_int):
-        raise IRLabError(f"cannot make a constant of type {type} from {number!r}; both must be integers")
+    if not type.is_int:
+        raise IRLabError(f"cannot make a constant of type {type} from {number!r}; it must be an integer type")
     return ConstantInt(type, number)
 
 
@@ -85,7 +80,7 @@ def icmp(predicate: str, left: Value | int, right: Value | int, name: str = "") 
     return instruction
 
 
-def select(condition: Value, if_true: Value | int, if_false: Value | int, name: str = "") -> Instruction:
+def select(condition: Value | int, if_true: Value | int, if_false: Value | int, name: str = "") -> Instruction:
     arms = _pair(if_true, if_false)
     return _make("select", arms[0].type, [_operand(condition, I1), *arms], name)
 
@@ -111,21 +106,21 @@ def cast(opcode: str, value: Value, type: Type | str, name: str = "") -> Instruc
 
 
 def freeze(value: Value, name: str = "") -> Instruction:
-    return _make("freeze", _value(value).type, [value], name)
+    return _make("freeze", value.type, [value], name)
 
 
 def extract(vector: Value, lane: Value | int, name: str = "") -> Instruction:
-    return _make("extractelement", _value(vector).type.scalar, [vector, _operand(lane, I32)], name)
+    return _make("extractelement", vector.type.scalar, [vector, _operand(lane, I32)], name)
 
 
 def insert(vector: Value, element: Value, lane: Value | int, name: str = "") -> Instruction:
-    return _make("insertelement", _value(vector).type, [vector, element, _operand(lane, I32)], name)
+    return _make("insertelement", vector.type, [vector, element, _operand(lane, I32)], name)
 
 
 def shuffle(left: Value, right: Value | None, mask: Sequence[int | None], name: str = "") -> Instruction:
     """A shufflevector of fixed length. None stands for poison, as `right` or in the mask."""
-    operands = [left, right or constants.Poison(_value(left).type), constants.mask(mask)]
-    return _make("shufflevector", VectorType(len(mask), _value(left).type.scalar), operands, name)
+    operands = [left, right or constants.Poison(left.type), constants.mask(mask)]
+    return _make("shufflevector", VectorType(len(mask), left.type.scalar), operands, name)
 
 
 def alloca(type: Type | str, name: str = "") -> Instruction:
@@ -134,13 +129,13 @@ def alloca(type: Type | str, name: str = "") -> Instruction:
     return _well_typed(instruction)
 
 
-def load(type: Type | str, pointer: Value, align: int, name: str = "") -> Instruction:
+def load(type: Type | str, pointer: Value, align: int | None, name: str = "") -> Instruction:
     instruction = _make("load", _type(type), [pointer], name)
     instruction.align = align
     return instruction
 
 
-def store(value: Value, pointer: Value, align: int) -> Instruction:
+def store(value: Value, pointer: Value, align: int | None) -> Instruction:
     instruction = _make("store", VOID, [value, pointer])
     instruction.align = align
     return instruction
@@ -152,7 +147,7 @@ def gep(
     """A getelementptr. A Python integer is an i64 as the first index; later it is an i32, which a struct needs."""
     element_type = _type(element_type)
     operands = [_operand(index, I32 if place else I64) for place, index in enumerate(indices)]
-    instruction = _make("getelementptr", _value(pointer).type, [pointer, *operands], name, flags)
+    instruction = _make("getelementptr", pointer.type, [pointer, *operands], name, flags)
     instruction.element_type = element_type
     return _well_typed(instruction)
 
@@ -163,8 +158,6 @@ def offset(pointer: Value, count: int, index_type: Type) -> Instruction:
 
 
 def call(callee: Function, arguments: Sequence[Value] = (), name: str = "") -> Instruction:
-    if not isinstance(callee, Function):
-        raise IRLabError(f'a callee is a function, such as module["f"], not {callee!r}')
     instruction = _make("call", callee.result, [*arguments, callee.address], name)
     convention = tuple(word for word in callee.prefix if re.fullmatch(r"\w*cc|cc ?\d+|\w+_(kernel|func|device)", word))
     instruction.call = CallSite(callee.type, ((),) * len(arguments), convention)
@@ -180,13 +173,11 @@ def br(first: Value, if_true: Block | None = None, if_false: Block | None = None
 
 
 def switch(
-    value: Value, default: Block, cases: Mapping[int, Block] | Iterable[tuple[Value | int, Block]]
+    value: Value, default: Block, cases: Mapping[Any, Block] | Iterable[tuple[Value | int, Block]]
 ) -> Instruction:
-    operands = [_value(value), default]
+    operands = [value, default]
     for case, target in cases.items() if isinstance(cases, Mapping) else cases:
         operands += [_operand(case, value.type), target]
-    if not all(isinstance(target, Block) for target in operands[1::2]):
-        raise IRLabError("the default and each case of a switch must lead to a block")
     return _well_typed(_make("switch", VOID, operands))
 
 

@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from irlab.arguments import checks
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir.attributes import Attributes
 from irlab.ir.constants import Constant, GlobalRef, Poison
-from irlab.ir.instruction import Instruction, require_instruction
+from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import EXCEPTION_PADS
 from irlab.ir.types import LABEL, VOID, FunctionType, Type
-from irlab.ir.values import Argument, Local, Value, require_name, require_value
+from irlab.ir.values import Argument, Local, Value, require_value
 
 if TYPE_CHECKING:
     from irlab.ir.module import Module
 
 
+@checks("rename append move_before remove_predecessor")
 class Block(Local):
     """A basic block: a linked list of instructions. Its users are the terminators that jump to it."""
 
@@ -111,8 +113,8 @@ class Block(Local):
         self._function.erase_blocks([self])
 
     def require_insertable(self, instruction: Instruction) -> None:
-        require_value(self)
-        owner, function = require_instruction(instruction).owner, self._function
+        require_value(self, instruction)
+        owner, function = instruction.owner, self._function
         if owner and owner is not function and (owner.touched, function.touched) != (None, None):
             raise IRLabError(f"a pass cannot move `{instruction}` here from another function, or another copy")
 
@@ -154,6 +156,7 @@ class Block(Local):
             self._numbered = True
 
 
+@checks("add_block erase_blocks")
 class Function:
     """A definition, or a declaration if it has no blocks. `function["x"]` is its value `%x`."""
 
@@ -223,7 +226,6 @@ class Function:
 
     def add_block(self, name: str = "", before: Block | None = None) -> Block:
         """A new, empty block, at the end of the text or above `before`."""
-        require_name(name)
         if before is not None:
             self.require_blocks(before)
         block, at = Block(self, name), self.blocks.index(before) if before else len(self.blocks)
@@ -276,9 +278,9 @@ class Function:
                 pending += block.successors
         return found
 
-    def require_blocks(self, *blocks: object) -> None:
+    def require_blocks(self, *blocks: Block) -> None:
         for block in blocks:
-            if not isinstance(block, Block) or block.function is not self:
+            if block.function is not self:
                 raise IRLabError(f"expected a block of this copy of {self.ref}, not {block!r}")
             require_value(block)
 

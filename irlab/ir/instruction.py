@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from irlab.arguments import checks
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import predicates
 from irlab.ir.attributes import Attributes, CallSite
@@ -26,6 +27,8 @@ class DebugRecord(NamedTuple):
     operands: tuple[Metadata, ...]
 
 
+@checks("value_from set_operand set_incoming add_incoming remove_incoming")
+@checks("set_flags set_predicate insert_before insert_after")
 class Instruction(Local):
     """An instruction, which is also the value that it computes.
 
@@ -224,8 +227,7 @@ class Instruction(Local):
         self._touch()
 
     def set_operands(self, values: Sequence[Value]) -> None:
-        for value in (self, *values):
-            require_value(value)
+        require_value(self, *values)
         self.drop_operands()
         self.operands = list(values)
         for index, value in enumerate(values):
@@ -246,9 +248,6 @@ class Instruction(Local):
         if self.opcode != "phi":
             raise IRLabError(f"`{self}` is not a phi")
         pairs = list(pairs)
-        for pair in pairs:
-            if not (isinstance(pair, tuple | list) and len(pair) == 2 and getattr(pair[1], "type", None) is LABEL):
-                raise IRLabError(f"a phi's entry is a pair (value, block), not {pair!r}")
         self.set_operands([value for value, _ in pairs])
         self.incoming = tuple(block for _, block in pairs)
 
@@ -281,14 +280,14 @@ class Instruction(Local):
 
     def insert_before(self, other: Instruction) -> Instruction:
         """Put this instruction just above `other`, moving it if it is in a block already."""
-        require_instruction(other).parent.require_insertable(self)
+        other.parent.require_insertable(self)
         if other is not self:
             self.remove()
             other.parent.link(self, other.previous, other)
         return self
 
     def insert_after(self, other: Instruction) -> Instruction:
-        require_instruction(other).parent.require_insertable(self)
+        other.parent.require_insertable(self)
         if other is not self:
             self.remove()
             other.parent.link(self, other, other.next)
@@ -307,10 +306,3 @@ class Instruction(Local):
         self.remove()
         self.drop_operands()
         self.erased = True
-
-
-def require_instruction(value: object) -> Instruction:
-    if not isinstance(value, Instruction):
-        raise IRLabError(f"expected an instruction, not {value!r}")
-    require_value(value)
-    return value

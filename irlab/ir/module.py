@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from irlab.arguments import checks
 from irlab.errors import UnknownName
 from irlab.ir.attributes import Attributes, find
 from irlab.ir.constants import Constant, GlobalRef
@@ -26,6 +27,7 @@ class GlobalVariable:
     attributes: Attributes = ()
 
 
+@checks("__getitem__ retarget")
 class Module:
     """`module["f"]` is the function `@f`, and `str(module)` is IR that LLVM reads."""
 
@@ -40,8 +42,8 @@ class Module:
         self.attribute_groups: dict[str, Attributes] = {}
         self.metadata: dict[str, str] = {}
 
-    def __getitem__(self, name: str) -> Function:
-        bare = name if name in self.functions else str(name).removeprefix("@")
+    def __getitem__(self, name: str | int) -> Function:
+        bare = str(name) if name in self.functions else str(name).removeprefix("@")
         if bare not in self.functions:
             raise UnknownName("function", bare, self.functions)
         return self.functions[bare]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.ir.names import quote
 from irlab.ir.types import METADATA, Type
@@ -35,18 +36,13 @@ class Value:
         return f"{self.type} {self.ref}"
 
 
-def require_value(value: object) -> None:
-    if not isinstance(value, Value):
-        raise IRLabError(f"{value!r} is not a value of the IR; irlab.build.constant makes one from a number")
-    if isinstance(value, Local) and value.erased:
-        raise IRLabError(f"{value.ref} was erased, so it cannot be used any more")
+def require_value(*values: Value) -> None:
+    for value in values:
+        if isinstance(value, Local) and value.erased:
+            raise IRLabError(f"{value.ref} was erased, so it cannot be used any more")
 
 
-def require_name(name: object) -> None:
-    if not isinstance(name, str):
-        raise IRLabError(f'a name is a string such as "sum", not {name!r}')
-
-
+@checks("rename reorder_uses replace_all_uses_with")
 class Local(Value):
     """A value that lives in one function: an argument, a block or an instruction.
 
@@ -75,7 +71,6 @@ class Local(Value):
     def rename(self, name: str) -> None:
         """Take `name`, with a number after it if another value of the function has it."""
         require_value(self)
-        require_name(name)
         if function := self.function:
             function.release(self)
         self._name = name

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from irlab.errors import IRLabError
 from irlab.ir.collector import collector_paused
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Block, Function
@@ -18,8 +17,6 @@ from irlab.ir.violation import InvalidIR, Verification, Violation
 @collector_paused()
 def verify(ir: Module | Function) -> Verification:
     """Check a module or one function. The answer is true if it is valid, and else lists what is not."""
-    if not isinstance(ir, Module | Function):
-        raise IRLabError(f"expected a module or a function, not {type(ir).__name__}; irlab.parse reads text")
     given = ir.functions.values() if isinstance(ir, Module) else [ir]
     functions = [function for function in given if function.blocks]
     return Verification(tuple(violation for function in functions for violation in _violations(function)))

@@ -38,7 +38,7 @@ def find_tool(name: str) -> str:
     raise IRLabError(f"{name} is not on PATH. Install it: {remedy}, or `brew install llvm` on macOS")
 
 
-def _call(command: list[str], text: str, timeout: float) -> str:
+def _call(command: list[str], text: str, timeout: float | None) -> str:
     try:
         done = subprocess.run(
             command, input=text, capture_output=True, encoding="utf-8", errors="replace", timeout=timeout
@@ -50,7 +50,7 @@ def _call(command: list[str], text: str, timeout: float) -> str:
     return done.stdout
 
 
-def compile_c(source: str, flags: Sequence[str] = (), timeout: float = 60) -> Module:
+def compile_c(source: str, flags: Sequence[str] = (), timeout: float | None = 60) -> Module:
     """C as IR that keeps its names and is ready for mem2reg. `flags` go to clang after irlab's own."""
     flags = shlex.split(flags) if isinstance(flags, str) else flags
     command = [find_tool("clang"), *_READABLE_IR, "-x", "c", *flags, "-o", "-", "-"]
@@ -88,7 +88,7 @@ class Comparison:
         return "\n".join(lines)
 
 
-def compare_with_llvm(ir: Module | Function, passes: str, timeout: float = 20) -> Comparison:
+def compare_with_llvm(ir: Module | Function, passes: str, timeout: float | None = 20) -> Comparison:
     """Run the passes in irlab and in the real opt, and ask the prover about opt's output."""
     trace, opt = optimize(ir, passes), find_tool("opt")
     module = clone_module(ir if isinstance(ir, Module) else ir.module)
@@ -100,5 +100,5 @@ def compare_with_llvm(ir: Module | Function, passes: str, timeout: float = 20) -
     theirs = parse(_call(command, str(module), timeout), "opt's output")
     version = re.search(r"LLVM version \S+", _call([opt, "--version"], "", timeout))
     module.layout = theirs.layout  # opt fills in the layout that the triple implies
-    proofs = {name: prove(module[name], theirs[name], timeout=timeout) for name in trace.listings}
+    proofs = {name: prove(module[name], theirs[name], timeout=timeout or 20) for name in trace.listings}
     return Comparison(trace, theirs, shlex.join(command), version[0] if version else opt, proofs)

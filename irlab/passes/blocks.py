@@ -10,9 +10,9 @@ from irlab.errors import IRLabError
 from irlab.ir import build
 from irlab.ir.constants import Poison
 from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction, require_instruction
+from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import EXCEPTION_PADS
-from irlab.ir.values import Value, require_name
+from irlab.ir.values import Value
 from irlab.ir.verifier import require_valid
 
 
@@ -77,10 +77,9 @@ def _value_by_way_of(middle: Block, phi: Instruction, source: Block) -> Value:
 
 def split_block(at: Instruction, name: str = "") -> Block:
     """Move `at` and all below it to a new block, which the old one branches to. LLVM: `SplitBlock`."""
-    block = require_instruction(at).parent
+    block = at.parent
     if at.opcode == "phi" or at.opcode in EXCEPTION_PADS:
         raise IRLabError(f"cannot split {block.ref} at {at.ref}: a {at.opcode} must stay at the top of its block")
-    require_name(name)
     below = block.function.add_block(name or f"{block.name}.split", next_in_text(block))
     instructions = list(block)
     _move_to_end(instructions[instructions.index(at) :], block, below)
@@ -91,7 +90,6 @@ def split_block(at: Instruction, name: str = "") -> Block:
 def split_edge(source: Block, target: Block, name: str = "") -> Block:
     """Put a new block on the edge, or on all edges if a switch has several to `target`. LLVM: `SplitEdge`."""
     _require_movable_edge(source, target)
-    require_name(name)
     block = split_predecessors(target, [source], before=next_in_text(source))
     block.rename(name or f"{source.name}.{target.name}_edge")
     return block
@@ -164,8 +162,6 @@ def remove_unreachable_blocks(function: Function) -> list[Block]:
 
     One that a blockaddress refers to must stay, so it just ends in `unreachable`.
     """
-    if not isinstance(function, Function):
-        raise IRLabError(f"expected a function, not {type(function).__name__}")
     reachable = function.reachable_blocks()
     dead = [block for block in function.blocks if block not in reachable and not block.has_address_taken]
     kept = [block for block in function.blocks if block not in reachable and block.has_address_taken]
@@ -180,8 +176,6 @@ def remove_unreachable_blocks(function: Function) -> list[Block]:
 
 
 def _function_of(block: Block) -> Function:
-    if not isinstance(block, Block):
-        raise IRLabError(f'expected a block, such as function["entry"], not {block!r}')
     block.function.require_blocks(block)
     return block.function
 

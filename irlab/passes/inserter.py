@@ -7,7 +7,7 @@ A rule only builds the `add`. Each operand that is in no block yet is inserted w
 """
 
 from irlab.errors import IRLabError
-from irlab.ir.instruction import Instruction, require_instruction
+from irlab.ir.instruction import Instruction
 from irlab.ir.values import Value, require_value
 
 
@@ -23,7 +23,7 @@ def insert_result(old: Instruction, new: Value) -> list[Instruction]:
 
     `new` is `old` after a change in place, which may have given it new operands. LLVM: `InstCombinerImpl::run`.
     """
-    block = require_instruction(old).parent
+    block = old.parent
     require_value(new)
     if new.type != old.type:
         raise IRLabError(f"{new.ref} is {new.type} and cannot replace {old.ref}, which is {old.type}")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING
 
+from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.ir.clone import clone_module
@@ -31,6 +32,7 @@ _OPTNONE_REMEDY = (
 )
 
 
+@checks("why_not check save_test")
 @dataclass(repr=False, eq=False)
 class Trace(Recording):
     """What the passes asked and did. As a cell's last value it is the stepper."""

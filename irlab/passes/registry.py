@@ -71,8 +71,6 @@ def function_pass(name: str) -> Callable[[Pass], Pass]:
 
 def split_passes(passes: str) -> list[str]:
     """The pass names. opt's nesting, as in `function(loop(indvars))`, changes nothing here."""
-    if not isinstance(passes, str):
-        raise IRLabError('name the passes in one string, such as "mem2reg,instcombine"')
     if re.search(r"<[^>]*,", passes):
         raise IRLabError('within <...> the separator is a semicolon, as in "instcombine<a;b>"')
     flat = re.sub(r"\b(?:module|function|loop|loop-mssa)\(|\)|\s", "", passes)

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from irlab.errors import Unsupported
 from irlab.ir import constants
 from irlab.ir.constants import Constant, ConstantInt, Poison
-from irlab.ir.instruction import Instruction, require_instruction
+from irlab.ir.instruction import Instruction
 from irlab.ir.layout import is_scalable
 from irlab.ir.types import VectorType
-from irlab.ir.values import Value
+from irlab.ir.values import Value, require_value
 from irlab.semantics.opcodes.instructions import execute
 from irlab.semantics.opcodes.world import World
 
@@ -23,7 +23,7 @@ def fold(instruction: Instruction, known: Mapping[Value, Value] | None = None) -
 
     `known` gives constants to use in place of operands. LLVM: `ConstantFoldInstOperands`.
     """
-    require_instruction(instruction)
+    require_value(instruction)
     if known:
         instruction = copy.copy(instruction)  # unlike a clone, this is no user of its operands
         instruction.operands = [known.get(operand, operand) for operand in instruction.operands]

@@ -36,8 +36,6 @@ def locate(recording: Recording, value: Local | str) -> tuple[str, int, str]:
         if (names := recording.names[value.function.name].get(value.serial)) is None:
             raise IRLabError(f"{value.ref} is not an instruction of this trace")
         return value.function.name, value.serial, f"`{value}`" if value.type.text == "void" else names[0]
-    if not isinstance(value, str):
-        raise IRLabError(f'why_not takes an instruction, or a name such as "%x", not {value!r}')
     owner, _, name = value.partition(" ") if value.startswith("@") else ("", "", value)
     name = name.strip() if name.startswith("store ") else "%" + name.strip().removeprefix("%")
     known: dict[str, dict[str, list[int]]] = {}

@@ -6,10 +6,11 @@
 The pass acts on the same answer that the trace shows, so the two always agree.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from irlab.arguments import checks
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.printer import Line, body_lines, header_text, line_of
@@ -17,9 +18,10 @@ from irlab.ir.values import Local, Metadata, Value
 from irlab.trace.panels import Panel
 from irlab.trace.steps import Change, Kind, Listing, Recording, Remark, Role, Step
 
-About = Value | Iterable[Value] | None
+About = Value | Iterable[Value | None] | None
 
 
+@checks("check note edit leaves_out skips")
 class Recorder:
     """Writes steps to a recording. Without one it only passes the answers through."""
 
@@ -35,7 +37,7 @@ class Recorder:
         self._holders: dict[Value, Instruction] = {}  # for metadata that mentions a value, the line that it is on
 
     def check(
-        self, condition: object, statement: str, about: About = None, detail: str = "", name: str = "",
+        self, condition: object, statement: str, about: About = None, detail: object = "", name: str = "",
         role: Role = "guard",
     ) -> bool:  # fmt: skip
         """Record the answer to a question, or whether a statement is true, and return it.
@@ -46,10 +48,10 @@ class Recorder:
         self._add("check", statement, about, detail, answer, name=name, role=role)
         return answer
 
-    def note(self, text: str, about: About = None, detail: str = "") -> None:
+    def note(self, text: str, about: About = None, detail: object = "") -> None:
         self._add("note", text, about, detail)
 
-    def group(self, stage: str, text: str, members: About, detail: str = "") -> None:
+    def group(self, stage: str, text: str, members: About, detail: object = "") -> None:
         """Note that these values stay together at a stage, so that `why_not(a, b)` can tell where two part."""
         self.note(text, members, detail)
         if self.recording:
@@ -60,9 +62,9 @@ class Recorder:
         self.warnings[text] = None
         self.note(text.removesuffix("."))
 
-    def leaves_out(self, text: str, about: About = None, checks: tuple[str, ...] = ()) -> None:
+    def leaves_out(self, text: str, about: About = None, checks: Sequence[str] = ()) -> None:
         """Declare a part of LLVM's pass that this one lacks. `why_not` says it beside its answers for `about`."""
-        self._remark(text, True, about, checks)
+        self._remark(text, True, about, tuple(checks))
 
     def skips(self, reason: str, about: About = None) -> None:
         """Give `why_not` the reason why the pass asks nothing about an instruction. The first that fits counts."""
@@ -73,13 +75,13 @@ class Recorder:
             serials = None if about is None else _serials(about)
             self.recording.remarks.append(Remark(self._function.name, self._scopes[0], text, is_gap, serials, checks))
 
-    def stop(self, text: str, about: About = None, detail: str = "", role: Role = "guard") -> None:
+    def stop(self, text: str, about: About = None, detail: object = "", role: Role = "guard") -> None:
         self._add("stop", text, about, detail, role=role)
 
-    def edit(self, text: str, about: About = None, detail: str = "") -> None:
+    def edit(self, text: str, about: About = None, detail: object = "") -> None:
         """Make one step of every change to the function since the last edit step."""
         if self.recording and self._function:
-            values = [about] if isinstance(about, Value) else list(about or ())
+            values = [about] if isinstance(about, Value) else [value for value in about or () if value]
             replaced, bystanders = self._replacements(self._function, values)
             self._add("edit", text, values, detail, None, *self._take_changes(self._function))
             self.recording.steps[-1] = replace(self.recording.steps[-1], replaced=replaced, bystanders=bystanders)
@@ -120,16 +122,15 @@ class Recorder:
                 self._remember(instruction)
 
     def _add(
-        self, kind: Kind, text: str, about: About, detail: str = "", answer: bool | None = None,
+        self, kind: Kind, text: str, about: About, detail: object = "", answer: bool | None = None,
         changes: tuple[Change, ...] = (), reshapes: bool = False, name: str = "", role: Role = "guard",
     ) -> None:  # fmt: skip
         if not (self.recording and self._function):
             return
         parent = self._scopes[-1] if self._scopes else None
         place = self._function.name, parent, len(self._scopes)
-        step = Step(
-            kind, text, *place, _serials(about), answer, detail, changes, reshapes, self._panels, "", name, role
-        )
+        outcome = answer, str(detail or ""), changes, reshapes
+        step = Step(kind, text, *place, _serials(about), *outcome, self._panels, "", name, role)
         self.recording.steps.append(step)
 
     def _replacements(self, function: Function, about: list[Value]) -> tuple[tuple[int, ...], tuple[int, ...]]:

@@ -30,9 +30,9 @@ def test_python_numbers_and_names_stand_for_constants_and_types(function, make, 
         (lambda f: build.icmp("eq", 1, 2), "neither 1 nor 2 has a type"),
         (lambda f: build.icmp("==", f["x"], 2), "no predicate is named '=='"),
         (lambda f: build.icmp("eq", f["p"], 0), "constant of type ptr"),
-        (lambda f: build.binary("add", f["x"], "%x"), "from '%x'"),
+        (lambda f: build.binary("add", f["x"], "%x"), "not str '%x'"),
         (lambda f: build.cast("zxt", f["x"], "i32"), "did you mean 'zext'"),
-        (lambda f: build.cast("zext", f["x"], 32), 'such as "i32", not 32'),
+        (lambda f: build.cast("zext", f["x"], 32), "not int 32"),
     ],
 )
 def test_a_mistake_is_named(function, make, message):

@@ -18,7 +18,7 @@ MISTAKES = [
     ("%y = call i32 §@missing()", "@missing"),
     ("br label §%missing", "%missing"),
     ("%y = load i32 §%x", "expected ','"),
-    ("§\x1b[32m%y = add i32 %x, 1", r"found '\x1b'"),  # a colour code pasted from a terminal
+    ("§\x1b%y = add i32 %x, 1", r"found '\x1b'"),
     ("%y = add i32 %x, §1.5", "i32"),
     ("%y = tail §add i32 %x, 1", "'call' after 'tail'"),
     ("%y = call i32 (...§, i32) @f(i32 1)", "')' after '...'"),

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import reduce
 
 from irlab.analysis.ranges import Range
+from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.ir.constants import to_signed
 
 
+@checks("__init__ __contains__ parse constant common")
 @dataclass(frozen=True, slots=True, repr=False)
 class KnownBits:
     """A bit set in `zero` is known to be 0, and one set in `one` is known to be 1."""

@@ -9,6 +9,7 @@ from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, Provenance
 from irlab.analysis.scev.flags import attempts, check_name
 from irlab.analysis.values import function_of
+from irlab.arguments import checks
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir.constants import to_signed
 from irlab.ir.dominators import DominatorTree
@@ -22,6 +23,7 @@ _FLAGS = ("nuw", "nsw", "nw")
 Iterations = int | Mapping[str, int] | None  # backedges taken: by every loop, or by each header's name
 
 
+@checks("evaluate why")
 @dataclass(repr=False, eq=False, kw_only=True)
 class ScevAnswer(Recording):
     expression: Expr
@@ -109,6 +111,7 @@ def scev(value: Local) -> ScevAnswer:
     return answer
 
 
+@checks("evaluate")
 @dataclass(repr=False, eq=False, kw_only=True)
 class TripCountAnswer(Recording):
     exact: Expr | None = None
@@ -129,10 +132,8 @@ class TripCountAnswer(Recording):
         return f"{self.title}: {self._count}"
 
 
-def trip_count(block: Local) -> TripCountAnswer:
+def trip_count(block: Block) -> TripCountAnswer:
     """The backedge-taken count of the innermost loop around a block."""
-    if not isinstance(block, Block):
-        raise IRLabError('expected a block of a loop, such as module["f"]["head"]')
     function = function_of(block)
     se = ScalarEvolution(DominatorTree(function), Recorder())
     if not (loop := se.loops.of(block)):

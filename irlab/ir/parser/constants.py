@@ -8,11 +8,11 @@ from irlab.ir.constants import Constant, ConstantExpr, ConstantInt, GlobalRef, P
 from irlab.ir.module import Module
 from irlab.ir.names import quote, unescape, unquote
 from irlab.ir.opcodes import OPCODES
+from irlab.ir.parser.floats import float_text
 from irlab.ir.parser.types import TypeReader
 from irlab.ir.types import I8, TOKEN, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 
 _INTEGER = re.compile(r"-?[0-9]+")
-_FLOAT = re.compile(r"[-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?|0x[0-9a-fA-F]{1,16}|0x[KLMHR][0-9a-fA-F]+")
 _EXPRESSION_FORMS = ("binary", "cast", "getelementptr", "extractelement", "insertelement", "shufflevector")
 _ASM_WORDS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
@@ -101,8 +101,8 @@ class ConstantReader(TypeReader):
                 return ConstantInt(type, token == "true")
             if HEX_INTEGER.fullmatch(token):
                 return ConstantInt(type, integer(token))
-        if isinstance(type, FloatType) and _FLOAT.fullmatch(token):
-            return constants.ConstantFloat(type, token)
+        if isinstance(type, FloatType) and (text := float_text(token, type)):
+            return constants.ConstantFloat(type, text)
         if token in ("poison", "undef"):
             return Poison(type) if token == "poison" else Undef(type)
         if token == "zeroinitializer" or token == ("none" if type == TOKEN else constants.Zero(type).text):

@@ -1,5 +1,9 @@
 """Reading a module's top level, and checking at the end that every name in it is defined."""
 
+import re
+import sys
+from dataclasses import replace
+
 from irlab.errors import IRLabError
 from irlab.ir.function import Block, Function
 from irlab.ir.layout import DataLayout
@@ -26,7 +30,7 @@ class ModuleReader(FunctionReader):
             self._entity()
         self._check_types()
         self._check_globals()
-        self._check_metadata()
+        self._drop_undefined()
         return self.module
 
     def _entity(self) -> None:
@@ -63,13 +67,9 @@ class ModuleReader(FunctionReader):
         elif token == "module" and self.peek(1) == "asm":
             self.at += 2
             module.kept.append(f"module asm {self.string('the assembly')}")
-        elif token[0] == "^" and is_assignment and self.peek(3) == "(":  # a ThinLTO summary entry
+        elif token[0] == "^" and is_assignment:  # a ThinLTO summary entry
             self.at += 3
-            self.skip_group()
-            module.kept.append(self.since(start))
-        elif token[0] == "^" and is_assignment:
-            self.at += 3
-            self.take()
+            (self.skip_group if self.peek() == "(" else self.take)()
             module.kept.append(self.since(start))
         else:
             self.expected("a definition, such as `define`, `declare` or `@name =`", self._remedy())
@@ -174,7 +174,28 @@ class ModuleReader(FunctionReader):
                 self.fail(f"{address.owner.ref} has no block {address.label}", at)
             block.function.address_taken[address.label] = block
 
-    def _check_metadata(self) -> None:
-        if missing := {t for t in self.distinct.difference(self.module.metadata) if t[:1] == "!" and t[1:].isdigit()}:
-            at = self.first_of(missing)
-            self.fail(f"the metadata {self.tokens[at]} is used but never defined", at)
+    def _drop_undefined(self) -> None:
+        """Viewers such as Compiler Explorer hide the definitions of metadata and attribute groups, but not the uses."""
+        module, nodes = self.module, self.module.metadata
+        unknown = self.distinct.difference(nodes, module.attribute_groups)
+        if not (missing := {token for token in unknown if token[:1] in ("!", "#") and token[1:].isdigit()}):
+            return
+
+        def is_whole(text: object) -> bool:
+            return all(node in nodes for node in re.findall(r'"[^"]*"|(!\d+)', str(text)) if node)
+
+        while broken := {name for name, node in nodes.items() if not is_whole(node)}:
+            module.metadata = nodes = {name: node for name, node in nodes.items() if name not in broken}
+        for item in list(module.globals.values()):
+            if isinstance(item, GlobalVariable):
+                module.add(replace(item, suffix=tuple(filter(is_whole, item.suffix))))
+                continue
+            item.metadata = [pair for pair in item.metadata if is_whole(pair[1])]
+            for instruction in item.instructions():
+                instruction.metadata = {kind: node for kind, node in instruction.metadata.items() if is_whole(node)}
+                instruction.records = tuple(filter(is_whole, instruction.records))
+                if instruction.intrinsic == "experimental.noalias.scope.decl" and not is_whole(instruction):
+                    instruction.erase()
+        names = ", ".join(sorted(missing)[:4]) + ", ..." * (len(missing) > 4)
+        advice = "irlab ignores them and what they promised. Did a viewer's filter hide the definitions?"
+        print(f"irlab: warning: {self.source} uses but never defines {names}; {advice}", file=sys.stderr)

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from irlab.errors import ParseError
 from irlab.ir.names import escape
+from irlab.ir.parser.floats import SPECIAL
 
 MAX_NESTING = 100
 MAX_DIGITS = 2000  # enough for the widest integer; Python itself stops at 4,300
@@ -23,7 +24,7 @@ _TOKEN = re.compile(
     | !(?:[-\w$.\\]++|{_STRING})
     | c?{_STRING}:?
     | [-+]?[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]++)?(?!{_NAME}*:)
-    | \${_STRING}
+    | \${_STRING} | {SPECIAL.pattern}(?!{_NAME}|:)
     | [1-9][0-9]*+(?=x\s)  # the count in `<4x i8>`
     | [#^]?{_NAME}++:?
     | /\*(?s:.*)  # a comment that never ends
@@ -31,6 +32,7 @@ _TOKEN = re.compile(
     | \Z )""",
     re.VERBOSE,
 )
+_COLOUR = re.compile(r'("[^"\n]*")|\x1b\[[0-9;:]*[mK]|\x1b\(B')  # within a string it is data
 _RAW_BYTE = re.compile(r"[\x00-\x1f\udc80-\udcff]")  # a control character, or a byte that is not UTF-8
 _CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
 _CLOSERS = frozenset(_CLOSER_OF.values())
@@ -67,7 +69,6 @@ _FOREIGN = [
 ]
 _STRAY = {
     "`": "leave out Markdown's ``` lines",
-    "\x1b": "this is a terminal's colour code; copy the text without colours",
     "“": 'write straight quotes: "',
     "/": "a comment starts with ';', or stands between /* and */",
 }
@@ -89,8 +90,8 @@ class Tokens:
     """The token at the cursor is `self.tokens[self.at]`; past the end it is the empty string."""
 
     def __init__(self, text: str, source: str) -> None:
-        self.text, self.source = text, source
-        self.tokens: list[str] = [*_TOKEN.findall(text), "", "", ""]
+        self.text, self.source = _COLOUR.sub(r"\1", text) if "\x1b" in text else text, source
+        self.tokens: list[str] = [*_TOKEN.findall(self.text), "", "", ""]
         self.at = 0
         self.nesting = 0
         self.distinct = set(self.tokens)

@@ -1,6 +1,7 @@
 """Reading types, and the attributes that stand around them."""
 
 import re
+from pathlib import Path
 
 from irlab.ir import types
 from irlab.ir.attributes import Attributes, find, numbers
@@ -9,33 +10,18 @@ from irlab.ir.names import quote, unquote
 from irlab.ir.parser.tokens import Tokens
 from irlab.ir.types import ArrayType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 
-_ATTRIBUTES = """
-    private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr
-    external dso_local dso_preemptable default hidden protected dllimport dllexport thread_local unnamed_addr
-    local_unnamed_addr externally_initialized addrspace section partition comdat gc code_model prefalign
-    no_sanitize_address no_sanitize_hwaddress sanitize_address_dyninit
-    cc ptx_kernel ptx_device spir_func spir_kernel amdgpu_kernel amdgpu_vs amdgpu_gs amdgpu_ps amdgpu_cs
-    amdgpu_hs amdgpu_ls amdgpu_es amdgpu_gfx amdgpu_cs_chain amdgpu_cs_chain_preserve amdgpu_gfx_whole_wave
-    aarch64_vector_pcs aarch64_sve_vector_pcs
-    align alignstack allocalign allockind allocptr allocsize alwaysinline argmemonly builtin byref byval
-    captures cold convergent coro_elide_safe coro_only_destroy_when_complete dead_on_return dead_on_unwind
-    dereferenceable dereferenceable_or_null disable_sanitizer_instrumentation elementtype fn_ret_thunk_extern
-    hot hybrid_patchable immarg inaccessiblemem_or_argmemonly inaccessiblememonly inalloca initializes
-    inlinehint inreg jumptable memory minsize mustprogress naked nest noalias nobuiltin nocallback nocapture
-    nocf_check nocreateundeforpoison nodivergencesource noduplicate noext nofpclass nofree noimplicitfloat
-    noinline nomerge nonlazybind nonnull noprofile norecurse noredzone noreturn nosanitize_bounds
-    nosanitize_coverage nosync noundef nounwind null_pointer_is_valid optdebug optforfuzzing optnone optsize
-    preallocated presplitcoroutine range readnone readonly returned returns_twice safestack sanitize_address
-    sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_numerical_stability
-    sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type shadowcallstack signext
-    skipprofile speculatable speculative_load_hardening sret ssp sspreq sspstrong strictfp swiftasync
-    swifterror swiftself uwtable vscale_range willreturn writable writeonly zeroext
-"""
-ATTRIBUTES = frozenset(_ATTRIBUTES.split())
+ATTRIBUTES = frozenset(Path(__file__).with_name("attributes.txt").read_text("ascii").split())
 _TAKE_A_WORD = frozenset({"align", "cc", "section", "partition", "gc", "code_model"})
 _OTHER_ATTRIBUTE = re.compile(r'#\d+|"[^"]*"|[a-z]\w*cc|cc\d+')  # groups, strings, calling conventions
 _INTEGER = re.compile(r"i[0-9]{1,9}")
 _SUFFIXES = frozenset({"*", "(", "addrspace"})
+
+
+def _as_llvm_22(word: str) -> list[str]:
+    if word.startswith("dead_on_return"):
+        return [] if "(" in word else [word]  # LLVM 22 cannot promise it of some bytes only
+    modes = re.findall(r"(float: ?)?(\w+)(?: ?\| ?(\w+))?", re.sub("(?<=preserve)|(?<=positive)", "_", word[14:]))
+    return [f'"denormal-fp-math{"-f32" * bool(f32)}"="{a},{b or a}"'.replace("_", "-") for f32, a, b in modes]
 
 
 class TypeReader(Tokens):
@@ -163,5 +149,5 @@ class TypeReader(Tokens):
                 word = self.since(start)
             elif word in _TAKE_A_WORD:
                 word += f" {self.number('a number') if word in ('align', 'cc') else self.string('a name')}"
-            found.append(word)
+            found += _as_llvm_22(word) if word.startswith(("denormal_fpenv", "dead_on_return")) else [word]
         return tuple(found)

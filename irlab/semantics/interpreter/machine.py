@@ -96,7 +96,7 @@ class Watcher:
 
 
 class Machine:
-    def __init__(self, program: Program, environment: Environment, max_steps: int) -> None:
+    def __init__(self, program: Program, environment: Environment, max_steps: float) -> None:
         self.program, self.environment, self.max_steps = program, environment, max_steps
         self.memory = Memory()
         self.watcher = Watcher()

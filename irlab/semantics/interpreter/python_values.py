@@ -117,8 +117,6 @@ class PythonEnvironment(Environment):
     """Python buffers for memory, and Python callables for the functions that the module only declares."""
 
     def __init__(self, externals: Mapping[str, Callable[..., object]]) -> None:
-        if not (isinstance(externals, Mapping) and all(map(callable, externals.values()))):
-            raise IRLabError('`externals` must map names to Python functions, as in {"abs": abs}')
         self._externals = {name.removeprefix("@"): function for name, function in externals.items()}
         self._buffers: dict[int, tuple[int, memoryview]] = {}  # by the buffer's id: its object, and its bytes
 

@@ -66,7 +66,7 @@ def run(
     *arguments: object,
     externals: Mapping[str, Callable[..., object]] | None = None,
     vscale: int | None = None,
-    max_steps: int = MAX_STEPS,
+    max_steps: float = MAX_STEPS,
 ) -> Run:
     """Interpret a function. `externals` gives Python callables for the functions that are only declared."""
     require_definition(function)
@@ -88,8 +88,6 @@ def allows_vscale(function: Function, vscale: int) -> bool:
 
 def require_definition(function: Function) -> None:
     """Raise unless it is a function with a body, and it and all that it may call are valid IR."""
-    if not isinstance(function, Function):
-        raise IRLabError(f'expected a function, such as module["f"], not {type(function).__name__}')
     if not function.blocks:
         raise IRLabError(f"{function.ref} is only declared: it has no body")
     pending, seen = [function], {function}
@@ -106,7 +104,7 @@ def evaluate(
     function: Function,
     arguments: Sequence[object],
     externals: Mapping[str, Callable[..., object]] | None = None,
-    max_steps: int = MAX_STEPS,
+    max_steps: float = MAX_STEPS,
     narrate: bool = False,
     watcher: Watcher | None = None,
 ) -> Run:

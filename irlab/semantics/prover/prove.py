@@ -1,7 +1,7 @@
 """`irlab.prove`: check the arguments, then try the solver and concrete inputs at each vscale."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from irlab.analysis.values import vscale_bounds
@@ -28,9 +28,7 @@ def prove(
     """Check that `target` refines `source`, with loops taken up to `unroll` times, in `timeout` seconds."""
     for function in (source, target):
         require_definition(function)
-    if not (isinstance(vscales, Collection) and all(isinstance(number, int) for number in (unroll, *vscales))):
-        raise IRLabError("`unroll` must be a whole number, and `vscales` a list of them such as [1, 2, 4]")
-    if unroll < 0 or not (isinstance(timeout, int | float) and timeout > 0) or min(vscales, default=0) < 1:
+    if unroll < 0 or not timeout > 0 or min(vscales, default=0) < 1:
         raise IRLabError("`unroll` must be 0 or more, `timeout` above 0, and each of `vscales` 1 or more")
     if source.type != target.type:
         raise IRLabError(f"{source.ref} is {source.type} but {target.ref} is {target.type}; they must have one type")

@@ -22,8 +22,6 @@ def _definition(ir: Function | Module) -> Function:
             example = ir.definitions[0].name if ir.definitions else "f"
             raise IRLabError(f"the module defines {len(ir.definitions)} functions; draw one: module[{example!r}]")
         return ir.definitions[0]
-    if not isinstance(ir, Function):
-        raise IRLabError(f"expected a function, not {type(ir).__name__}; irlab.parse reads text")
     return ir.entry.function  # a declaration has no entry, and says so
 
 

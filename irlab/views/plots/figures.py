@@ -68,7 +68,7 @@ class LinePlot:
         axes.spines[["top", "right"]].set_visible(False)
 
 
-def line_plot(lines: Mapping[Any, Mapping[float, float]], x: str = "x", y: str = "y") -> LinePlot:
+def line_plot(lines: Mapping[Any, Mapping[Any, float]], x: str = "x", y: str = "y") -> LinePlot:
     """`lines[name][x]` is the y of a point. The arguments `x` and `y` label the axes."""
     if not (isinstance(lines, Mapping) and lines and all(map(_is_line, lines.values()))):
         raise IRLabError('a plot is made from a dict of dicts of numbers, such as {"squares": {2: 4, 3: 9}}')

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.ir.constants import ConstantInt, Poison
 from irlab.ir.instruction import Instruction
@@ -35,6 +36,7 @@ def rule(name: str, text: str, when: str | Sequence[str] = ()) -> "PatternRule":
     return made
 
 
+@checks("prove")
 class PatternRule:
     def __init__(self, name: str, pattern: Pattern, guards: list[str]) -> None:
         self.name, self.pattern, self.guards = name, pattern, [guard.strip() for guard in guards]
