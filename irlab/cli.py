@@ -20,17 +20,16 @@ def main(argv: list[str] | None = None) -> int:
         setattr(sys, name, getattr(sys, name) or open(os.devnull, mode))  # noqa: SIM115
     parser = _parser()
     words = sys.argv[1:] if argv is None else argv
-    # After `lab [DIR]` everything is JupyterLab's, and in `--port 8899` the number is no directory.
-    own = len(words)
+    passed_on: list[str] = []
     if words[:1] == ["lab"] and not {"-h", "--help", "--version"} & set(words):
-        from irlab.course.launch import directory_first
+        from irlab.course.launch import split_directory
 
-        words = ["lab", *directory_first(words[1:])]
-        own = 2 if words[1:] and not words[1].startswith("-") else 1
-    arguments, extra = parser.parse_known_args(words[:own])
+        directory, passed_on = split_directory(words[1:])
+        words = ["lab", *directory]
+    arguments, extra = parser.parse_known_args(words)
     if extra and arguments.command is not _run:
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
-    arguments.extra = extra + words[own:]
+    arguments.extra = extra + passed_on
     try:
         _require_own_file(arguments)
         return int(arguments.command(arguments))

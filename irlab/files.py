@@ -25,5 +25,7 @@ def write_file(path: str | os.PathLike[str], text: str | bytes) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except (OSError, ValueError) as error:
-        raise IRLabError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
+    except (OSError, ValueError, TypeError) as error:
+        raise IRLabError(
+            f"cannot write {path}: {getattr(error, 'strerror', '`path` takes the name of a file')}"
+        ) from None

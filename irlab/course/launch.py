@@ -24,21 +24,18 @@ def open_lessons(directory: Path | None, jupyter_arguments: list[str]) -> int:
     command = jupyter_command(prepare_lessons(directory), jupyter_arguments)
     if sys.platform != "win32":
         os.execv(command[0], command)  # with no process in between, Ctrl-C and `kill` reach the server
-    try:
-        return subprocess.call(command)
-    except KeyboardInterrupt:
-        return 130
+    return subprocess.call(command)
 
 
-def directory_first(words: list[str]) -> list[str]:
-    """Move DIR in front of JupyterLab's flags. Only JupyterLab knows which of them take a value, as `--port` does."""
+def split_directory(words: list[str]) -> tuple[list[str], list[str]]:
+    """DIR, if given, and JupyterLab's flags. Only JupyterLab knows which of those take a value, as `--port` does."""
     from jupyterlab.labapp import LabApp
 
     for at, (before, word) in enumerate(pairwise(["", *words])):
         is_value = before.startswith("-") and "=" not in before and before.lstrip("-") not in LabApp.flags
         if not (word.startswith("-") or is_value or os.path.isfile(word)):
-            return [word, *words[:at], *words[at + 1 :]]
-    return words
+            return [word], words[:at] + words[at + 1 :]
+    return [], words
 
 
 def original_lessons() -> Path:

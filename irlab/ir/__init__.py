@@ -1,5 +1,3 @@
 """LLVM IR in small: read it, edit it, verify it and print it."""
 
-from irlab.ir import build
-
-__all__ = ["build"]
+from irlab.ir import build as build

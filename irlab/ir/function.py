@@ -282,7 +282,7 @@ class Function:
         for block in blocks:
             if block.function is not self:
                 raise IRLabError(f"expected a block of this copy of {self.ref}, not {block!r}")
-            require_value(block)
+        require_value(*blocks)
 
     def adopt(self, value: Local) -> None:
         """Give a value that joins the function a serial, and a name that no other value has."""

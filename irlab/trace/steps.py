@@ -8,7 +8,6 @@ from itertools import pairwise
 from os import PathLike
 from typing import Literal, NamedTuple
 
-from irlab.arguments import checks
 from irlab.ir.function import Function
 from irlab.ir.module import Module
 from irlab.ir.parser import parse_listing
@@ -117,7 +116,6 @@ class Listing(NamedTuple):
         return "\n".join([self.header, *map(str, self.lines), "}"])
 
 
-@checks("save")
 @dataclass(repr=False, eq=False)
 class Recording:
     """All that a stepper needs. Steps hold edits, not copies: a listing is rebuilt when it is wanted."""

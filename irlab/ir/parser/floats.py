@@ -2,7 +2,6 @@
 
 import re
 import struct
-from fractions import Fraction
 
 from irlab.ir.types import FloatType
 
@@ -23,6 +22,8 @@ def float_text(token: str, type: FloatType) -> str | None:
     if _OLD_HEX.fullmatch(token) or (type.text == "double" and _DECIMAL.fullmatch(token)):
         return token
     if _DECIMAL.fullmatch(token):
+        from fractions import Fraction  # slow to import
+
         number = abs(Fraction(token))
         power = number.numerator.bit_length() - number.denominator.bit_length()
         power = max(power - (number < Fraction(2) ** power), 1 - bias) if number else 1 - bias

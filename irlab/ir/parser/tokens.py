@@ -67,6 +67,7 @@ _FOREIGN = [
         "this looks like C; `clang -S -emit-llvm` makes LLVM IR of it",
     ),
 ]
+_NEEDS_QUOTES = 'a name with this letter needs quotes, as in %"café"'
 _STRAY = {
     "`": "leave out Markdown's ``` lines",
     "“": 'write straight quotes: "',
@@ -77,13 +78,6 @@ _STRAY = {
 def foreign_text(text: str) -> str:
     """What a text that is not IR seems to be, and what to do about it."""
     return next((remedy for pattern, remedy in _FOREIGN if re.search(pattern, text[:5000], re.MULTILINE)), "")
-
-
-def stray_token(token: str) -> str:
-    """What to do about a token that has no place anywhere in IR."""
-    if token.isalpha() and not token.isascii():
-        return 'a name with this letter needs quotes, as in %"café"'
-    return _STRAY.get(token[:1], "")
 
 
 class Tokens:
@@ -179,7 +173,7 @@ class Tokens:
 
     def expected(self, what: str, remedy: str = "") -> NoReturn:
         token = self.peek()
-        remedy = remedy or stray_token(token)
+        remedy = remedy or (_NEEDS_QUOTES if token.isalpha() and not token.isascii() else _STRAY.get(token[:1], ""))
         found = repr(token[:40]) if token else "the end of the text"
         self.fail(f"expected {what}, found {found}" + (f"; {remedy}" if remedy else ""))
 

@@ -17,13 +17,6 @@ _INTEGER = re.compile(r"i[0-9]{1,9}")
 _SUFFIXES = frozenset({"*", "(", "addrspace"})
 
 
-def _as_llvm_22(word: str) -> list[str]:
-    if word.startswith("dead_on_return"):
-        return [] if "(" in word else [word]  # LLVM 22 cannot promise it of some bytes only
-    modes = re.findall(r"(float: ?)?(\w+)(?: ?\| ?(\w+))?", re.sub("(?<=preserve)|(?<=positive)", "_", word[14:]))
-    return [f'"denormal-fp-math{"-f32" * bool(f32)}"="{a},{b or a}"'.replace("_", "-") for f32, a, b in modes]
-
-
 class TypeReader(Tokens):
     def __init__(self, text: str, source: str, module: Module) -> None:
         super().__init__(text, source)
@@ -149,5 +142,6 @@ class TypeReader(Tokens):
                 word = self.since(start)
             elif word in _TAKE_A_WORD:
                 word += f" {self.number('a number') if word in ('align', 'cc') else self.string('a name')}"
-            found += _as_llvm_22(word) if word.startswith(("denormal_fpenv", "dead_on_return")) else [word]
+            if not word.startswith("dead_on_return("):  # LLVM 22 cannot promise it of some bytes only
+                found.append(word)
         return tuple(found)

@@ -88,9 +88,7 @@ def allows_vscale(function: Function, vscale: int) -> bool:
 
 def require_definition(function: Function) -> None:
     """Raise unless it is a function with a body, and it and all that it may call are valid IR."""
-    if not function.blocks:
-        raise IRLabError(f"{function.ref} is only declared: it has no body")
-    pending, seen = [function], {function}
+    pending, seen = [function.entry.function], {function}  # a declaration has no entry, and says so
     while pending:
         require_valid(caller := pending.pop())
         for call in (i for i in caller.instructions() if i.call and not i.intrinsic):
