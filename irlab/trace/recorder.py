@@ -129,8 +129,8 @@ class Recorder:
             return
         parent = self._scopes[-1] if self._scopes else None
         place = self._function.name, parent, len(self._scopes)
-        outcome = answer, str(detail or ""), changes, reshapes
-        step = Step(kind, text, *place, _serials(about), *outcome, self._panels, "", name, role)
+        why = str(detail or "")
+        step = Step(kind, text, *place, _serials(about), answer, why, changes, reshapes, self._panels, "", name, role)
         self.recording.steps.append(step)
 
     def _replacements(self, function: Function, about: list[Value]) -> tuple[tuple[int, ...], tuple[int, ...]]:

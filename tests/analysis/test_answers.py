@@ -138,7 +138,7 @@ def test_why_no_proof_was_tried(name, flag, words):
         (lambda f: irlab.scev(f["i"]).evaluate(1), "integer for 'a'"),
         (lambda f: irlab.scev(f["i"]).evaluate(-1, a=0), "0 or more"),
         (lambda f: irlab.trip_count(f["done"]), "not a block of a loop"),
-        (lambda f: irlab.trip_count(f), "expected a block"),
+        (lambda f: irlab.trip_count(f), "`block` takes Block"),
         (lambda f: plot(f, "more"), "needs an i8"),
         (lambda f: plot(f, "sum"), "fixed step"),
         (lambda f: plot(f, "i.next", a=100), "never computes"),

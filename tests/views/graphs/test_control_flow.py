@@ -184,7 +184,7 @@ def test_long_edges_count_towards_the_limit():
         (lambda f: graphs.cfg(f, without="bodi"), "did you mean 'body'"),
         (lambda f: graphs.cfg(f, without="c"), "%c is not a block"),
         (lambda f: graphs.cfg(f, without=function(entry="").entry), "another function"),
-        (lambda f: graphs.cfg(str(f)), "expected a function, not str"),
+        (lambda f: irlab.cfg(str(f)), "not str"),
         (lambda f: graphs.cfg(parse("declare void @f()")["f"]), "no body"),
         (lambda f: graphs.cfg(f).save("f.png"), "saved as .svg"),
         (lambda f: graphs.dominance_frontiers(function(entry="", dead=""), "dead"), "unreachable"),
