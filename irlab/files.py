@@ -26,6 +26,5 @@ def write_file(path: str | os.PathLike[str], text: str | bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except (OSError, ValueError, TypeError) as error:
-        raise IRLabError(
-            f"cannot write {path}: {getattr(error, 'strerror', '`path` takes the name of a file')}"
-        ) from None
+        reason = getattr(error, "strerror", "`path` takes the name of a file")
+        raise IRLabError(f"cannot write {path}: {reason}") from None

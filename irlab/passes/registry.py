@@ -55,8 +55,6 @@ def register(name: str, definition: Pass | Rule) -> None:
 
 def function_pass(name: str) -> Callable[[Pass], Pass]:
     """Make `def my_pass(function, trace)` a pass that pipelines can name."""
-    if callable(name):
-        raise IRLabError('give the pass a name: @irlab.function_pass("my-pass")')
 
     def decorate(run: Pass) -> Pass:
         try:

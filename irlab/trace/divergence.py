@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from irlab.errors import IRLabError
 from irlab.trace.steps import Recording, Step
 
 _CONTEXT = 3  # steps shown before and after the point of divergence
@@ -28,8 +27,6 @@ class Divergence:
 
 def diverge(a: Recording, b: Recording) -> Divergence:
     """The first decision on which two traces differ."""
-    if not (isinstance(a, Recording) and isinstance(b, Recording)):
-        raise IRLabError("diverge compares two traces, as irlab.optimize returns them")
     # The outermost steps only name the pass, and two variants differ in that from the start.
     places = [[n for n, step in enumerate(trace.steps) if step.depth or step.kind != "scope"] for trace in (a, b)]
     left, right = ([trace.steps[n] for n in own] for trace, own in zip((a, b), places, strict=True))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from irlab.errors import IRLabError
 from irlab.views.page import fragment, table_html
 
 
@@ -25,8 +24,6 @@ class Table:
 
 def table(rows: Mapping[Any, Mapping[Any, object]]) -> Table:
     """`rows[row][column]` is a cell, shown as `str` gives it. A cell that a row lacks is blank."""
-    if not (isinstance(rows, Mapping) and all(isinstance(row, Mapping) for row in rows.values())):
-        raise IRLabError('a table is made from a dict of dicts, such as {"row": {"column": 1}}')
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))
     lines = [[str(name), *(str(row.get(column, "")) for column in columns)] for name, row in rows.items()]
     return Table([["", *map(str, columns)], *lines])

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.views.graphs.diagram import Diagram
@@ -24,6 +25,7 @@ _DOT_STYLES = {
 }  # fmt: skip
 
 
+@checks("save")
 class Graph:
     """A CFG or a tree. Its repr states in words what the picture shows."""
 

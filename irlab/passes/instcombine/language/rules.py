@@ -29,8 +29,6 @@ _ONE_USE = re.compile(r"one_use\((%[\w.]+)\)")
 def rule(name: str, text: str, when: str | Sequence[str] = ()) -> "PatternRule":
     """Define a rule. A pipeline runs it alone as `name`, or with irlab's rules as `instcombine<name>`."""
     guards = [when] if isinstance(when, str) else when
-    if not (isinstance(guards, Sequence) and all(isinstance(guard, str) for guard in guards)):
-        raise IRLabError(f'`when` is a guard as text, such as "C != 0", or a list of them, not {when!r}')
     made = PatternRule(name, Pattern(text), list(guards))
     register(name, made.as_rule())
     return made
