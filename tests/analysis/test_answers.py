@@ -130,7 +130,7 @@ def test_why_no_proof_was_tried(name, flag, words):
 @pytest.mark.parametrize(
     ("ask", "words"),
     [
-        (lambda f: irlab.scev("%i"), "expected an argument"),
+        (lambda f: irlab.scev("%i"), "`value` takes Local"),
         (lambda f: irlab.scev(f["real"]), "integers and pointers"),
         (lambda f: irlab.scev(f["head"]), "integers and pointers"),
         (lambda f: irlab.scev(f["p"]).extend(), "is a pointer"),

@@ -124,7 +124,7 @@ def test_rules_that_undo_each_other_are_named():
         ("bad", SHIFT, "%x == 0", "speak of constants"),
         ("bad", SHIFT, "C != 0 && C != 1", "write `and`"),
         ("bad", SHIFT, "C != 0 and one_use(%r)", "guard of its own"),
-        ("bad", SHIFT, lambda c: c > 0, "a guard as text"),
+        ("bad", SHIFT, lambda c: c > 0, "`when` takes str"),
         ("dce", SHIFT, (), "irlab's own"),
     ],
 )

@@ -7,6 +7,7 @@ import networkx as nx
 import pygraphviz
 import pytest
 
+import irlab
 from irlab.analysis.post_dominators import PostDominatorTree
 from irlab.errors import IRLabError
 from irlab.ir.dominators import flow_graph
