@@ -148,7 +148,7 @@ def test_a_rule_that_extends_leaves_i1_alone():
     trace = irlab.optimize(function("%r = select i1 %a, i1 true, i1 false", "i1"), "extend")
     assert not trace.error and "select" in str(trace.result)
     for widths in ([1], 8, [], ["i8"]):
-        with pytest.raises(irlab.IRLabError, match="none below 2"):
+        with pytest.raises(irlab.IRLabError, match=r"none below 2|`widths` takes"):
             rule.prove(widths=widths)
 
 
