@@ -9,7 +9,7 @@ from pathlib import Path
 import irlab
 from irlab.errors import IRLabError, Unsupported
 from irlab.files import write_file
-from irlab.ir.module import Module
+from irlab.ir import Module
 from irlab.ir.parser import load, parse_file
 from irlab.passes.pipeline import run_passes
 

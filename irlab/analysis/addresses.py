@@ -3,12 +3,22 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
-from irlab.ir.constants import ConstantExpr, ConstantInt, GlobalRef, wrap_signed
-from irlab.ir.instruction import Instruction
+from irlab.ir import (
+    I32,
+    ArrayType,
+    ConstantExpr,
+    ConstantInt,
+    GlobalRef,
+    GlobalVariable,
+    Instruction,
+    Module,
+    PointerType,
+    StructType,
+    Value,
+    VectorType,
+    wrap_signed,
+)
 from irlab.ir.layout import DataLayout, is_scalable
-from irlab.ir.module import GlobalVariable, Module
-from irlab.ir.types import I32, ArrayType, PointerType, StructType, VectorType
-from irlab.ir.values import Value
 
 _ARITHMETIC = ("getelementptr", "bitcast", "addrspacecast")
 _MOST_STEPS = 32  # back through a chain such as p++, p++, ...; with no limit, a long one takes quadratic time

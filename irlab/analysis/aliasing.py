@@ -13,12 +13,9 @@ from irlab.analysis.addresses import (
     underlying_object,
 )
 from irlab.analysis.effects import call_access
-from irlab.ir.constants import GlobalRef
-from irlab.ir.instruction import Instruction
+from irlab.ir import Argument, GlobalRef, Instruction, Local, Module, Value
 from irlab.ir.layout import is_scalable
-from irlab.ir.module import Module
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.values import Argument, Local, Value
 
 _HINTS = ("assume", "sideeffect", "pseudoprobe", "donothing")
 _MOST_SELECTS = 3

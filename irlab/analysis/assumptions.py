@@ -7,9 +7,7 @@ which the assume has surely run, or is sure to run.
 from bisect import bisect
 
 from irlab.analysis.effects import falls_through, may_write_memory
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import DominatorTree, Function, Instruction
 
 # LLVM looks this far ahead for an assume, counting the context instruction.
 MAX_LOOKAHEAD = 14

@@ -8,10 +8,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irlab.ir.constants import ConstantInt
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Block, ConstantInt, Instruction, Value
 
 MAX_CONDITION_DEPTH = 6  # of the ands, ors and nots that are looked into
 

@@ -10,10 +10,7 @@ from dataclasses import dataclass, field
 from irlab.analysis.loops import Loop, Loops
 from irlab.arguments import checks
 from irlab.errors import IRLabError
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Local, Value, require_value
+from irlab.ir import Block, DominatorTree, Function, Instruction, Local, Value, require_value
 
 
 @checks("__init__ is_reachable dominates immediate_dominator children frontier loop_of")

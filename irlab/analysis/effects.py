@@ -1,8 +1,7 @@
 """What an instruction may do besides computing its value. Where irlab cannot tell, it may do anything."""
 
-from irlab.ir import intrinsics
+from irlab.ir import Instruction, intrinsics
 from irlab.ir.attributes import Attributes, find
-from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
 
 _ACCESS = {"none": "", "read": "r", "write": "w", "readwrite": "rw"}

@@ -8,10 +8,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Block, DominatorTree, Instruction, Value
 
 
 class Loop:

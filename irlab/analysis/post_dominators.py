@@ -4,8 +4,7 @@ It is dominance on the reversed CFG, which needs one root. So a virtual exit fol
 that leaves the function, and one block of every loop that never ends, as in LLVM.
 """
 
-from irlab.ir.dominators import flow_graph
-from irlab.ir.function import Block, Function
+from irlab.ir import Block, Function, flow_graph
 
 
 class PostDominatorTree:

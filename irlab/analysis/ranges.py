@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from irlab.ir import predicates
-from irlab.ir.constants import to_signed
+from irlab.ir import predicates, to_signed
 
 Interval = tuple[int, int]  # the least and the greatest of some integers, with no wrapping
 

@@ -3,13 +3,21 @@
 from irlab.analysis.addresses import global_variable
 from irlab.analysis.ranges import Range
 from irlab.errors import IRLabError
+from irlab.ir import (
+    Argument,
+    ConstantAggregate,
+    ConstantFloat,
+    ConstantInt,
+    Function,
+    GlobalRef,
+    Instruction,
+    Local,
+    Module,
+    Value,
+    Zero,
+)
 from irlab.ir.attributes import Attributes, find, numbers
-from irlab.ir.constants import ConstantAggregate, ConstantFloat, ConstantInt, GlobalRef, Zero
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
 from irlab.ir.intrinsics import is_well_typed
-from irlab.ir.module import Module
-from irlab.ir.values import Argument, Local, Value
 from irlab.ir.verifier import require_valid
 
 _MAX_DEPTH = 6

@@ -8,12 +8,8 @@ from typing import Any
 from irlab.analysis.known_bits.query import known_bits
 from irlab.course.answers import WrongForm, read_list, read_names
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
-from irlab.ir.constants import ConstantInt
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.module import Module
+from irlab.ir import ConstantInt, Function, Instruction, Module, Value
 from irlab.ir.parser import parse
-from irlab.ir.values import Value
 from irlab.ir.verifier import verify
 from irlab.passes.inserter import replace_instruction
 from irlab.passes.pipeline import optimize

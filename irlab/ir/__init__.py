@@ -1,3 +1,35 @@
 """LLVM IR in small: read it, edit it, verify it and print it."""
 
-from irlab.ir import build as build
+from irlab.ir import build
+from irlab.ir.constants import (
+    Constant,
+    ConstantAggregate,
+    ConstantExpr,
+    ConstantFloat,
+    ConstantInt,
+    GlobalRef,
+    Poison,
+    Undef,
+    Zero,
+    to_signed,
+    wrap_signed,
+)
+from irlab.ir.dominators import DominatorTree, flow_graph
+from irlab.ir.function import Block, Function
+from irlab.ir.instruction import DebugRecord, Instruction
+from irlab.ir.module import GlobalVariable, Module
+from irlab.ir.types import (
+    I1,
+    I32,
+    I64,
+    PTR,
+    VOID,
+    ArrayType,
+    FloatType,
+    IntType,
+    PointerType,
+    StructType,
+    Type,
+    VectorType,
+)
+from irlab.ir.values import Argument, Local, Metadata, Value, require_value

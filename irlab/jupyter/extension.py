@@ -8,7 +8,7 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.display import display
 
 from irlab.errors import IRLabError
-from irlab.ir.module import Module
+from irlab.ir import Module
 from irlab.ir.parser import parse
 from irlab.ir.verifier import verify
 from irlab.ir.violation import InvalidIR, Verification

@@ -7,8 +7,7 @@ import ipywidgets
 from IPython.core.formatters import format_display_data
 
 from irlab.errors import IRLabError, ParseError
-from irlab.ir.function import Function
-from irlab.ir.module import Module
+from irlab.ir import Function, Module
 from irlab.ir.parser import parse
 from irlab.ir.verifier import verify
 from irlab.jupyter.widgets import Explorer

@@ -7,12 +7,8 @@ LLVM keeps these helpers in Transforms/Utils, in BasicBlockUtils.cpp and Local.c
 from collections.abc import Iterable
 
 from irlab.errors import IRLabError
-from irlab.ir import build
-from irlab.ir.constants import Poison
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import Block, Function, Instruction, Poison, Value, build
 from irlab.ir.opcodes import EXCEPTION_PADS
-from irlab.ir.values import Value
 from irlab.ir.verifier import require_valid
 
 

@@ -8,8 +8,7 @@ Erasing %b takes the last use from %a, so the operands of what is erased are vis
 """
 
 from irlab.analysis.effects import reason_to_keep
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import Function, Instruction
 from irlab.passes.worklist import Worklist, describe
 from irlab.trace.recorder import Recorder
 

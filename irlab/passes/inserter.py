@@ -7,8 +7,7 @@ A rule only builds the `add`. Each operand that is in no block yet is inserted w
 """
 
 from irlab.errors import IRLabError
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value, require_value
+from irlab.ir import Instruction, Value, require_value
 
 
 def replace_instruction(old: Instruction, new: Value) -> None:

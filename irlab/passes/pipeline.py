@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
+from irlab.ir import Function, Local, Module
 from irlab.ir.clone import clone_module
 from irlab.ir.collector import collector_paused
-from irlab.ir.function import Function
-from irlab.ir.module import Module
-from irlab.ir.values import Local
 from irlab.ir.verifier import require_valid, verify
 from irlab.passes.registry import Pass, only_looks, plain_passes, resolve, split_passes
 from irlab.trace.explanation import Explanation

@@ -2,8 +2,7 @@
 
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.evolution import ScalarEvolution
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Function
+from irlab.ir import DominatorTree, Function
 from irlab.trace.recorder import Recorder
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir.function import Function
+from irlab.ir import Function
 from irlab.passes import indvars, instcombine, printers, vectorizer
 from irlab.passes.dce import dce
 from irlab.passes.indvars import variants as indvars_variants

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import VOID
-from irlab.ir.values import Value
+from irlab.ir import VOID, Instruction, Value
 from irlab.trace.panels import ITEMS_SHOWN, Items
 from irlab.trace.recorder import Recorder
 

@@ -8,12 +8,8 @@ import copy
 from collections.abc import Mapping
 
 from irlab.errors import Unsupported
-from irlab.ir import constants
-from irlab.ir.constants import Constant, ConstantInt, Poison
-from irlab.ir.instruction import Instruction
+from irlab.ir import Constant, ConstantInt, Instruction, Poison, Value, VectorType, constants, require_value
 from irlab.ir.layout import is_scalable
-from irlab.ir.types import VectorType
-from irlab.ir.values import Value, require_value
 from irlab.semantics.opcodes.instructions import execute
 from irlab.semantics.opcodes.world import World
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir.values import Local
+from irlab.ir import Local
 from irlab.trace.steps import Recording, Step
 
 Outcome = Literal["done", "refused", "not modelled"]

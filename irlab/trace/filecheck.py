@@ -2,8 +2,8 @@
 
 import re
 
+from irlab.ir import Function
 from irlab.ir.clone import clone_module
-from irlab.ir.function import Function
 from irlab.ir.printer import body_lines, header_text
 from irlab.trace.steps import Recording
 

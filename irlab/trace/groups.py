@@ -3,7 +3,7 @@
 from itertools import pairwise, takewhile
 
 from irlab.errors import IRLabError
-from irlab.ir.values import Local
+from irlab.ir import Local
 from irlab.trace.explanation import Explanation, Outcome, caveats, locate
 from irlab.trace.steps import Recording, Step
 

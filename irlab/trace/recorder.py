@@ -11,10 +11,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from irlab.arguments import checks
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import Block, Function, Instruction, Local, Metadata, Value
 from irlab.ir.printer import Line, body_lines, header_text, line_of
-from irlab.ir.values import Local, Metadata, Value
 from irlab.trace.panels import Panel
 from irlab.trace.steps import Change, Kind, Listing, Recording, Remark, Role, Step
 

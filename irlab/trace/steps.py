@@ -8,8 +8,7 @@ from itertools import pairwise
 from os import PathLike
 from typing import Literal, NamedTuple
 
-from irlab.ir.function import Function
-from irlab.ir.module import Module
+from irlab.ir import Function, Module
 from irlab.ir.parser import parse_listing
 from irlab.ir.printer import Line
 from irlab.ir.violation import Verification

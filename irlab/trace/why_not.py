@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from irlab.ir.values import Local
+from irlab.ir import Local
 from irlab.trace.explanation import Explanation, caveats, locate
 from irlab.trace.groups import last_parting
 from irlab.trace.steps import Recording, Step

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from irlab.errors import IRLabError
-from irlab.ir.constants import ConstantInt, Poison
-from irlab.ir.instruction import Instruction
+from irlab.ir import ConstantInt, Instruction, Poison, Value, VectorType
 from irlab.ir.layout import is_scalable
-from irlab.ir.types import VectorType
-from irlab.ir.values import Value
 from irlab.ir.verifier import require_valid
 from irlab.views.page import CHARACTER_WIDTH, clip, fragment, svg_element, svg_figure, svg_text
 

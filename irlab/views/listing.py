@@ -10,8 +10,7 @@ from pygments.lexers.asm import LlvmLexer
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
 
-from irlab.ir.function import Function
-from irlab.ir.module import Module
+from irlab.ir import Function, Module
 from irlab.ir.printer import Line, body_lines, function_text, header_text, module_text
 from irlab.trace.wording import counted
 from irlab.views.page import fragment

@@ -9,7 +9,7 @@ from functools import reduce
 from irlab.analysis.ranges import Range
 from irlab.arguments import checks
 from irlab.errors import IRLabError
-from irlab.ir.constants import to_signed
+from irlab.ir import to_signed
 
 
 @checks("__init__ __contains__ parse constant common")

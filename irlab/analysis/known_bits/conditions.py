@@ -6,10 +6,7 @@ from irlab.analysis.conditions import parts_of
 from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.ranges import Range
-from irlab.ir import predicates
-from irlab.ir.constants import ConstantInt, Zero
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import ConstantInt, Instruction, Value, Zero, predicates
 
 
 def implied_bits(value: Value, width: int, condition: Value, holds: bool, depth: int = 0) -> KnownBits:

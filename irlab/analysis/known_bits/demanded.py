@@ -15,11 +15,8 @@ from typing import TYPE_CHECKING
 
 from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.ir.constants import ConstantInt
-from irlab.ir.instruction import Instruction
+from irlab.ir import ConstantInt, Instruction, Type, Value, VectorType
 from irlab.ir.layout import is_scalable
-from irlab.ir.types import Type, VectorType
-from irlab.ir.values import Value
 
 if TYPE_CHECKING:
     from irlab.analysis.known_bits.query import Query

@@ -11,12 +11,9 @@ from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.conditions import implied_bits
 from irlab.analysis.known_bits.demanded import THROUGH, Demanded
 from irlab.analysis.values import checked_operation, is_well_defined, vscale_bounds
-from irlab.ir.constants import ConstantExpr, ConstantInt
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
+from irlab.ir import Block, ConstantExpr, ConstantInt, Instruction, Value
 from irlab.ir.intrinsics import is_well_typed
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.values import Value
 
 if TYPE_CHECKING:
     from irlab.analysis.known_bits.query import Query

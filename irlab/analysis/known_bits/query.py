@@ -19,11 +19,18 @@ from irlab.analysis.known_bits.demanded import (
 )
 from irlab.analysis.values import function_of, promised_alignment, promised_ranges
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir.constants import ConstantAggregate, ConstantExpr, ConstantInt, Poison, Zero
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import VectorType
-from irlab.ir.values import Local, Value
+from irlab.ir import (
+    ConstantAggregate,
+    ConstantExpr,
+    ConstantInt,
+    DominatorTree,
+    Instruction,
+    Local,
+    Poison,
+    Value,
+    VectorType,
+    Zero,
+)
 from irlab.trace.panels import Derivation
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording

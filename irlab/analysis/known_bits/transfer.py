@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.ranges import exact, limits
-from irlab.ir.constants import to_signed
+from irlab.ir import to_signed
 
 Flags = frozenset[str]
 _MOST_SHIFTS = 256  # beyond this width, trying each shift amount takes too long

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import limits
 from irlab.analysis.scev.expressions import KINDS, Expr
-from irlab.ir.types import IntType
+from irlab.ir import IntType
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

@@ -11,10 +11,7 @@ from irlab.analysis.scev.flags import attempts, check_name
 from irlab.analysis.values import function_of
 from irlab.arguments import checks
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir.constants import to_signed
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block
-from irlab.ir.values import Local
+from irlab.ir import Block, DominatorTree, Local, to_signed
 from irlab.trace.explanation import Explanation
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording, Step

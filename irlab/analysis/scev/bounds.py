@@ -11,7 +11,7 @@ from irlab.analysis.known_bits.bits import count_trailing_zeros
 from irlab.analysis.ranges import Interval, Range, exact, fits, limits
 from irlab.analysis.scev.expressions import EXTREMES, Expr, constant_difference, wrap_flag
 from irlab.analysis.values import promised_ranges, vscale_bounds
-from irlab.ir.function import Block
+from irlab.ir import Block
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

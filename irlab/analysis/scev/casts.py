@@ -12,7 +12,7 @@ from irlab.analysis.ranges import limits
 from irlab.analysis.scev.algebra import add, addrec, constant, extreme, minus, mul, plus, udiv
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.flags import stays_above_zero
-from irlab.ir.types import IntType
+from irlab.ir import IntType
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

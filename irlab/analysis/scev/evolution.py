@@ -15,10 +15,7 @@ from irlab.analysis.scev.facts import Guards
 from irlab.analysis.scev.flags import FlagProver
 from irlab.analysis.scev.trip_counts import LoopCounts, TripCount
 from irlab.analysis.scev.values import ValueMap
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import IntType, PointerType, Type
-from irlab.ir.values import Value
+from irlab.ir import DominatorTree, Instruction, IntType, PointerType, Type, Value
 from irlab.trace.recorder import Recorder
 
 _MAX_NESTING = 6  # of queries about one loop that need an answer about another

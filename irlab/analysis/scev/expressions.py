@@ -8,12 +8,7 @@ from math import comb, prod
 from typing import Literal, NamedTuple
 
 from irlab.analysis.loops import Loop
-from irlab.ir.constants import Undef, to_signed, wrap_signed
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import Type
-from irlab.ir.values import Value
+from irlab.ir import Block, DominatorTree, Instruction, Type, Undef, Value, to_signed, wrap_signed
 
 CASTS = ("trunc", "zext", "sext", "ptrtoint")
 EXTREMES = ("umax", "smax", "umin", "smin", "umin_seq")

@@ -16,10 +16,7 @@ from irlab.analysis.ranges import Range, exact, limits
 from irlab.analysis.scev import bounds
 from irlab.analysis.scev.bounds import Bounds
 from irlab.analysis.scev.expressions import Expr, constant_difference, wrap_flag
-from irlab.ir import predicates
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Block, Instruction, Value, predicates
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

@@ -12,8 +12,7 @@ from collections.abc import Iterable, Iterator
 
 from irlab.analysis.effects import falls_through
 from irlab.analysis.loops import Loop
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.instruction import Instruction
+from irlab.ir import DominatorTree, Instruction
 from irlab.ir.opcodes import OPCODES
 
 _LOOKAHEAD = 32  # LLVM's

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from irlab.analysis.scev.algebra import add
 from irlab.analysis.scev.expressions import Expr, wrap_flag
-from irlab.ir import predicates
-from irlab.ir.instruction import Instruction
+from irlab.ir import Instruction, predicates
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

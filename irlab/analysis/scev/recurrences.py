@@ -12,9 +12,7 @@ from irlab.analysis.loops import Loop
 from irlab.analysis.scev import poison, translation
 from irlab.analysis.scev.algebra import add, addrec, minus
 from irlab.analysis.scev.expressions import Expr
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Block, Instruction, Value
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

@@ -17,11 +17,7 @@ from irlab.analysis.scev.algebra import add, constant, extreme, minus, mul, plus
 from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.poison import runs_through
-from irlab.ir import predicates
-from irlab.ir.constants import ConstantInt
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Block, ConstantInt, Instruction, Value, predicates
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

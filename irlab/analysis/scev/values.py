@@ -9,9 +9,7 @@ from irlab.analysis.loops import Loop
 from irlab.analysis.scev import recurrences, translation
 from irlab.analysis.scev.algebra import constant
 from irlab.analysis.scev.expressions import Expr
-from irlab.ir.constants import ConstantExpr, ConstantInt, Undef
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import ConstantExpr, ConstantInt, Instruction, Undef, Value
 from irlab.trace.panels import ITEMS_SHOWN, Table
 
 if TYPE_CHECKING:

@@ -16,9 +16,7 @@ from irlab.analysis.effects import reason_to_keep
 from irlab.analysis.loops import Loop, Loops
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import DominatorTree, Function, Instruction
 from irlab.passes.indvars.exits import fold_exits, simplify_exit_tests
 from irlab.passes.indvars.gaps import declare_gaps
 from irlab.passes.indvars.loop_form import simplify_loop

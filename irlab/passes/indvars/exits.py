@@ -5,10 +5,7 @@ from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.scev.trip_counts import MOST_EXITS, of_exit
-from irlab.ir import build, predicates
-from irlab.ir.constants import ConstantInt
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
+from irlab.ir import Block, ConstantInt, Instruction, build, predicates
 from irlab.passes.indvars.users import constant_answer
 
 

@@ -1,8 +1,7 @@
 """The parts of LLVM's IndVarSimplify that irlab's lacks, each with the instructions that it could change."""
 
 from irlab.analysis.loops import Loops
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import Function, Instruction
 from irlab.trace.recorder import Recorder
 
 

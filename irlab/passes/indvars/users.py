@@ -9,10 +9,7 @@ from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.predicates import holds_at, is_invariant
-from irlab.ir import build, predicates
-from irlab.ir.constants import ConstantInt
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import ConstantInt, Instruction, Value, build, predicates
 
 ARITHMETIC = ("add", "sub", "mul", "shl")
 FlagSource = Callable[[ScalarEvolution, Expr, Instruction], None]

@@ -2,7 +2,7 @@
 
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
-from irlab.ir.instruction import Instruction
+from irlab.ir import Instruction
 from irlab.passes.indvars.users import ARITHMETIC, strengthen
 
 

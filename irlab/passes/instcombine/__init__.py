@@ -12,10 +12,7 @@ from collections.abc import Sequence
 
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.errors import IRLabError
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import DominatorTree, Function, Instruction, Value
 from irlab.passes.dce import erase_if_dead
 from irlab.passes.inserter import insert_result, not_yet_inserted
 from irlab.passes.instcombine import bit_rules, canonical, icmp_add, shuffles

@@ -3,10 +3,7 @@
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.transfer import count_range
 from irlab.analysis.ranges import Range
-from irlab.ir import build, predicates
-from irlab.ir.constants import ConstantInt
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import ConstantInt, Instruction, Value, build, predicates
 from irlab.passes.instcombine.rule import Context, rule
 
 

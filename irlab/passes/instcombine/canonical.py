@@ -1,11 +1,8 @@
 """Canonical forms. They make nothing faster: they let every other rule look for one spelling."""
 
 from irlab.analysis.ranges import Range
-from irlab.ir import predicates
-from irlab.ir.constants import Constant, ConstantInt, Poison, Undef
-from irlab.ir.instruction import Instruction
+from irlab.ir import Constant, ConstantInt, Instruction, Poison, Undef, Value, predicates
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.values import Value
 from irlab.passes.instcombine.rule import Context, rule
 from irlab.semantics.folding import fold
 

@@ -1,10 +1,7 @@
 """The family `icmp (add X, C2), C`: take C2 from both sides, as at school, where the bits allow it."""
 
 from irlab.analysis.ranges import Range, limits
-from irlab.ir import build, predicates
-from irlab.ir.constants import ConstantInt
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import ConstantInt, Instruction, Value, build, predicates
 from irlab.passes.instcombine.canonical import simplest_compare
 from irlab.passes.instcombine.rule import Context, rule
 from irlab.trace.recorder import Recorder

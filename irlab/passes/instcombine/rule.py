@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from irlab.analysis.known_bits.demanded import Encoding, one_bit_for_all_lanes
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Instruction, Value
 from irlab.passes.instcombine.widening import Placement, place_widening
 from irlab.passes.worklist import Worklist
 from irlab.trace.recorder import Recorder

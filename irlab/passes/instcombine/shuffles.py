@@ -2,12 +2,8 @@
 
 from typing import NamedTuple
 
-from irlab.ir import build, constants
-from irlab.ir.constants import ConstantInt, Poison
-from irlab.ir.instruction import Instruction
+from irlab.ir import I64, ConstantInt, Instruction, Poison, Value, VectorType, build, constants
 from irlab.ir.layout import is_scalable
-from irlab.ir.types import I64, VectorType
-from irlab.ir.values import Value
 from irlab.passes.instcombine.rule import Context, rule
 from irlab.passes.instcombine.widening import widen
 

@@ -1,8 +1,7 @@
 """Variants of InstCombine. Each replaces one of its `Decisions`."""
 
 from irlab.analysis.known_bits.demanded import fixed_vectors_only
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Instruction, Value
 from irlab.passes.instcombine.widening import Placement, at_top_of, earliest_safe_place
 from irlab.trace.recorder import Recorder
 

@@ -5,11 +5,7 @@ That new instruction needs a place: below its operand, above its users, and not 
 
 from typing import NamedTuple
 
-from irlab.ir import build
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import VectorType
-from irlab.ir.values import Local
+from irlab.ir import Block, Instruction, Local, VectorType, build
 from irlab.passes.worklist import Worklist
 from irlab.trace.recorder import Recorder
 

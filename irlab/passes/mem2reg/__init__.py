@@ -12,11 +12,7 @@ time, so that every step leaves valid IR that means the same.
 """
 
 from irlab.analysis.values import is_well_defined
-from irlab.ir.constants import Poison, Undef
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import DominatorTree, Function, Instruction, Poison, Undef, Value
 from irlab.passes.mem2reg.placement import Slot, obstacle, place_phis
 from irlab.passes.mem2reg.renaming import Declarations, rename
 from irlab.trace.recorder import Recorder

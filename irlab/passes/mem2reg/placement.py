@@ -4,11 +4,7 @@ from collections import deque
 from functools import cached_property
 from itertools import islice
 
-from irlab.ir import build
-from irlab.ir.constants import ConstantInt, Poison
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
+from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Poison, build
 from irlab.ir.intrinsics import LIFETIME
 from irlab.trace.panels import ITEMS_SHOWN, Items, Marks
 from irlab.trace.recorder import Recorder

@@ -2,13 +2,21 @@
 
 import dataclasses
 
-from irlab.ir import build
-from irlab.ir.constants import ConstantInt, Poison, Undef
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import DebugRecord, Instruction
-from irlab.ir.types import I1, PTR
-from irlab.ir.values import Metadata, Value
+from irlab.ir import (
+    I1,
+    PTR,
+    Block,
+    ConstantInt,
+    DebugRecord,
+    DominatorTree,
+    Function,
+    Instruction,
+    Metadata,
+    Poison,
+    Undef,
+    Value,
+    build,
+)
 from irlab.passes.mem2reg.placement import Slot
 from irlab.trace.recorder import Recorder
 

@@ -9,8 +9,7 @@ by aliasing, by gaps and by alignment. What is still together is merged. LLVM 22
 a gap with a masked access; that is left out.
 """
 
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Function
+from irlab.ir import DominatorTree, Function
 from irlab.passes.vectorizer import splitting
 from irlab.passes.vectorizer.emission import emit
 from irlab.passes.vectorizer.gathering import Chain, accesses, equivalence_classes, gather, names, stretches, strips

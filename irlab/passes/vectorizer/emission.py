@@ -1,10 +1,6 @@
 """One vector access in place of a chain, with the extracts or inserts that keep the rest as it was."""
 
-from irlab.ir import build
-from irlab.ir.constants import Poison, Zero
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import IntType, Type, VectorType
-from irlab.ir.values import Value
+from irlab.ir import Instruction, IntType, Poison, Type, Value, VectorType, Zero, build
 from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, names, span
 from irlab.trace.recorder import Recorder
 

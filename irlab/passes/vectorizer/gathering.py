@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from irlab.analysis.addresses import address_space, is_operator, underlying_object
 from irlab.analysis.effects import falls_through, is_simple_access
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
+from irlab.ir import Block, Instruction, IntType, PointerType, Type
 from irlab.ir.layout import is_scalable
-from irlab.ir.types import IntType, PointerType, Type
 from irlab.passes.vectorizer.offsets import Offsets
 from irlab.passes.vectorizer.targets import Space, Target
 from irlab.trace.panels import ITEMS_SHOWN, Strips, Table

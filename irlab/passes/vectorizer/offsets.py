@@ -8,10 +8,7 @@ from irlab.analysis.addresses import strides, strip_constant_offsets
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.algebra import minus
 from irlab.analysis.scev.evolution import ScalarEvolution
-from irlab.ir.constants import ConstantInt, wrap_signed
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import ConstantInt, DominatorTree, Instruction, Value, wrap_signed
 from irlab.trace.panels import Marks
 from irlab.trace.recorder import Recorder
 

@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 
 from irlab.analysis.addresses import address_space, strip_constant_offsets
 from irlab.analysis.aliasing import Answer, can_cross, touches_memory
-from irlab.ir.instruction import Instruction
+from irlab.ir import Instruction
 from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, name, names, space_of, span
 from irlab.passes.vectorizer.targets import Target
 from irlab.trace.recorder import Recorder

@@ -1,8 +1,6 @@
 """Variants of the vectorizer. Each replaces some of its `Decisions`."""
 
-from irlab.ir.constants import ConstantInt, to_signed
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import ConstantInt, Instruction, Value, to_signed
 from irlab.passes.vectorizer.offsets import distance_by_flags
 
 

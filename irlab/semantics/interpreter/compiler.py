@@ -13,11 +13,9 @@ from functools import cache
 from typing import Any
 
 from irlab.errors import Unsupported
+from irlab.ir import Argument, Block, Function, Instruction, Local, Value
 from irlab.ir.attributes import find
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
 from irlab.ir.parser.types import TypeReader
-from irlab.ir.values import Argument, Local, Value
 from irlab.semantics.interpreter.state import FIRST_LOCAL, Origin, Undefined
 from irlab.semantics.interpreter.undef import Undef
 from irlab.semantics.opcodes import attributes, instructions, pointers

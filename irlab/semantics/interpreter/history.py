@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Block, Function, Instruction, Value
 from irlab.semantics.interpreter.machine import Machine, Watcher
 from irlab.semantics.interpreter.python_values import to_python
 from irlab.semantics.interpreter.state import Access, Cells

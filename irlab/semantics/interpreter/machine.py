@@ -8,12 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from irlab.errors import Unsupported
-from irlab.ir.constants import Constant
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.module import Module
-from irlab.ir.types import Type
-from irlab.ir.values import Local
+from irlab.ir import Block, Constant, Function, Instruction, Local, Module, Type
 from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
 from irlab.semantics.interpreter.state import (
     ZERO,

@@ -3,9 +3,7 @@
 from collections import Counter
 from itertools import islice
 
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import VOID
+from irlab.ir import VOID, Block, Function, Instruction
 from irlab.semantics.interpreter.machine import Machine, Watcher
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.state import UNWRITTEN, Cells, Object, Origin

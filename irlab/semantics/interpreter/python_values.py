@@ -10,8 +10,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from irlab.errors import IRLabError, UnknownName, Unsupported
-from irlab.ir.constants import to_signed, wrap_signed
-from irlab.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from irlab.ir import (
+    VOID,
+    ArrayType,
+    FloatType,
+    IntType,
+    PointerType,
+    StructType,
+    Type,
+    VectorType,
+    to_signed,
+    wrap_signed,
+)
 from irlab.semantics.interpreter.machine import Environment, Event, Machine
 from irlab.semantics.interpreter.state import Cell, Cells, Memory, Origin
 from irlab.semantics.opcodes.floats import require_supported

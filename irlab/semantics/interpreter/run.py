@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 from irlab.analysis.values import vscale_bounds
 from irlab.errors import IRLabError
+from irlab.ir import Function, Instruction
 from irlab.ir.attributes import find
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
 from irlab.ir.verifier import require_valid
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.narrator import Narrator, place

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from irlab.ir.instruction import Instruction
+from irlab.ir import Instruction
 from irlab.ir.layout import align_up
 from irlab.semantics.interpreter.undef import anything
 

@@ -4,9 +4,8 @@
 %w = call noundef range(i8 0, 10) i8 @f()    ; undefined behaviour if it does
 """
 
+from irlab.ir import Instruction, Type
 from irlab.ir.attributes import Attributes, find, numbers
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import Type
 from irlab.semantics.opcodes.pointers import is_misaligned, is_out_of_bounds
 from irlab.semantics.opcodes.world import Lane, Pointer, World
 from irlab.semantics.terms import Term, any_of, const

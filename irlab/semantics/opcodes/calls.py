@@ -3,9 +3,8 @@
 from functools import reduce
 
 from irlab.errors import Unsupported
-from irlab.ir import intrinsics
+from irlab.ir import Instruction, intrinsics
 from irlab.ir.attributes import find
-from irlab.ir.instruction import Instruction
 from irlab.semantics.opcodes import attributes, floats, integers, pointers
 from irlab.semantics.opcodes.lanes import lane_widths, rows
 from irlab.semantics.opcodes.world import Lane, Pointer, World

@@ -1,10 +1,6 @@
 """Dead instructions. The prover leaves them out, so that no verdict can depend on one."""
 
-from irlab.ir import intrinsics
-from irlab.ir.constants import ConstantInt
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import ConstantInt, DominatorTree, Function, Instruction, intrinsics
 from irlab.ir.opcodes import OPCODES
 
 

@@ -1,7 +1,7 @@
 """float and double, one lane at a time. Rounding is to nearest, as LLVM assumes by default."""
 
 from irlab.errors import Unsupported
-from irlab.ir.types import Type
+from irlab.ir import Type
 from irlab.semantics.opcodes.world import Lane, World
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, as_bit, concat, const, make
 

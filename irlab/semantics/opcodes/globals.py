@@ -4,14 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irlab.errors import Unsupported
-from irlab.ir import constants
+from irlab.ir import ArrayType, Constant, Function, Instruction, Module, StructType, Undef, Value, Zero, constants
 from irlab.ir.attributes import find
-from irlab.ir.constants import Constant, Undef, Zero
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.module import Module
-from irlab.ir.types import ArrayType, StructType
-from irlab.ir.values import Value
 from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.instructions import constant_lanes
 from irlab.semantics.opcodes.lanes import members, object_size, to_bytes

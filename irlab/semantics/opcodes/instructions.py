@@ -3,14 +3,9 @@
 from collections.abc import Callable
 
 from irlab.errors import Unsupported
-from irlab.ir import constants
-from irlab.ir.constants import Constant, ConstantExpr
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
+from irlab.ir import ArrayType, Block, Constant, ConstantExpr, Instruction, StructType, Value, VectorType, constants
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.types import ArrayType, StructType, VectorType
 from irlab.ir.typing_rules import type_error
-from irlab.ir.values import Value
 from irlab.semantics.opcodes import attributes, calls, floats, integers, pointers
 from irlab.semantics.opcodes.lanes import (
     extract_element,

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from irlab.errors import Unsupported
-from irlab.ir.instruction import Instruction
+from irlab.ir import VOID, ArrayType, FloatType, Instruction, IntType, PointerType, StructType, Type, VectorType
 from irlab.ir.layout import DataLayout
-from irlab.ir.types import VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, concat, ite
 

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from irlab.errors import Unsupported
-from irlab.ir import predicates
+from irlab.ir import ArrayType, Instruction, StructType, Type, VectorType, predicates
 from irlab.ir.attributes import find
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import ArrayType, StructType, Type, VectorType
 from irlab.semantics.opcodes.integers import overflows
 from irlab.semantics.opcodes.lanes import from_bytes, lane_types, members, object_size, to_bytes
 from irlab.semantics.opcodes.world import Byte, Lane, Pointer, World

@@ -8,8 +8,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
 
-from irlab.ir.function import Block
-from irlab.ir.instruction import Instruction
+from irlab.ir import Block, Instruction
 from irlab.semantics.interpreter.history import Executed, History
 from irlab.semantics.interpreter.python_values import POISON, Address, spell
 from irlab.semantics.interpreter.run import Run

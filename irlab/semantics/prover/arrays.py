@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from irlab.ir.types import IntType, Type
+from irlab.ir import IntType, Type
 from irlab.semantics.interpreter.history import History
 from irlab.semantics.interpreter.python_values import Address, spell, to_python
 from irlab.semantics.interpreter.run import Run

@@ -1,8 +1,7 @@
 """Refinement between two finished runs on the same input: what refinement.py says of all inputs, checked on one."""
 
 from irlab.analysis.effects import call_access, falls_through
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import Type
+from irlab.ir import Instruction, Type
 from irlab.semantics.interpreter.machine import Event
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.run import Run

@@ -5,7 +5,7 @@ So a mistake in the solver's formula may lose a counterexample, but cannot by it
 
 from dataclasses import replace
 
-from irlab.ir.function import Function
+from irlab.ir import Function
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.run import Run

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from irlab.errors import ParseError
-from irlab.ir.function import Function
+from irlab.ir import Function
 from irlab.ir.verifier import verify
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.prove import prove

@@ -7,10 +7,7 @@ does not check such a promise, so it asks here whether the run may have broken o
 from collections.abc import Iterator
 
 from irlab.analysis.effects import allowed_access, call_access, falls_through
-from irlab.ir.constants import Constant, GlobalRef
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Constant, Function, GlobalRef, Instruction, Value
 from irlab.semantics.interpreter.machine import FROZEN, Event
 from irlab.semantics.interpreter.run import Run
 from irlab.semantics.opcodes.dead_code import dead_instructions

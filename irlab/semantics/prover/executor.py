@@ -17,10 +17,7 @@ from typing import NamedTuple
 
 from irlab.analysis.loops import Loop, Loops
 from irlab.errors import Unsupported
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.values import Value
+from irlab.ir import Block, DominatorTree, Function, Instruction, Value
 from irlab.semantics.opcodes import attributes, instructions
 from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.lanes import lane_widths

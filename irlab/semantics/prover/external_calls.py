@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 from irlab.analysis.effects import call_access, falls_through
 from irlab.errors import Unsupported
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import Type
+from irlab.ir import Function, Instruction, Type
 from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.pointers import volatile_name
 from irlab.semantics.opcodes.world import Lane, Pointer, choose

@@ -9,9 +9,7 @@ from functools import cached_property
 from itertools import combinations
 
 from irlab.errors import Unsupported
-from irlab.ir.function import Function
-from irlab.ir.module import Module
-from irlab.ir.types import Type
+from irlab.ir import Function, Module, Type
 from irlab.semantics.opcodes.globals import describe_global, initial_bytes
 from irlab.semantics.opcodes.lanes import lane_types, lane_width
 from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose, choose_byte

@@ -6,8 +6,7 @@ from functools import cached_property
 
 from irlab.analysis.values import vscale_bounds
 from irlab.errors import IRLabError, Unsupported
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import Function, Instruction
 from irlab.ir.layout import is_scalable
 from irlab.semantics.interpreter.run import allows_vscale, require_definition
 from irlab.semantics.opcodes.globals import reachable_instructions

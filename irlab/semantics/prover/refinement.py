@@ -7,8 +7,7 @@ undefined behaviour, or differs in whether it returns, its result, its memory or
 from collections.abc import Iterator
 from typing import Literal
 
-from irlab.ir.function import Function
-from irlab.ir.types import Type
+from irlab.ir import Function, Type
 from irlab.semantics.opcodes.floats import is_nan
 from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.world import Byte, Lane, Pointer

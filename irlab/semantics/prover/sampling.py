@@ -5,8 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from irlab.ir.function import Function
-from irlab.ir.types import FloatType, IntType, PointerType, Type
+from irlab.ir import FloatType, Function, IntType, PointerType, Type
 from irlab.semantics.interpreter.machine import Event, Machine, Program
 from irlab.semantics.interpreter.python_values import PythonEnvironment
 from irlab.semantics.interpreter.state import UNWRITTEN, ZERO, Cells, Object

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from irlab.analysis.effects import call_access, falls_through
-from irlab.ir.function import Function
-from irlab.ir.types import Type
+from irlab.ir import Function, Type
 from irlab.semantics.interpreter.history import History
 from irlab.semantics.interpreter.machine import Environment, Event, Machine, Program
 from irlab.semantics.interpreter.run import Run, carry_out

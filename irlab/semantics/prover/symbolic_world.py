@@ -8,8 +8,7 @@ from dataclasses import replace
 from typing import Literal
 
 from irlab.errors import Unsupported
-from irlab.ir.function import Function
-from irlab.ir.types import PointerType
+from irlab.ir import Function, PointerType
 from irlab.semantics.interpreter.state import FIRST_LOCAL
 from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose_byte
 from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Uninterpreted, is_local

@@ -8,10 +8,8 @@ from collections import defaultdict
 
 from irlab.analysis.values import promised_alignment
 from irlab.errors import Unsupported
+from irlab.ir import Function, GlobalVariable, Instruction, Module
 from irlab.ir.attributes import Attributes
-from irlab.ir.function import Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.module import GlobalVariable, Module
 from irlab.semantics.opcodes.globals import (
     globals_in,
     live_instructions,

@@ -10,11 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
 
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import VectorType
-from irlab.ir.values import Value
+from irlab.ir import Block, DominatorTree, Function, Instruction, Value, VectorType
 from irlab.semantics.opcodes.dead_code import dead_instructions
 
 Reads = Counter[str]  # for each input, how much of it is read in making a value

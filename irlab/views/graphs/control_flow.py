@@ -5,9 +5,7 @@ from html import escape
 
 from irlab.analysis.post_dominators import PostDominatorTree
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block, Function
-from irlab.ir.module import Module
+from irlab.ir import Block, DominatorTree, Function, Module
 from irlab.views.graphs.diagram import EXIT, Diagram, Edge, Node, branches, flow_diagram, mark_loops
 from irlab.views.graphs.graph import Graph
 from irlab.views.page import table_html

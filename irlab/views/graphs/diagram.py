@@ -7,9 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from irlab.analysis.loops import Loop, Loops
-from irlab.ir.dominators import DominatorTree
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
+from irlab.ir import Block, DominatorTree, Function, Instruction
 from irlab.views.page import clip
 
 EXIT = 0  # the serial of the virtual exit; those of blocks start at 1

@@ -4,8 +4,7 @@ from html import escape
 from itertools import pairwise
 
 from irlab.errors import IRLabError
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import VOID
+from irlab.ir import VOID, Instruction
 from irlab.ir.verifier import verify
 from irlab.ir.violation import Verification, Violation
 from irlab.views.graphs.control_flow import dominator_tree

@@ -11,11 +11,7 @@ from irlab.analysis.ranges import limits
 from irlab.analysis.scev.answer import scev
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.errors import IRLabError
-from irlab.ir.constants import to_signed
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.types import IntType
-from irlab.ir.values import Value
+from irlab.ir import Block, Function, Instruction, IntType, Value, to_signed
 from irlab.semantics.interpreter.machine import Program, Watcher
 from irlab.semantics.interpreter.run import evaluate, require_definition
 from irlab.semantics.interpreter.state import Cells

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irlab.errors import IRLabError
-from irlab.ir.function import Function
-from irlab.ir.types import IntType
+from irlab.ir import Function, IntType
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.python_values import POISON
 from irlab.semantics.interpreter.run import Run, evaluate, require_definition

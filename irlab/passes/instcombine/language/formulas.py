@@ -9,9 +9,7 @@ from collections.abc import Collection, Iterable
 
 from irlab.analysis.ranges import limits
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import predicates
-from irlab.ir.constants import wrap_signed
-from irlab.ir.function import Function
+from irlab.ir import Function, predicates, wrap_signed
 from irlab.ir.parser import parse
 
 _OPERATORS = {

@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from irlab.errors import IRLabError
-from irlab.ir.function import Function
+from irlab.ir import Function, IntType
 from irlab.ir.parser import parse
-from irlab.ir.types import IntType
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.pattern import Pattern, Shape
 from irlab.semantics.prover.proof import Proof

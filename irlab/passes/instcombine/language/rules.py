@@ -6,11 +6,8 @@ from functools import cache
 
 from irlab.arguments import checks
 from irlab.errors import IRLabError
-from irlab.ir.constants import ConstantInt, Poison
-from irlab.ir.instruction import Instruction
+from irlab.ir import I1, ConstantInt, Instruction, Poison, Type, Value
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.types import I1, Type
-from irlab.ir.values import Value
 from irlab.ir.verifier import require_valid
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.pattern import Pattern, Shape
