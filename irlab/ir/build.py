@@ -30,9 +30,9 @@ def _operand(value: Value | int, type: Type) -> Value:
     return value if isinstance(value, Value) else constant(type, value)
 
 
-def _make(opcode: str, type: Type, operands: Sequence[Value], name: str = "", flags: Iterable[str] = ()) -> Instruction:
+def _make(opcode: str, type: Type, operands: Sequence[Value], flags: Iterable[str] = (), **fields: Any) -> Instruction:
     """The operands come last: once it is their user, a refusal would leave it in their use lists."""
-    instruction = Instruction(opcode, type, name=name)
+    instruction = Instruction(opcode, type, **fields)
     instruction.set_flags(flags)
     instruction.set_operands(operands)
     return instruction
@@ -75,18 +75,16 @@ def icmp(predicate: str, left: Value | int, right: Value | int, name: str = "") 
     if predicate not in predicates.INTEGER:
         raise UnknownName("predicate", predicate, predicates.INTEGER)
     operands = _pair(left, right)
-    instruction = _make("icmp", operands[0].type.with_scalar(I1), operands, name)
-    instruction.predicate = predicate
-    return instruction
+    return _make("icmp", operands[0].type.with_scalar(I1), operands, name=name, predicate=predicate)
 
 
 def select(condition: Value | int, if_true: Value | int, if_false: Value | int, name: str = "") -> Instruction:
     arms = _pair(if_true, if_false)
-    return _make("select", arms[0].type, [_operand(condition, I1), *arms], name)
+    return _make("select", arms[0].type, [_operand(condition, I1), *arms], name=name)
 
 
 def phi(type: Type | str, incoming: Iterable[tuple[Value, Block]] = (), name: str = "") -> Instruction:
-    instruction = _make("phi", _type(type), [], name)
+    instruction = _make("phi", _type(type), [], name=name)
     instruction.set_incoming(incoming)
     return instruction
 
@@ -97,59 +95,51 @@ def binary(
     """An instruction such as `add nsw left, right`. A Python integer becomes a constant of the other operand's type."""
     _require_form(opcode, "binary")
     operands = _pair(left, right)
-    return _make(opcode, operands[0].type, operands, name, flags)
+    return _make(opcode, operands[0].type, operands, flags, name=name)
 
 
 def cast(opcode: str, value: Value, type: Type | str, name: str = "") -> Instruction:
     _require_form(opcode, "cast")
-    return _make(opcode, _type(type), [value], name)
+    return _make(opcode, _type(type), [value], name=name)
 
 
 def freeze(value: Value, name: str = "") -> Instruction:
-    return _make("freeze", value.type, [value], name)
+    return _make("freeze", value.type, [value], name=name)
 
 
 def extract(vector: Value, lane: Value | int, name: str = "") -> Instruction:
-    return _make("extractelement", vector.type.scalar, [vector, _operand(lane, I32)], name)
+    return _make("extractelement", vector.type.scalar, [vector, _operand(lane, I32)], name=name)
 
 
 def insert(vector: Value, element: Value, lane: Value | int, name: str = "") -> Instruction:
-    return _make("insertelement", vector.type, [vector, element, _operand(lane, I32)], name)
+    return _make("insertelement", vector.type, [vector, element, _operand(lane, I32)], name=name)
 
 
 def shuffle(left: Value, right: Value | None, mask: Sequence[int | None], name: str = "") -> Instruction:
     """A shufflevector of fixed length. None stands for poison, as `right` or in the mask."""
     operands = [left, right or constants.Poison(left.type), constants.mask(mask)]
-    return _make("shufflevector", VectorType(len(mask), left.type.scalar), operands, name)
+    return _make("shufflevector", VectorType(len(mask), left.type.scalar), operands, name=name)
 
 
 def alloca(type: Type | str, name: str = "") -> Instruction:
-    instruction = _make("alloca", PTR, [], name)
-    instruction.element_type = _type(type)
-    return _well_typed(instruction)
+    return _well_typed(_make("alloca", PTR, [], name=name, element_type=_type(type)))
 
 
 def load(type: Type | str, pointer: Value, align: int | None, name: str = "") -> Instruction:
-    instruction = _make("load", _type(type), [pointer], name)
-    instruction.align = align
-    return instruction
+    return _make("load", _type(type), [pointer], name=name, align=align)
 
 
 def store(value: Value, pointer: Value, align: int | None) -> Instruction:
-    instruction = _make("store", VOID, [value, pointer])
-    instruction.align = align
-    return instruction
+    return _make("store", VOID, [value, pointer], align=align)
 
 
 def gep(
     element_type: Type | str, pointer: Value, indices: Sequence[Value | int], flags: Iterable[str] = (), name: str = ""
 ) -> Instruction:
     """A getelementptr. A Python integer is an i64 as the first index; later it is an i32, which a struct needs."""
-    element_type = _type(element_type)
     operands = [_operand(index, I32 if place else I64) for place, index in enumerate(indices)]
-    instruction = _make("getelementptr", pointer.type, [pointer, *operands], name, flags)
-    instruction.element_type = element_type
-    return _well_typed(instruction)
+    new = _make("getelementptr", pointer.type, [pointer, *operands], flags, name=name, element_type=_type(element_type))
+    return _well_typed(new)
 
 
 def offset(pointer: Value, count: int, index_type: Type) -> Instruction:
@@ -158,7 +148,7 @@ def offset(pointer: Value, count: int, index_type: Type) -> Instruction:
 
 
 def call(callee: Function, arguments: Sequence[Value] = (), name: str = "") -> Instruction:
-    instruction = _make("call", callee.result, [*arguments, callee.address], name)
+    instruction = _make("call", callee.result, [*arguments, callee.address], name=name)
     convention = tuple(word for word in callee.prefix if re.fullmatch(r"\w*cc|cc ?\d+|\w+_(kernel|func|device)", word))
     instruction.call = CallSite(callee.type, ((),) * len(arguments), convention)
     return _well_typed(instruction)

@@ -67,8 +67,6 @@ class ConstantInt(Constant):
 
 
 class ConstantFloat(Constant):
-    __slots__ = ()
-
     @property
     def bits(self) -> int:
         """The bit pattern of a `float` or `double`. LLVM writes both as doubles."""
@@ -82,15 +80,11 @@ class ConstantFloat(Constant):
 
 
 class Poison(Constant):
-    __slots__ = ()
-
     def __init__(self, type: Type) -> None:
         super().__init__(type, "poison")
 
 
 class Undef(Constant):
-    __slots__ = ()
-
     def __init__(self, type: Type) -> None:
         super().__init__(type, "undef")
 
@@ -98,16 +92,12 @@ class Undef(Constant):
 class Zero(Constant):
     """All bits zero, for any type but integers, whose zero is a `ConstantInt`."""
 
-    __slots__ = ()
-
     def __init__(self, type: Type) -> None:
         text = "null" if isinstance(type, PointerType) else "none" if type == TOKEN else "zeroinitializer"
         super().__init__(type, text)
 
 
 class ConstantBytes(Constant):
-    __slots__ = ("data",)
-
     def __init__(self, type: Type, data: bytes) -> None:
         super().__init__(type, f'c"{escape(data)}"')
         self.data = data
@@ -115,8 +105,6 @@ class ConstantBytes(Constant):
 
 class ConstantSplat(Constant):
     """A splat of anything but an integer."""
-
-    __slots__ = ("element",)
 
     def __init__(self, type: Type, element: Constant) -> None:
         self.type, self.element = type, element
@@ -127,8 +115,6 @@ class ConstantSplat(Constant):
 
 class ConstantAggregate(Constant):
     """A vector, array or struct with each element written out."""
-
-    __slots__ = ("elements",)
 
     def __init__(self, type: Type, elements: Sequence[Constant]) -> None:
         self.type, self.elements = type, tuple(elements)
@@ -144,15 +130,11 @@ class ConstantAggregate(Constant):
 class GlobalRef(Constant):
     """The address of a function or global variable; `module.globals[name]` is its definition."""
 
-    __slots__ = ("name",)
-
     def __init__(self, type: Type, name: str, text: str) -> None:
         self.type, self.name, self.text = type, name, text
 
 
 class BlockAddress(Constant):
-    __slots__ = ("label", "owner")
-
     def __init__(self, type: Type, owner: GlobalRef, label: str) -> None:
         self.type, self.owner, self.label = type, owner, label
 
@@ -164,8 +146,6 @@ class BlockAddress(Constant):
 
 class ConstantExpr(Constant):
     """An instruction's computation on constants, with the same fields as the instruction."""
-
-    __slots__ = ("element_type", "flags", "opcode", "operands")
 
     def __init__(
         self, type: Type, opcode: str, operands: Sequence[Constant], flags: frozenset[str],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from irlab.arguments import checks
@@ -22,17 +23,14 @@ if TYPE_CHECKING:
 class Block(Local):
     """A basic block: a linked list of instructions. Its users are the terminators that jump to it."""
 
-    __slots__ = ("_function", "_numbered", "first", "last")
+    __slots__ = ("_numbered", "first", "function", "last")
+    function: Function
 
     def __init__(self, function: Function, name: str = "") -> None:
         super().__init__(LABEL, name)
-        self._function, self._numbered = function, False
+        self.function, self._numbered = function, False
         self.first: Instruction | None = None
         self.last: Instruction | None = None
-
-    @property
-    def function(self) -> Function:
-        return self._function
 
     def __iter__(self) -> Iterator[Instruction]:
         """Top to bottom. The loop may erase or move instructions; it goes on with those that are left."""
@@ -62,12 +60,7 @@ class Block(Local):
 
     @property
     def phis(self) -> list[Instruction]:
-        found = []
-        for instruction in self:
-            if instruction.opcode != "phi":
-                break
-            found.append(instruction)
-        return found
+        return list(takewhile(lambda instruction: instruction.opcode == "phi", self))
 
     @property
     def first_insertion_point(self) -> Instruction | None:
@@ -77,13 +70,13 @@ class Block(Local):
     @property
     def has_address_taken(self) -> bool:
         """Whether a `blockaddress` constant refers to it."""
-        return self in self._function.address_taken.values()
+        return self in self.function.address_taken.values()
 
     def rename(self, name: str) -> None:
         super().rename(name)
         # Phis and blockaddress constants name a block without being its users.
         everywhere = self.has_address_taken
-        self._function.touch(*(i for i in self._function.instructions() if everywhere or self in i.incoming))
+        self.function.touch(*(i for i in self.function.instructions() if everywhere or self in i.incoming))
 
     def append(self, instruction: Instruction) -> Instruction:
         self.require_insertable(instruction)
@@ -93,7 +86,7 @@ class Block(Local):
 
     def move_before(self, other: Block) -> None:
         """Move the block in the text. The first block is the entry."""
-        function = self._function
+        function = self.function
         function.require_blocks(self, other)
         if other is not self:
             function.blocks = [block for block in function.blocks if block is not self]
@@ -110,11 +103,11 @@ class Block(Local):
 
     def erase(self) -> None:
         """Delete a block that no other block branches to."""
-        self._function.erase_blocks([self])
+        self.function.erase_blocks([self])
 
     def require_insertable(self, instruction: Instruction) -> None:
         require_value(self, instruction)
-        owner, function = instruction.owner, self._function
+        owner, function = instruction.owner, self.function
         if owner and owner is not function and (owner.touched, function.touched) != (None, None):
             raise IRLabError(f"a pass cannot move `{instruction}` here from another function, or another copy")
 
@@ -129,12 +122,12 @@ class Block(Local):
         else:
             self.last = new
         self._numbered = False
-        self._function.cfg_version += new.is_terminator or not following
-        self._function.adopt(new)
+        self.function.cfg_version += new.is_terminator or not following
+        self.function.adopt(new)
 
     def unlink(self, old: Instruction) -> None:
-        self._function.cfg_version += old.is_terminator or not old.next
-        self._function.release(old)
+        self.function.cfg_version += old.is_terminator or not old.next
+        self.function.release(old)
         if old.previous:
             old.previous.next = old.next
         else:
@@ -143,7 +136,7 @@ class Block(Local):
             old.next.previous = old.previous
             if old.records:
                 old.next.records, old.records = old.records + old.next.records, ()
-                self._function.touch(old.next)
+                self.function.touch(old.next)
         else:
             self.last = old.previous
         old.block = old.previous = old.next = None
@@ -318,17 +311,16 @@ class Function:
         Numbers follow the order of the text, so an edit shifts them. While a trace records they
         stay put and a new value gets an unused one, so that `%7` is one value in every step.
         """
-        if self.slots is None:
-            self.renumber()
-        assert self.slots is not None
-        if value not in self.slots:
-            self.slots[value] = self._next_slot
+        slots = self.renumber() if self.slots is None else self.slots
+        if value not in slots:
+            slots[value] = self._next_slot
             self._next_slot += 1
-        return self.slots[value]
+        return slots[value]
 
-    def renumber(self) -> None:
-        unnamed = (value for value in self.values() if not value._name and value.type != VOID)
-        self.pin_numbers({value: number for number, value in enumerate(unnamed)})
-
-    def pin_numbers(self, slots: dict[Local, int]) -> None:
+    def renumber(self, slots: dict[Local, int] | None = None) -> dict[Local, int]:
+        """Give the unnamed values these numbers, or else count them in the order of the text."""
+        if slots is None:
+            unnamed = (value for value in self.values() if not value._name and value.type != VOID)
+            slots = {value: number for number, value in enumerate(unnamed)}
         self.slots, self._next_slot = slots, max(slots.values(), default=-1) + 1
+        return slots

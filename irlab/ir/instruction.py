@@ -203,13 +203,11 @@ class Instruction(Local):
 
     # Editing
 
-    def _touch(self) -> None:
+    def _touch(self, edges_too: bool = False) -> None:
         if self.block:
             self.block.function.touch(self)
-
-    def _touch_edges(self) -> None:
-        if self.block and self.is_terminator:
-            self.block.function.cfg_version += 1
+            if edges_too and self.is_terminator:
+                self.block.function.cfg_version += 1
 
     def set_operand(self, index: int, value: Value) -> None:
         require_value(value)
@@ -222,9 +220,7 @@ class Instruction(Local):
         self.operands[index] = value
         if isinstance(value, Local):
             value._uses[self, index] = None
-        if LABEL in (old.type, value.type):
-            self._touch_edges()
-        self._touch()
+        self._touch(edges_too=LABEL in (old.type, value.type))
 
     def set_operands(self, values: Sequence[Value]) -> None:
         require_value(self, *values)
@@ -233,8 +229,7 @@ class Instruction(Local):
         for index, value in enumerate(values):
             if isinstance(value, Local):
                 value._uses[self, index] = None
-        self._touch_edges()
-        self._touch()
+        self._touch(edges_too=True)
 
     def drop_operands(self) -> None:
         """Stop being a user of anything."""

@@ -2,21 +2,14 @@
 
 import re
 from functools import lru_cache
+from pathlib import Path
 
 from irlab.ir.types import I1, I8, VOID, PointerType, StructType, Type, VectorType
 
 _TYPE_SUFFIXES = re.compile(r"(?:\.(?:(?:nx)?v\d+)?(?:i\d+|b?f\d+|p\d\w*|ppcf128))*$")
 
 # They compute a value and do nothing else, whatever a declaration leaves unsaid.
-_PURE = """
-    abs smin smax umin umax scmp ucmp ctpop ctlz cttz bswap bitreverse fshl fshr vscale stepvector ptrmask
-    uadd.sat sadd.sat usub.sat ssub.sat ushl.sat sshl.sat expect
-    uadd.with.overflow sadd.with.overflow usub.with.overflow ssub.with.overflow umul.with.overflow
-    smul.with.overflow vector.reverse vector.insert vector.extract vector.reduce.add vector.reduce.mul
-    vector.reduce.and vector.reduce.or vector.reduce.xor vector.reduce.smin vector.reduce.smax
-    vector.reduce.umin vector.reduce.umax fabs sqrt fma fmuladd copysign minnum maxnum floor ceil
-"""
-PURE = frozenset(_PURE.split())
+PURE = frozenset(Path(__file__).with_name("pure_intrinsics.txt").read_text("ascii").split())
 LIFETIME = frozenset({"lifetime.start", "lifetime.end"})
 # They have an effect, but always return.
 RETURNING = LIFETIME | {"assume", "sideeffect", "memcpy", "memmove", "memset", "pseudoprobe"}

@@ -1,6 +1,7 @@
 """The data layout: how wide pointers are, and the size and alignment of each type in memory."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from irlab.errors import IRLabError
@@ -8,17 +9,8 @@ from irlab.ir.types import MAX_INTEGER_BITS, ArrayType, FloatType, IntType, Poin
 
 # What the LangRef says holds unless the layout string overrides it.
 _DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64"
-_NVPTX = "p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
-_AARCH64 = "p270:32:32-p271:32:32-i64:64-i128:128-n32:64-S128"
-_IMPLIED = {
-    "x86_64": "p270:32:32-p271:32:32-i64:64-i128:128-f80:128-n8:16:32:64-S128",
-    "aarch64": _AARCH64,
-    "arm64": _AARCH64,
-    "nvptx64": _NVPTX,
-    "nvptx": f"p:32:32-p7:32:32-{_NVPTX}",
-    "amdgcn": "p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64"
-    "-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-n32:64-S32-A5-G1-ni:7:8:9",
-}
+# An architecture and its layout on each line.
+_IMPLIED = dict(map(str.split, Path(__file__).with_name("layouts.txt").read_text("ascii").splitlines()))
 _SIZED = re.compile(r"([ifva]|p[ue]*)(\d{0,8})((?::\d{1,8}){1,4})")
 _OTHER = re.compile(r"[eE]|[SPGA]\d{1,8}|F[in]\d+|m:\w|ni(:\d{1,8})+|n\d{1,8}(:\d{1,8})*|s[\d:]*")
 

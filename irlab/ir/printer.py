@@ -4,13 +4,9 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from irlab.ir import VOID, Block, Function, GlobalVariable, Instruction, Module, PointerType, StructType, Value
 from irlab.ir.constants import typed
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import Instruction
-from irlab.ir.module import GlobalVariable, Module
 from irlab.ir.opcodes import OPCODES, spell_flags
-from irlab.ir.types import VOID, PointerType, StructType
-from irlab.ir.values import Value
 
 
 class Line(NamedTuple):

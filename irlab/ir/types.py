@@ -54,28 +54,22 @@ class Type:
     @property
     def is_sized(self) -> bool:
         """Whether memory can hold a value of this type."""
-        return self.text.startswith(("target(", "x86_"))
+        return self.text not in ("void", "label", "metadata", "token")
 
 
 class IntType(Type):
-    is_sized = True
-
     def __init__(self, bits: int) -> None:
         super().__init__(f"i{bits}")
         self.bits = bits
 
 
 class FloatType(Type):
-    is_sized = True
-
     def __init__(self, name: str, bits: int) -> None:
         super().__init__(name)
         self.bits = bits
 
 
 class PointerType(Type):
-    is_sized = True
-
     def __init__(self, space: int = 0) -> None:
         super().__init__(f"ptr addrspace({space})" if space else "ptr")
         self.space = space
@@ -83,8 +77,6 @@ class PointerType(Type):
 
 class VectorType(Type):
     """`count` lanes, or `vscale` times as many if the vector is scalable."""
-
-    is_sized = True
 
     def __init__(self, count: int, element: Type, scalable: bool = False) -> None:
         super().__init__(f"<{'vscale x ' if scalable else ''}{count} x {element}>")
@@ -148,10 +140,5 @@ def member_type(aggregate: Type, index: int) -> Type | None:
 VOID, LABEL, METADATA, TOKEN = Type("void"), Type("label"), Type("metadata"), Type("token")
 I1, I8, I32, I64 = IntType(1), IntType(8), IntType(32), IntType(64)
 PTR = PointerType()
-FLOATS = {
-    name: FloatType(name, bits)
-    for name, bits in [
-        ("half", 16), ("bfloat", 16), ("float", 32), ("double", 64),
-        ("x86_fp80", 80), ("fp128", 128), ("ppc_fp128", 128),
-    ]
-}  # fmt: skip
+_FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
+FLOATS = {name: FloatType(name, bits) for name, bits in _FLOAT_BITS.items()}

@@ -124,15 +124,12 @@ class Local(Value):
 
 
 class Argument(Local):
-    __slots__ = ("_function", "attributes")
+    __slots__ = ("attributes", "function")
+    function: Function
 
     def __init__(self, type: Type, name: str, attributes: Attributes, function: Function) -> None:
         super().__init__(type, name)
-        self.attributes, self._function = attributes, function
-
-    @property
-    def function(self) -> Function:
-        return self._function
+        self.attributes, self.function = attributes, function
 
 
 class Metadata(Value):

@@ -8,7 +8,7 @@ The pass acts on the same answer that the trace shows, so the two always agree.
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from typing import Any
 
 from irlab.arguments import checks
 from irlab.ir import Block, Function, Instruction, Local, Metadata, Value
@@ -43,7 +43,7 @@ class Recorder:
         `name` identifies the condition, whatever its words.
         """
         answer = bool(condition)
-        self._add("check", statement, about, detail, answer, name=name, role=role)
+        self._add("check", statement, about, detail, answer=answer, name=name, role=role)
         return answer
 
     def note(self, text: str, about: About = None, detail: object = "") -> None:
@@ -51,9 +51,7 @@ class Recorder:
 
     def group(self, stage: str, text: str, members: About, detail: object = "") -> None:
         """Note that these values stay together at a stage, so that `why_not(a, b)` can tell where two part."""
-        self.note(text, members, detail)
-        if self.recording:
-            self.recording.steps[-1] = replace(self.recording.steps[-1], stage=stage)
+        self._add("note", text, members, detail, stage=stage)
 
     def warn(self, text: str) -> None:
         """A note that is shown even when no steps are kept."""
@@ -81,8 +79,9 @@ class Recorder:
         if self.recording and self._function:
             values = [about] if isinstance(about, Value) else [value for value in about or () if value]
             replaced, bystanders = self._replacements(self._function, values)
-            self._add("edit", text, values, detail, None, *self._take_changes(self._function))
-            self.recording.steps[-1] = replace(self.recording.steps[-1], replaced=replaced, bystanders=bystanders)
+            changes, reshapes = self._take_changes(self._function)
+            facts = {"changes": changes, "reshapes": reshapes, "replaced": replaced, "bystanders": bystanders}
+            self._add("edit", text, values, detail, **facts)
         elif self._function and self._function.touched:
             self._function.touched = {}
 
@@ -119,17 +118,11 @@ class Recorder:
             for instruction in function.instructions():
                 self._remember(instruction)
 
-    def _add(
-        self, kind: Kind, text: str, about: About, detail: object = "", answer: bool | None = None,
-        changes: tuple[Change, ...] = (), reshapes: bool = False, name: str = "", role: Role = "guard",
-    ) -> None:  # fmt: skip
-        if not (self.recording and self._function):
-            return
-        parent = self._scopes[-1] if self._scopes else None
-        place = self._function.name, parent, len(self._scopes)
-        why = str(detail or "")
-        step = Step(kind, text, *place, _serials(about), answer, why, changes, reshapes, self._panels, "", name, role)
-        self.recording.steps.append(step)
+    def _add(self, kind: Kind, text: str, about: About, detail: object = "", **fields: Any) -> None:
+        if self.recording and self._function:
+            place = self._function.name, self._scopes[-1] if self._scopes else None, len(self._scopes)
+            step = Step(kind, text, *place, _serials(about), detail=str(detail or ""), panels=self._panels, **fields)
+            self.recording.steps.append(step)
 
     def _replacements(self, function: Function, about: list[Value]) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """The values that have lost all their uses to others, and the users to which nothing else happened."""
@@ -140,12 +133,8 @@ class Recorder:
                 differing = [(a[0], b[0]) for a, b in zip(old, new, strict=False) if a != b]
                 lost = [a for a, _ in differing if isinstance(a, Local) and not a.use_count]
                 replaced |= dict.fromkeys(lost)
-                if (
-                    differing
-                    and rest == old_rest
-                    and user not in about
-                    and all(a is b or a in lost for a, b in differing)
-                ):
+                is_otherwise_same = rest == old_rest and all(a is b or a in lost for a, b in differing)
+                if differing and is_otherwise_same and user not in about:
                     bystanders.append(user)
         return _serials(replaced), _serials(bystanders)
 

@@ -54,7 +54,7 @@ def parse_listing(header: str, lines: Sequence[Line], module: Module) -> Functio
     for value, line in zip(list(function.values())[len(function.arguments) :], lines, strict=True):
         value.serial = line.serial
     function.last_serial = max(line.serial for line in lines)
-    function.pin_numbers({value: int(key[1:]) for key, value in reader.locals.items() if not value.name})
+    function.renumber({value: int(key[1:]) for key, value in reader.locals.items() if not value.name})
     if module[function.name].address_taken:  # a blockaddress must find this copy's block, under the module's label
         labels = {block.serial: label for label, block in module[function.name].address_taken.items()}
         function.address_taken = {labels[block.serial]: block for block in function.blocks if block.serial in labels}
