@@ -2,17 +2,16 @@
 
 import re
 
-from irlab.ir import constants
+from irlab.ir import Module, constants
 from irlab.ir.attributes import HEX_INTEGER, integer
 from irlab.ir.constants import Constant, ConstantExpr, ConstantInt, GlobalRef, Poison, Undef
-from irlab.ir.module import Module
 from irlab.ir.names import quote, unescape, unquote
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.parser.floats import float_text
 from irlab.ir.parser.types import TypeReader
-from irlab.ir.types import I8, TOKEN, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from irlab.ir.types import I1, I8, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
 
-_INTEGER = re.compile(r"-?[0-9]+")
+_INTEGER = re.compile(rf"-?[0-9]+|{HEX_INTEGER.pattern}")
 _EXPRESSION_FORMS = ("binary", "cast", "getelementptr", "extractelement", "insertelement", "shufflevector")
 _ASM_WORDS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
@@ -48,9 +47,7 @@ class ConstantReader(TypeReader):
         return constant
 
     def global_ref(self, type: Type) -> GlobalRef:
-        if self.peek()[:1] != "@" or len(self.peek()) < 2:
-            self.expected("a name that starts with '@'")
-        spelling = self.take()[1:]
+        spelling = self.take("a name that starts with '@'", only_if=self.peek()[:1] == "@" and self.peek() != "@")[1:]
         return GlobalRef(type, unquote(spelling), "@" + label_key(spelling))
 
     def flags(self, opcode: str) -> frozenset[str]:
@@ -94,18 +91,13 @@ class ConstantReader(TypeReader):
         return Constant(type, self.since(start))
 
     def _simple_constant(self, token: str, type: Type) -> Constant | None:
-        if isinstance(type, IntType):
-            if _INTEGER.fullmatch(token):
-                return ConstantInt(type, int(token))
-            if token in ("true", "false") and type.bits == 1:
-                return ConstantInt(type, token == "true")
-            if HEX_INTEGER.fullmatch(token):
-                return ConstantInt(type, integer(token))
+        if (isinstance(type, IntType) and _INTEGER.fullmatch(token)) or (token in ("true", "false") and type == I1):
+            return ConstantInt(type, integer(token))
         if isinstance(type, FloatType) and (text := float_text(token, type)):
             return constants.ConstantFloat(type, text)
         if token in ("poison", "undef"):
             return Poison(type) if token == "poison" else Undef(type)
-        if token == "zeroinitializer" or token == ("none" if type == TOKEN else constants.Zero(type).text):
+        if token == "zeroinitializer" or token == constants.Zero(type).text:
             return constants.zero(type)
         if token.startswith('c"') and token.endswith('"'):
             data = unescape(token[2:-1])
@@ -115,17 +107,15 @@ class ConstantReader(TypeReader):
     def _aggregate(self, type: Type) -> Constant:
         start = self.at
         packed = self.peek(1) == "{" and isinstance(type, StructType) and self.accept("<")
-        opener = self.take()
-        elements = [self.typed_constant() for _ in self.each({"[": "]", "{": "}", "<": ">"}[opener])]
+        opener = self.peek()
+        elements = [self.typed_constant() for _ in self.each({"[": "[]", "{": "{}", "<": "<>"}[opener])]
         if packed:
             self.expect(">", "to close the packed struct")
-        found = [element.type for element in elements]
+        found, fits = [element.type for element in elements], False
         if isinstance(type, StructType):
             fits = opener == "{" and tuple(found) == type.fields and packed == type.packed
         elif isinstance(type, ArrayType) or (isinstance(type, VectorType) and not type.scalable):
             fits = opener == type.text[0] and len(found) == type.count and set(found) <= {type.element}
-        else:
-            fits = False
         if not fits:
             self.fail(f"these elements do not make a value of type {type}", start)
         return constants.vector(type, elements) if opener == "<" else constants.ConstantAggregate(type, elements)
@@ -134,9 +124,8 @@ class ConstantReader(TypeReader):
         self.expect("(")
         owner = self.global_ref(type)
         self.expect(",")
-        if self.peek()[:1] != "%":
-            self.expected("a block's name")
-        address = constants.BlockAddress(type, owner, "%" + label_key(self.take()[1:]))
+        label = self.take("a block's name", only_if=self.peek()[:1] == "%")
+        address = constants.BlockAddress(type, owner, "%" + label_key(label[1:]))
         self.block_addresses.append((address, self.at - 1))
         self.expect(")")
         return address

@@ -1,11 +1,7 @@
 """Reading a function: its header, its blocks, and what stands between instructions."""
 
-from irlab.ir.attributes import Attributes
-from irlab.ir.function import Block, Function
-from irlab.ir.instruction import DebugRecord, Instruction
+from irlab.ir import PTR, VOID, Argument, Block, DebugRecord, Function, Instruction, Local, Metadata
 from irlab.ir.parser.instructions import InstructionReader
-from irlab.ir.types import PTR, VOID
-from irlab.ir.values import Argument, Local, Metadata
 
 
 class FunctionReader(InstructionReader):
@@ -15,7 +11,7 @@ class FunctionReader(InstructionReader):
         metadata = self._attachments()
         prefix, result = self.attributes(), self.type()
         function = Function(self.module, self.global_ref(PTR), result)
-        self.begin_function(function)
+        self.function, self.locals, self.forward, self.next_number = function, {}, {}, 0
         self._parameters(function)
         function.prefix, function.suffix = prefix, self.attributes()
         function.address.type = self.function_pointer_type(function.suffix)
@@ -27,7 +23,9 @@ class FunctionReader(InstructionReader):
             self.expect("{", "to open the function's body")
             while not function.blocks or self.peek() not in ("}", "uselistorder"):
                 self._block()
-            self.end_function()
+            for name, at in self.forward.items():
+                kind = "block" if isinstance(self.locals[name], Block) else "value"
+                self.fail(f"the {kind} {name} is used but never defined in {function.ref}", at)
             while self.peek() == "uselistorder":
                 self._use_list_order()
             self.expect("}", "to close the function's body")
@@ -40,14 +38,11 @@ class FunctionReader(InstructionReader):
         return found
 
     def _parameters(self, function: Function) -> None:
-        self.expect("(", "to open the parameters")
-        for _ in self.each(")"):
+        for _ in self.each("()", "to open the parameters"):
             if self.accept_ellipsis():
                 function.variadic = True
                 continue
-            type = self.type()
-            attributes: Attributes = self.attributes()
-            argument = Argument(type, "", attributes, function)
+            argument = Argument(self.type(), "", self.attributes(), function)
             self.define(argument, self.take()[1:] if self.peek()[:1] == "%" else "", self.at - 1)
             function.arguments.append(argument)
             function.adopt(argument)
@@ -67,7 +62,7 @@ class FunctionReader(InstructionReader):
             if not tokens[self.at]:
                 self.expected("'}' to close the function's body")
             if tokens[self.at].startswith("#dbg_"):
-                records.append(self._debug_record())
+                records.append(DebugRecord(self.take(), tuple(self.metadata_operand() for _ in self.each("()"))))
                 continue
             instruction = self._named_instruction()
             if record := _as_debug_record(instruction):
@@ -91,18 +86,12 @@ class FunctionReader(InstructionReader):
             self.fail(f"this {instruction.opcode} has no result, so it cannot have a name", at)
         return instruction
 
-    def _debug_record(self) -> DebugRecord:
-        kind = self.take()
-        self.expect("(")
-        return DebugRecord(kind, tuple(self.metadata_operand() for _ in self.each(")")))
-
     def _use_list_order(self) -> None:
         start = self.at
         self.take()
         value = self.typed_value()
         self.expect(",")
-        self.expect("{")
-        places = [self.number("a place in the use list") for _ in self.each("}")]
+        places = [self.number("a place in the use list") for _ in self.each("{}")]
         if isinstance(value, Local):  # constants have no use lists to reorder
             if sorted(places) != list(range(value.use_count)):
                 self.fail(f"expected a new place for each of the {value.use_count} uses of {value.ref}", start)

@@ -2,18 +2,33 @@
 
 import difflib
 
-from irlab.ir import predicates
+from irlab.ir import Instruction, Value, predicates
 from irlab.ir.attributes import CallSite
-from irlab.ir.instruction import Instruction
-from irlab.ir.opcodes import OPCODES
-from irlab.ir.parser.kept import KeptReader
-from irlab.ir.types import I1, VOID, FunctionType, PointerType, Type, VectorType, member_type
-from irlab.ir.values import Value
+from irlab.ir.opcodes import EXCEPTION_PADS, OPCODES
+from irlab.ir.parser.operands import OperandReader
+from irlab.ir.parser.tokens import join
+from irlab.ir.types import I1, TOKEN, VOID, FunctionType, PointerType, StructType, Type, VectorType, member_type
 
 TAIL_KINDS = frozenset({"tail", "musttail", "notail"})
+_ORDERINGS = frozenset({"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"})
+# What follows each opcode that irlab keeps without modelling it. `_kept` reads the words in capitals.
+_KEPT_SYNTAX = {
+    "fence": "ORDERING",
+    "cmpxchg": "weak? volatile? VALUE , VALUE , VALUE ORDERING ALIGN",
+    "atomicrmw": "weak? volatile? OPERATION VALUE , VALUE ORDERING ALIGN",
+    "va_arg": "VALUE , TYPE",
+    "indirectbr": "VALUE , LIST",
+    "landingpad": "TYPE cleanup? CLAUSES",
+    "resume": "VALUE",
+    "catchswitch": "within TOKEN LIST unwind TARGET",
+    "catchpad": "within TOKEN LIST",
+    "cleanuppad": "within TOKEN LIST",
+    "catchret": "from TOKEN to VALUE",
+    "cleanupret": "from TOKEN unwind TARGET",
+}
 
 
-class InstructionReader(KeptReader):
+class InstructionReader(OperandReader):
     def instruction(self) -> Instruction:
         tail = self.take() if self.tokens[self.at] in TAIL_KINDS else ""
         opcode = self.tokens[self.at]
@@ -24,24 +39,54 @@ class InstructionReader(KeptReader):
             self.expected("an instruction", f"did you mean '{close[0]}'?" if close else "")
         self.at += 1
         flags, form = self.flags(opcode), OPCODES[opcode].form
-        if form == "call":
-            instruction = self._call(opcode, tail)
-        elif form in ("load", "store", "alloca", "getelementptr"):
-            instruction = self._memory(opcode, flags)
-        elif form == "kept":
-            instruction = self.kept(opcode)
-        elif OPCODES[opcode].terminates:
-            instruction = Instruction(opcode, VOID, self._terminator_operands(opcode))
-        else:
-            instruction = self._computation(opcode, form)
+        instruction = self._call(opcode, tail) if form == "call" else self._operation(opcode, form)
         instruction.flags = flags
+        if form in ("load", "store"):
+            instruction.ordering = self._ordering() if "atomic" in flags else ""
+            instruction.align = self._alignment()
         while self.accept(","):
             kind = self.peek()
-            if kind[:1] != "!" or kind == "!":
-                self.expected("metadata, such as !dbg !0, after this ','")
-            self.at += 1
+            self.take("metadata, such as !dbg !0, after this ','", only_if=kind[:1] == "!" and kind != "!")
             instruction.metadata[kind[1:]] = self.node()
         return instruction
+
+    def _operation(self, opcode: str, form: str) -> Instruction:
+        match form:
+            case "load" | "getelementptr":
+                type = self.type()
+                self.expect(",", f"after the type, as in `{opcode} i32, ptr %p`")
+                return Instruction(opcode, type, [self.typed_value()]) if form == "load" else self._gep(type)
+            case "store":
+                return Instruction(opcode, VOID, self._typed_values(2))
+            case "binary":
+                operands = self._pair()
+                return Instruction(opcode, operands[0].type, operands)
+            case "compare":
+                allowed = predicates.INTEGER if opcode == "icmp" else predicates.FLOAT
+                predicate = self.take(f"a predicate ({', '.join(allowed)})", only_if=self.peek() in allowed)
+                operands = self._pair()
+                return Instruction(opcode, operands[0].type.with_scalar(I1), operands, predicate=predicate)
+            case "cast":
+                source = self.typed_value()
+                self.expect("to", "and the type to cast to")
+                return Instruction(opcode, self.type(), [source])
+            case "br" | "ret" | "switch" | "unreachable":
+                return Instruction(opcode, VOID, self._terminator_operands(opcode))
+            case "phi":
+                return self._phi()
+            case "alloca":
+                return self._alloca()
+            case "extractvalue" | "insertvalue":
+                return self._aggregate_access(opcode, self._typed_values(1 if form == "extractvalue" else 2))
+            case "kept":
+                return self._kept(opcode)
+        start, operands = self.at, self._typed_values({"unary": 1, "extractelement": 2}.get(form, 3))
+        type = operands[1 if form == "select" else 0].type
+        if form == "shufflevector":
+            if not isinstance(operands[2].type, VectorType):
+                self.fail("a shufflevector's mask must be a vector", start)
+            type = operands[2].type.with_scalar(type.scalar)
+        return Instruction(opcode, type.scalar if form == "extractelement" else type, operands)
 
     def _more_operands(self) -> bool:
         """Take a comma, unless metadata follows it."""
@@ -58,36 +103,6 @@ class InstructionReader(KeptReader):
         left = self.typed_value()
         self.expect(",", "and a second operand")
         return [left, self.value(left.type)]
-
-    def _computation(self, opcode: str, form: str) -> Instruction:
-        start = self.at
-        if form == "binary":
-            operands = self._pair()
-            return Instruction(opcode, operands[0].type, operands)
-        if form == "compare":
-            allowed = predicates.INTEGER if opcode == "icmp" else predicates.FLOAT
-            if self.peek() not in allowed:
-                self.expected(f"a predicate ({', '.join(allowed)})")
-            predicate, operands = self.take(), self._pair()
-            return Instruction(opcode, operands[0].type.with_scalar(I1), operands, predicate=predicate)
-        if form == "cast":
-            source = self.typed_value()
-            self.expect("to", "and the type to cast to")
-            return Instruction(opcode, self.type(), [source])
-        if form == "phi":
-            return self._phi()
-        count = {"unary": 1, "extractvalue": 1, "insertvalue": 2, "extractelement": 2}.get(form, 3)
-        operands = self._typed_values(count)
-        type = operands[1 if form == "select" else 0].type
-        if form == "extractelement":
-            type = type.scalar
-        elif form == "shufflevector":
-            if not isinstance(operands[2].type, VectorType):
-                self.fail("a shufflevector's mask must be a vector", start)
-            type = operands[2].type.with_scalar(type.scalar)
-        elif form in ("extractvalue", "insertvalue"):
-            return self._aggregate_access(opcode, operands)
-        return Instruction(opcode, type, operands)
 
     def _aggregate_access(self, opcode: str, operands: list[Value]) -> Instruction:
         indices: list[int] = []
@@ -117,32 +132,38 @@ class InstructionReader(KeptReader):
         phi.incoming = tuple(blocks)
         return phi
 
-    def _memory(self, opcode: str, flags: frozenset[str]) -> Instruction:
-        if opcode == "alloca":
-            return self._alloca()
-        if opcode == "store":
-            access = Instruction(opcode, VOID, self._typed_values(2))
-        else:
-            type = self.type()
-            self.expect(",", f"after the type, as in `{opcode} i32, ptr %p`")
-            operands = [self.typed_value()]
-            if opcode == "getelementptr":
-                while self._more_operands():
-                    operands.append(self.typed_value())
-                shape = next((v.type for v in operands if isinstance(v.type, VectorType)), operands[0].type)
-                return Instruction(opcode, shape.with_scalar(operands[0].type.scalar), operands, element_type=type)
-            access = Instruction(opcode, type, operands)
-        if "atomic" in flags:
-            access.ordering = self.ordering()
-        access.align = self.alignment()
-        return access
+    def _gep(self, element_type: Type) -> Instruction:
+        operands = [self.typed_value()]
+        while self._more_operands():
+            operands.append(self.typed_value())
+        shape = next((v.type for v in operands if isinstance(v.type, VectorType)), operands[0].type)
+        result = shape.with_scalar(operands[0].type.scalar)
+        return Instruction("getelementptr", result, operands, element_type=element_type)
+
+    def _ordering(self) -> str:
+        start = self.at
+        if self.peek(1) == "(" and self.accept("syncscope"):
+            self.skip_group()
+        self.take("an atomic ordering, such as 'acquire'", only_if=self.peek() in _ORDERINGS)
+        while self.peek() in _ORDERINGS:
+            self.at += 1
+        return self.since(start)
+
+    def _alignment(self) -> int | None:
+        if self.peek(1) != "align" or not self.accept(","):
+            return None
+        self.at += 1
+        align = self.number("an alignment")
+        if align.bit_count() != 1:
+            self.fail("an alignment must be a power of two", self.at - 1)
+        return align
 
     def _alloca(self) -> Instruction:
         type = self.type()
         has_count = self.peek(1) not in ("align", "addrspace") and self._more_operands()
         count = [self.typed_value()] if has_count else []
-        align = self.alignment()
-        space = self.address_space(0) if self.peek(1) == "addrspace" and self.accept(",") else 0
+        align = self._alignment()
+        space = self.address_space() if self.peek(1) == "addrspace" and self.accept(",") else 0
         return Instruction("alloca", PointerType(space), count, element_type=type, align=align)
 
     def _terminator_operands(self, opcode: str) -> list[Value]:
@@ -170,29 +191,71 @@ class InstructionReader(KeptReader):
         result_attributes = self.attributes()
         written = self.type()
         callee = self.value(self.function_pointer_type(result_attributes))
-        self.expect("(", "to open the arguments")
         operands, attributes, types = [], [], list[Type]()
-        for _ in self.each(")"):
+        for _ in self.each("()", "to open the arguments"):
             if not self.accept_ellipsis():  # a musttail call may forward its own variable arguments
                 types.append(self.type())
                 attributes.append(self.attributes())
                 operands.append(self.value(types[-1]))
         type = written if isinstance(written, FunctionType) else FunctionType(written, types)
         function_attributes, bundles = self.attributes(), []
-        for _ in self.each("]") if self.accept("[") else ():
+        for _ in self.each("[]") if self.peek() == "[" else ():
             tag = self.string("a bundle's tag")
-            self.expect("(")
-            bundle = [self.typed_value() for _ in self.each(")")]
+            bundle = [self.typed_value() for _ in self.each("()")]
             bundles.append((tag, len(bundle)))
             operands += bundle
         if opcode != "call":
             self.expect("to")
             operands.append(self.label())
-            self.expect("unwind" if opcode == "invoke" else "[")
-            operands += [self.label()] if opcode == "invoke" else [self.label() for _ in self.each("]")]
+        if opcode == "invoke":
+            self.expect("unwind")
+            operands.append(self.label())
+        elif opcode == "callbr":
+            operands += [self.label() for _ in self.each("[]")]
         call = Instruction(opcode, type.result, [*operands, callee])
         call.call = CallSite(type, tuple(attributes), result_attributes, function_attributes, tail, tuple(bundles))
         return call
 
     def function_pointer_type(self, attributes: tuple[str, ...]) -> PointerType:
         return self.pointer_type(attributes, self.module.layout.spaces["P"])
+
+    def _kept(self, opcode: str) -> Instruction:
+        """Just the operands, the pieces of text around them, and the type of the result."""
+        result = TOKEN if opcode in EXCEPTION_PADS else VOID
+        start, operands, pieces = self.at, [], []
+
+        def read_operand(type: Type) -> None:
+            nonlocal start
+            pieces.append(join(["_", *self.tokens[start : self.at], "_"])[1:-1])
+            operands.append(self.value(type))
+            start = self.at
+
+        for part in _KEPT_SYNTAX[opcode].split():
+            match part:
+                case "TARGET" if self.accept("to"):
+                    self.expect("caller")
+                case "VALUE" | "TARGET" | "TOKEN":
+                    read_operand(TOKEN if part == "TOKEN" else self.type())
+                case "LIST":
+                    for _ in self.each("[]"):
+                        read_operand(self.type())
+                case "CLAUSES":
+                    while self.accept("catch") or self.accept("filter"):
+                        read_operand(self.type())
+                case "TYPE":
+                    result = self.type()
+                case "OPERATION":
+                    self.take()
+                case "ORDERING":
+                    self._ordering()
+                case "ALIGN":
+                    self._alignment()
+                case _ if part.endswith("?"):
+                    self.accept(part[:-1])
+                case _:
+                    self.expect(part)
+        if opcode in ("cmpxchg", "atomicrmw"):
+            result = StructType([operands[-1].type, I1]) if opcode == "cmpxchg" else operands[-1].type
+        instruction = Instruction(opcode, result, operands)
+        instruction.pieces = (*pieces, join(["_", *self.tokens[start : self.at]])[1:])
+        return instruction

@@ -5,19 +5,17 @@ import sys
 from dataclasses import replace
 
 from irlab.errors import IRLabError
-from irlab.ir.function import Block, Function
+from irlab.ir import PTR, ArrayType, Block, Function, GlobalVariable, Local, Module, StructType, Type
 from irlab.ir.layout import DataLayout
-from irlab.ir.module import GlobalVariable, Module
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.parser.functions import FunctionReader
 from irlab.ir.parser.instructions import TAIL_KINDS
 from irlab.ir.parser.tokens import MAX_NESTING, foreign_text
-from irlab.ir.types import PTR, ArrayType, StructType, Type
-from irlab.ir.values import Local
 
 # Names let a few lines describe a type that doubles with each of them.
 MAX_FIELDS = 1 << 20
 MAX_ALIAS_CHARACTERS = 1000
+_COMDAT_KINDS = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
 _INSIDE = "instructions belong inside a function: `define i32 @f(i32 %x) { ... }`"
 
 
@@ -38,7 +36,7 @@ class ModuleReader(FunctionReader):
         is_assignment = self.peek(1) == "="
         if token[0] == "!" and is_assignment:
             self.at += 2
-            module.metadata[token] = "distinct " * self.accept("distinct") + self.node()
+            module.metadata[token] = f"distinct {self.node()}" if self.accept("distinct") else self.node()
         elif token in ("define", "declare"):
             function = self.function_definition()
             self._scopes[function.name] = self.locals
@@ -61,8 +59,7 @@ class ModuleReader(FunctionReader):
         elif token[0] == "$" and is_assignment:
             self.at += 2
             self.expect("comdat")
-            if not any(map(self.accept, ("any", "exactmatch", "largest", "nodeduplicate", "samesize"))):
-                self.expected("a kind of comdat, such as 'any'")
+            self.take("a kind of comdat, such as 'any'", only_if=self.peek() in _COMDAT_KINDS)
             module.kept.append(self.since(start))
         elif token == "module" and self.peek(1) == "asm":
             self.at += 2
@@ -79,7 +76,7 @@ class ModuleReader(FunctionReader):
         is_instruction = token in OPCODES or token in TAIL_KINDS or (token[0] == "%" and self.peek(2) in OPCODES)
         if is_instruction or token.endswith(":"):
             return _INSIDE
-        return foreign_text(self.text) or _INSIDE * (token[0] == "%" and self.peek(1) == "=")
+        return foreign_text(self.text) or (_INSIDE if token[0] == "%" and self.peek(1) == "=" else "")
 
     def _add(self, definition: GlobalVariable | Function, at: int) -> None:
         if definition.address.name in self.module.globals:
@@ -87,9 +84,7 @@ class ModuleReader(FunctionReader):
         self.module.add(definition)
 
     def _target(self) -> None:
-        if self.peek() not in ("triple", "datalayout"):
-            self.expected("'triple' or 'datalayout'")
-        word = self.take()
+        word = self.take("'triple' or 'datalayout'", only_if=self.peek() in ("triple", "datalayout"))
         self.expect("=")
         text = self.string(f"the {word}")[1:-1]
         if word == "triple":
@@ -119,9 +114,8 @@ class ModuleReader(FunctionReader):
         address = self.global_ref(PTR)
         self.expect("=", "after the global's name")
         prefix = self.attributes()
-        if self.peek() not in ("global", "constant", "alias", "ifunc"):
-            self.expected("'global' or 'constant'")
-        kind, type, initializer = self.take(), self.type(), None
+        kind = self.take("'global' or 'constant'", only_if=self.peek() in ("global", "constant", "alias", "ifunc"))
+        type, initializer = self.type(), None
         address.type = self.pointer_type(prefix, 0)
         if kind in ("alias", "ifunc"):
             self.expect(",")
@@ -196,6 +190,6 @@ class ModuleReader(FunctionReader):
                 instruction.records = tuple(filter(is_whole, instruction.records))
                 if instruction.intrinsic == "experimental.noalias.scope.decl" and not is_whole(instruction):
                     instruction.erase()
-        names = ", ".join(sorted(missing)[:4]) + ", ..." * (len(missing) > 4)
+        names = ", ".join(sorted(missing)[:4]) + (", ..." if len(missing) > 4 else "")
         advice = "irlab ignores them and what they promised. Did a viewer's filter hide the definitions?"
         print(f"irlab: warning: {self.source} uses but never defines {names}; {advice}", file=sys.stderr)

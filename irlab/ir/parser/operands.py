@@ -1,10 +1,9 @@
 """Reading operands: the names of one function's values, which may be used before they are defined."""
 
-from irlab.ir.function import Block, Function
+from irlab.ir import Block, Function, Local, Metadata, Type, Value
 from irlab.ir.names import unquote
 from irlab.ir.parser.constants import ConstantReader, label_key
-from irlab.ir.types import LABEL, METADATA, Type
-from irlab.ir.values import Local, Metadata, Value
+from irlab.ir.types import LABEL, METADATA
 
 
 class OperandReader(ConstantReader):
@@ -13,14 +12,6 @@ class OperandReader(ConstantReader):
     forward: dict[str, int]  # names used but not defined yet, and where each was first used
     next_number: int
     is_listing = False  # a trace's listing labels every block, and its numbers may come in any order
-
-    def begin_function(self, function: Function) -> None:
-        self.function, self.locals, self.forward, self.next_number = function, {}, {}, 0
-
-    def end_function(self) -> None:
-        for name, at in self.forward.items():
-            kind = "block" if isinstance(self.locals[name], Block) else "value"
-            self.fail(f"the {kind} {name} is used but never defined in {self.function.ref}", at)
 
     def value(self, type: Type) -> Value:
         token = self.tokens[self.at]
@@ -75,10 +66,7 @@ class OperandReader(ConstantReader):
 
     def node(self) -> str:
         """Metadata that holds no local value, as text."""
-        start, token = self.at, self.peek()
-        if token[:1] != "!":
-            self.expected("metadata, such as !0")
-        self.at += 1
+        start, token = self.at, self.take("metadata, such as !0", only_if=self.peek()[:1] == "!")
         if (token == "!" and self.peek() == "{") or (token[1:2].isalpha() and self.peek() == "("):
             self.skip_group()
             return self.since(start)
@@ -89,8 +77,7 @@ class OperandReader(ConstantReader):
     def metadata_operand(self) -> Metadata:
         self.descend()
         if self.accept("!DIArgList"):
-            self.expect("(")
-            values = [self.typed_value() for _ in self.each(")")]
+            values = [self.typed_value() for _ in self.each("()")]
             operand = Metadata("!DIArgList" if values else "!DIArgList()", values)
         elif self.peek()[:1] == "!":
             operand = Metadata(self.node())

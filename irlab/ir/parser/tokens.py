@@ -102,10 +102,11 @@ class Tokens:
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.at + ahead]
 
-    def take(self) -> str:
+    def take(self, what: str = "more", only_if: bool = True) -> str:
+        """The token at the cursor. If there is none, or not the right one, the error says `what` was expected."""
         token = self.tokens[self.at]
-        if not token:
-            self.expected("more")
+        if not (token and only_if):
+            self.expected(what)
         self.at += 1
         return token
 
@@ -129,19 +130,16 @@ class Tokens:
 
     def number(self, what: str) -> int:
         token = self.tokens[self.at]
-        if not (token.isascii() and token.isdigit() and len(token) <= 20):
-            self.expected(what)
-        self.at += 1
-        return int(token)
+        return int(self.take(what, only_if=token.isascii() and token.isdigit() and len(token) <= 20))
 
     def string(self, what: str) -> str:
         """A string, with its quotes."""
-        if not (self.peek()[:1] == '"' and self.peek()[1:].endswith('"')):
-            self.expected(f"{what} in double quotes")
-        return self.take()
+        return self.take(f"{what} in double quotes", only_if=self.peek()[:1] == '"' and self.peek()[1:].endswith('"'))
 
-    def each(self, closer: str) -> Iterator[None]:
-        """Yield once for each item of a list with commas that ends in `closer`."""
+    def each(self, brackets: str, where: str = "") -> Iterator[None]:
+        """Yield once for each item of a list with commas, in brackets such as "()"."""
+        opener, closer = brackets[0], brackets[1]
+        self.expect(opener, where)
         if not self.accept(closer):
             yield
             while not self.accept(closer):

@@ -3,12 +3,10 @@
 import re
 from pathlib import Path
 
-from irlab.ir import types
+from irlab.ir import ArrayType, IntType, Module, PointerType, StructType, Type, VectorType, types
 from irlab.ir.attributes import Attributes, find, numbers
-from irlab.ir.module import Module
 from irlab.ir.names import quote, unquote
 from irlab.ir.parser.tokens import Tokens
-from irlab.ir.types import ArrayType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 
 ATTRIBUTES = frozenset(Path(__file__).with_name("attributes.txt").read_text("ascii").split())
 _TAKE_A_WORD = frozenset({"align", "cc", "section", "partition", "gc", "code_model"})
@@ -33,22 +31,21 @@ class TypeReader(Tokens):
         else:
             self.at += 1
         while self.tokens[self.at] in _SUFFIXES:
-            if self.accept("("):
+            if self.peek() == "(":
                 type = self._function_type(type)
             elif type is types.PTR and self.peek() == "addrspace":
-                type = PointerType(self.address_space(0))
+                type = PointerType(self.address_space())
             else:  # a typed pointer, such as `i32*`, is read as `ptr`, as LLVM reads it
-                type = PointerType(self.address_space(0))
+                type = PointerType(self.address_space())
                 self.expect("*", "after the address space")
         return type
 
-    def address_space(self, default: int) -> int:
+    def address_space(self) -> int:
         if not self.accept("addrspace"):
-            return default
+            return 0
         self.expect("(")
-        named = self.module.layout.spaces.get(self.peek().strip('"'))
-        space = self.number("an address space") if named is None else named
-        self.at += named is not None
+        spaces = self.module.layout.spaces  # one may be given by its letter, as in `addrspace("A")`
+        space = spaces[self.take().strip('"')] if self.peek().strip('"') in spaces else self.number("an address space")
         self.expect(")")
         return space
 
@@ -98,8 +95,7 @@ class TypeReader(Tokens):
 
     def struct_body(self) -> StructType:
         packed = self.accept("<")
-        self.expect("{")
-        fields = [self.type() for _ in self.each("}")]
+        fields = [self.type() for _ in self.each("{}")]
         if packed:
             self.expect(">", "to close the packed struct")
         return StructType(fields, packed)
@@ -119,15 +115,15 @@ class TypeReader(Tokens):
         return VectorType(count, element, scalable)
 
     def _function_type(self, result: Type) -> Type:
-        if isinstance(result, FunctionType):
-            self.fail("a function cannot return a function", self.at - 1)
+        if isinstance(result, types.FunctionType):
+            self.fail("a function cannot return a function")
         self.descend()
         parameters, variadic = [], False
-        for _ in self.each(")"):
+        for _ in self.each("()"):
             if not (variadic := self.accept_ellipsis()):
                 parameters.append(self.type())
         self.nesting -= 1
-        return FunctionType(result, parameters, variadic)
+        return types.FunctionType(result, parameters, variadic)
 
     def attributes(self) -> Attributes:
         """Attributes, and the words on linkage and calling convention that stand among them."""
