@@ -15,8 +15,8 @@ from .errors import Unsupported as Unsupported
 from .ir import build as build
 from .ir.parser import load as load
 from .ir.parser import parse as parse
+from .ir.verifier import InvalidIR as InvalidIR
 from .ir.verifier import verify as verify
-from .ir.violation import InvalidIR as InvalidIR
 from .jupyter.playground import playground as playground
 from .jupyter.widgets import explore as explore
 from .llvm.tools import compare_with_llvm as compare_with_llvm

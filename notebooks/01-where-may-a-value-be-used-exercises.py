@@ -3,8 +3,7 @@
 from itertools import product
 
 from irlab.course.exercise import Code, Exercise
-from irlab.course.instances import instances
-from irlab.course.judges import predict_names, without, write_ir, write_rule
+from irlab.course.judges import instances, predict_names, without, write_ir, write_rule
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction

@@ -1,8 +1,15 @@
 """Exercises for "Poison"."""
 
 from irlab.course.exercise import Code, Exercise
-from irlab.course.instances import instances
-from irlab.course.judges import breaking_input, predict_runs, returns_in_one_step, without, write_ir, write_rule
+from irlab.course.judges import (
+    breaking_input,
+    instances,
+    predict_runs,
+    returns_in_one_step,
+    without,
+    write_ir,
+    write_rule,
+)
 from irlab.ir import predicates
 from irlab.semantics.interpreter.python_values import POISON
 

@@ -2,8 +2,7 @@
 
 from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, Wrong
-from irlab.course.instances import instances
-from irlab.course.judges import predict, predict_names, require_refinement, without, write_ir
+from irlab.course.judges import instances, predict, predict_names, require_refinement, without, write_ir
 from irlab.ir import build
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction

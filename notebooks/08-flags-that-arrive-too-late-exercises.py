@@ -1,8 +1,7 @@
 """Exercises for "Flags that arrive too late"."""
 
 from irlab.course.exercise import Code, Exercise
-from irlab.course.instances import instances
-from irlab.course.judges import breaking_input, one_step, predict, write_rule
+from irlab.course.judges import breaking_input, instances, one_step, predict, write_rule
 from irlab.ir.function import Function
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize

@@ -6,8 +6,7 @@ from typing import Any
 
 from irlab.course.answers import WrongForm
 from irlab.course.exercise import Exercise, Judge, NotYet, Wrong
-from irlab.course.instances import instances
-from irlab.course.judges import breaking_input, require_refinement
+from irlab.course.judges import breaking_input, instances, require_refinement
 from irlab.ir.parser import parse
 from irlab.passes.instcombine import instcombine
 from irlab.passes.instcombine.language.pattern import Pattern

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from irlab.analysis.known_bits.query import known_bits
@@ -153,11 +154,32 @@ def _spell_bounds(bounds: Sequence[str]) -> str:
     return "".join(f" Bound: {bound}." for bound in dict.fromkeys(bounds))
 
 
+def instances(
+    write: Callable[..., str], asked: Callable[..., bool], differing: int | None = None, **choices: Sequence[object]
+) -> tuple[list[str], list[str]]:
+    """The IR that `write` gives for each combination of choices: where a rule is `asked` to fire, and the others.
+
+    The first of each choice makes the task's example, and instances nearer to it come first. `differing` thins a
+    large space to the near misses, which differ from the example in at most that many choices.
+    """
+
+    def distance(values: Sequence[object]) -> int:
+        return sum(value != options[0] for value, options in zip(values, choices.values(), strict=True))
+
+    fires, others = list[str](), list[str]()
+    for values in sorted(product(*choices.values()), key=distance):
+        if differing is not None and distance(values) > differing:
+            break
+        chosen = dict(zip(choices, values, strict=True))
+        (fires if asked(**chosen) else others).append(write(**chosen))
+    return fires, others
+
+
 def write_rule(fires: Sequence[str], others: Sequence[str], goal: Goal) -> Judge:
     """The answer is a function that is given `%r` of each instance's `@f`, and returns its replacement or None.
 
     On `fires` it must meet the goal, once dead code is gone. On `others` it may do anything that is correct.
-    `irlab.course.instances.instances` makes the two lists.
+    `instances` makes the two lists.
     """
 
     def judge(rule: object) -> str:

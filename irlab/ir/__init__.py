@@ -17,19 +17,6 @@ from irlab.ir.constants import (
 from irlab.ir.dominators import DominatorTree, flow_graph
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import DebugRecord, Instruction
-from irlab.ir.module import GlobalVariable, Module
-from irlab.ir.types import (
-    I1,
-    I32,
-    I64,
-    PTR,
-    VOID,
-    ArrayType,
-    FloatType,
-    IntType,
-    PointerType,
-    StructType,
-    Type,
-    VectorType,
-)
-from irlab.ir.values import Argument, Local, Metadata, Value, require_value
+from irlab.ir.module import GlobalVariable, Module, clone_module
+from irlab.ir.types import I1, I32, PTR, VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
+from irlab.ir.values import Argument, Local, Metadata, Value, collector_paused, require_value

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from irlab.arguments import checks
@@ -156,3 +158,15 @@ class Metadata(Value):
             return self.text
         listed = ", ".join(f"{value.type} {value.spell(module)}" for value in self.values)
         return f"{self.text}({listed})" if self.text else listed
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Hold off Python's cycle collector: IR is full of live cycles, and searching them takes a third of the time."""
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

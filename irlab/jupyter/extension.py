@@ -10,8 +10,7 @@ from IPython.display import display
 from irlab.errors import IRLabError
 from irlab.ir import Module
 from irlab.ir.parser import parse
-from irlab.ir.verifier import verify
-from irlab.ir.violation import InvalidIR, Verification
+from irlab.ir.verifier import InvalidIR, Verification, verify
 from irlab.trace.steps import Recording
 from irlab.views.display import to_html
 from irlab.views.proof import check_html, comparison_html

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from irlab.errors import IRLabError
-from irlab.ir import Function, Module
-from irlab.ir.clone import clone_module
+from irlab.ir import Function, Module, clone_module
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import Trace, optimize
 from irlab.passes.registry import plain_passes

@@ -7,18 +7,15 @@ from typing import TYPE_CHECKING
 from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
-from irlab.ir import Function, Local, Module
-from irlab.ir.clone import clone_module
-from irlab.ir.collector import collector_paused
+from irlab.ir import Function, Local, Module, clone_module, collector_paused
 from irlab.ir.verifier import require_valid, verify
 from irlab.passes.registry import Pass, only_looks, plain_passes, resolve, split_passes
 from irlab.trace.explanation import Explanation
 from irlab.trace.filecheck import as_test
 from irlab.trace.groups import why_apart
 from irlab.trace.recorder import Recorder
-from irlab.trace.steps import Recording
+from irlab.trace.steps import Recording, counted, first_few
 from irlab.trace.why_not import why_not
-from irlab.trace.wording import counted, first_few
 
 if TYPE_CHECKING:
     from irlab.semantics.prover.edits import Check

@@ -2,8 +2,7 @@
 
 import re
 
-from irlab.ir import Function
-from irlab.ir.clone import clone_module
+from irlab.ir import Function, clone_module
 from irlab.ir.printer import body_lines, header_text
 from irlab.trace.steps import Recording
 

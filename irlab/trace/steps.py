@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from irlab.ir import Function, Module
 from irlab.ir.parser import parse_listing
 from irlab.ir.printer import Line
-from irlab.ir.violation import Verification
+from irlab.ir.verifier import Verification
 from irlab.trace.panels import Panel
 
 # scope: opens a group of steps. check: a condition and its answer. note: a fact found or a remark.
@@ -153,3 +153,14 @@ class Recording:
     def rebuild(self, listing: Listing) -> Function:
         """A listing as a function of its own, with the serials and numbers that the steps use."""
         return parse_listing(listing.header, listing.lines, self.module)
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 edit" or "3 edits"."""
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def first_few(shown: list[str], total: int) -> str:
+    """The start of a list of `total` names, such as "%a, %b and 5 more"."""
+    listed = ", ".join(shown)
+    return f"{listed} and {total - len(shown)} more" if total > len(shown) else listed

@@ -6,7 +6,7 @@ from typing import Any
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.ir import Function, Module
-from irlab.ir.violation import Verification
+from irlab.ir.verifier import Verification
 from irlab.semantics.prover.proof import Proof
 from irlab.trace.divergence import Divergence
 from irlab.trace.explanation import Explanation

@@ -1,7 +1,7 @@
 import pytest
 
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir.clone import clone_module
+from irlab.ir import clone_module
 from irlab.ir.instruction import Instruction
 from irlab.ir.parser import parse
 from irlab.ir.types import I32

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from irlab.errors import IRLabError
-from irlab.ir.clone import clone_module
+from irlab.ir import clone_module
+from irlab.ir.opcodes import OPCODES
 from irlab.ir.parser import load, parse
 from irlab.ir.verifier import verify
 
@@ -68,6 +69,15 @@ def test_unusual_constructs(target, flags, llvm_tool, canonical):
     module = parse(text)
     assert verify(module)
     assert canonical(clone_module(module)) == canonical(text)
+
+
+def test_every_opcode_that_is_only_kept(canonical):
+    path = Path(__file__).with_name("kept.ll")
+    module = load(path)
+    opcodes = {instruction.opcode for function in module.definitions for instruction in function.instructions()}
+    assert opcodes >= {name for name, opcode in OPCODES.items() if opcode.form == "kept"}
+    assert verify(module)
+    assert canonical(module) == canonical(path.read_text(encoding="utf-8"))
 
 
 @every_clang_file

@@ -6,8 +6,7 @@ from irlab.errors import IRLabError
 from irlab.ir.instruction import Instruction
 from irlab.ir.parser import parse
 from irlab.ir.types import I32, VOID
-from irlab.ir.verifier import require_valid, verify
-from irlab.ir.violation import InvalidIR
+from irlab.ir.verifier import InvalidIR, require_valid, verify
 
 DIAMOND = (
     "br i1 %c, label %left, label %right | left: %l = add i32 %x, 1 | br label %join | right: br label %join | join: "

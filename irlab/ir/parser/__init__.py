@@ -1,5 +1,5 @@
 """IR text to a module. The readers form a stack, each adding one level of the grammar:
-tokens, types, constants, operands, instructions, functions, modules.
+tokens, types, operands, instructions, functions, modules.
 """
 
 import copy
@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from irlab.errors import IRLabError
-from irlab.ir import Function, Module
-from irlab.ir.collector import collector_paused
+from irlab.ir import Function, Module, collector_paused
 from irlab.ir.parser.modules import ModuleReader
 from irlab.ir.printer import Line
 

@@ -12,7 +12,7 @@ from irlab.passes.vectorizer.offsets import Offsets
 from irlab.passes.vectorizer.targets import Space, Target
 from irlab.trace.panels import ITEMS_SHOWN, Strips, Table
 from irlab.trace.recorder import Recorder
-from irlab.trace.wording import first_few
+from irlab.trace.steps import first_few
 
 _TITLE = "Chains, most recently used first"
 _CHAINS_SHOWN = 5

@@ -5,8 +5,7 @@ from itertools import pairwise
 
 from irlab.errors import IRLabError
 from irlab.ir import VOID, Instruction
-from irlab.ir.verifier import verify
-from irlab.ir.violation import Verification, Violation
+from irlab.ir.verifier import Verification, Violation, verify
 from irlab.views.graphs.control_flow import dominator_tree
 from irlab.views.graphs.diagram import Row, block_rows, flow_diagram
 from irlab.views.graphs.graph import Graph
