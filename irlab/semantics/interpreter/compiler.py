@@ -10,7 +10,8 @@ lines when it first meets undef, even in the middle of a block, so other runs do
 
 from collections.abc import Callable, Container, Sequence
 from functools import cache
-from typing import Any
+from types import CodeType, FunctionType
+from typing import Any, cast
 
 from irlab.errors import Unsupported
 from irlab.ir import Argument, Block, Function, Instruction, Local, Value
@@ -21,7 +22,7 @@ from irlab.semantics.interpreter.undef import Undef
 from irlab.semantics.opcodes import attributes, instructions, pointers
 from irlab.semantics.opcodes.lanes import lane_widths, object_size
 from irlab.semantics.opcodes.world import OBJECT_BITS, Byte, Lane, Pointer, World
-from irlab.semantics.python_ops import HELPERS, TEMPLATES, expression
+from irlab.semantics.python_ops import HELPERS, expression
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, const, make, subterms, variable
 
 # Takes the machine and the frame, which maps serials to values. Gives the next block, or None after a ret.
@@ -29,26 +30,24 @@ Code = Callable[[Any, dict[int, Any]], Block | None]
 RESULT = 0  # the frame's key for the returned value
 MAX_LINES = 250_000  # Python's compiler needs some kilobytes for each
 _IS_UNDEF = "depends on undef, such as memory that nothing has written"
+_TELL = "machine.watcher.active and machine.watcher.{}({}, {})"
 
 # Terms that only the interpreter has, written like the templates of python_ops.
 _QUERIES = {
     "born": "things[{d}] if {0} else False",
     "via": "{0} and {0}.via(things[{d}])",
-    "undef": "machine.undef({d})",
+    "undef": "memory.undef({d})",
     "global": "machine.global_object(things[{d}])",
     "base": "memory[{0}].base",
     "size": "memory[{0}].size",
 }
 
 
-def _compile(lines: list[str]) -> Any:
-    return compile("def code(machine, frame):\n" + "".join(f"  {line}\n" for line in lines), "<block>", "exec")
-
-
-def _define(compiled: Any, scope: dict[str, Any]) -> Code:
-    exec(compiled, scope)
-    code: Code = scope["code"]
-    return code
+def _compile(lines: list[str]) -> CodeType:
+    """The code of a function with these lines."""
+    scope: dict[str, Any] = {}
+    exec("def code(machine, frame):\n" + "".join(f"  {line}\n" for line in lines), scope)
+    return cast(CodeType, scope["code"].__code__)
 
 
 class Compiler(World):
@@ -57,7 +56,7 @@ class Compiler(World):
         self.function, self.watched = function, watched
         self.at: Instruction | None = None
         self._lines = ["memory = machine.memory", "if memory.has_undef: return careful()(machine, frame)"]
-        self._careful = {1: "pass"}  # the careful form of each line that has one of its own
+        self._careful = ["memory = machine.memory", "pass"]  # the careful form of each of those lines
         self._dead: Container[Instruction] = ()
         self._names: dict[Term, str] = {}
         self._things: list[object] = []
@@ -69,7 +68,7 @@ class Compiler(World):
             lanes = attributes.apply(argument.attributes, argument.type, self._lookup(argument), argument.ref, self)
             if argument.type.is_pointer and (pointee := find(argument.attributes, "byval")):
                 lanes = [self._private_copy(argument, lanes[0], pointee)]
-            self._save(argument, lanes)
+            self._emit(self._assignment(argument, lanes))
         return self._finish()
 
     def _private_copy(self, argument: Argument, lane: Lane, pointee: str) -> Lane:
@@ -94,65 +93,67 @@ class Compiler(World):
                     raise Unsupported(f"a block of more than {MAX_LINES} operations: {block.ref}")
                 self._instruction(instruction)
         except Unsupported as error:  # it matters only if the run gets that far
-            self._lines.append(f"raise {self._thing(error)}")
+            self._emit(f"raise {self._thing(error)}")
         return self._finish()
 
     def _finish(self) -> Code:
-        lines, careful = self._lines, self._careful
+        careful = self._careful
+        careful_from = cache(lambda start: _compile(careful[start:]))
         scope = {**HELPERS, "things": self._things, "Undefined": Undefined, "Undef": Undef}
-        rest = cache(lambda start: _compile([careful.get(n, lines[n]) for n in range(start, len(lines))]))
-        scope["careful"] = cache(lambda: _define(rest(0), scope))
-        scope["resume"] = lambda start, computed: _define(rest(start), scope | computed)
-        return _define(_compile(lines), scope)
+        scope["careful"] = cache(lambda: FunctionType(careful_from(0), scope))
+        scope["resume"] = lambda start, computed: FunctionType(careful_from(start), scope | computed)
+        return FunctionType(_compile(self._lines), scope)
 
     def _instruction(self, instruction: Instruction) -> None:
         if instruction in self._dead:
             instructions.execute_dead(instruction, self._lookup, self)
-            return
-        if instruction.opcode == "ret":
+        elif instruction.opcode == "ret":
             lanes = instructions.returned(instruction, self._lookup, self)
-            self._watch(instruction, lanes)
-            self._lines.append(f"frame[{RESULT}] = {self._tuple(lanes)}")
-            return
-        if instruction.opcode == "phi":
-            self._watch(instruction, self._lookup(instruction) if self.watched else [])
-            return
-        if instruction.opcode not in ("br", "switch", "unreachable"):
-            lanes = [self._passing(lane) for lane in instructions.execute(instruction, self._lookup, self)]
-            self._values[instruction] = lanes
+            self._watch(lanes)
+            self._emit(f"frame[{RESULT}] = {self._tuple(lanes)}")
+        elif instruction.opcode == "phi":
+            self._watch(self._lookup(instruction) if self.watched else [])
+        elif instruction.opcode in ("br", "switch", "unreachable"):
+            self._jump(instruction)
+        else:
+            lanes = self._values[instruction] = self._passing(instructions.execute(instruction, self._lookup, self))
             # A phi reads its operand at the end of a predecessor, even if it is in this block.
             if any(user.block is not instruction.block or user.opcode == "phi" for user in instruction.users):
-                self._save(instruction, lanes)
-            self._watch(instruction, lanes)
-        if instruction.is_terminator:
-            self._jump(instruction)
+                self._emit(self._assignment(instruction, lanes))
+            self._watch(lanes)
+            if instruction.is_terminator:
+                self._jump(instruction)
 
     def _jump(self, terminator: Instruction) -> None:
         ways = instructions.exits(terminator, self._lookup, self)
         for position, (condition, target) in enumerate(ways):
             # All of a block's phis read their operands before any of them is written.
-            moves = []
+            statements = []
             for phi in (phi for phi in target.phis if phi not in self._dead):
                 self.at = phi
                 lanes = instructions.arrive(phi, terminator.parent, self._lookup, self)
-                moves.append(f"frame[{phi.serial}] = {self._tuple([self._passing(lane) for lane in lanes])}; ")
-            jumped = (
-                f"machine.watcher.jumped({self._thing(terminator)}, {self._thing(target)}); " if self.watched else ""
-            )
+                statements.append(self._assignment(phi, self._passing(lanes)))
+            if self.watched:
+                statements.append(_TELL.format("jumped", self._thing(terminator), self._thing(target)))
             guard = "" if position == len(ways) - 1 else f"if {self._name(condition)}: "
-            self._lines.append(f"{guard}{''.join(moves)}{jumped}return {self._thing(target)}")
+            self._emit(guard + "; ".join([*statements, f"return {self._thing(target)}"]))
 
-    def _passing(self, lane: Lane) -> Lane:
-        """Record in the lane's poison, if any, that the current instruction propagated it."""
-        if lane.poison is FALSE:
-            return lane
-        return Lane(lane.bits, make("via", TRUTH, lane.poison, datum=self._index(self.at)))
+    def _passing(self, lanes: list[Lane]) -> list[Lane]:
+        """Record in the lanes' poison, if any, that the current instruction propagated it."""
+        return [Lane(bits, self._via(poison)) for bits, poison in lanes]
 
-    def _watch(self, instruction: Instruction, lanes: list[Lane]) -> None:
+    def _via(self, poison: Term) -> Term:
+        return FALSE if poison is FALSE else make("via", TRUTH, poison, datum=self._index(self.at))
+
+    def _watch(self, lanes: list[Lane]) -> None:
         if self.watched:
-            self._lines.append(f"machine.watcher.computed({self._thing(instruction)}, {self._tuple(lanes)})")
+            self._emit(_TELL.format("computed", self._thing(self.at), self._tuple(lanes)))
 
     # Writing Python
+
+    def _emit(self, line: str, careful: str = "") -> None:
+        self._lines.append(line)
+        self._careful.append(careful or line)
 
     def _index(self, thing: object) -> int:
         self._things.append(thing)
@@ -164,33 +165,25 @@ class Compiler(World):
     def _name(self, root: Term) -> str:
         """Write the lines that compute a term, and give the Python name or number that holds it."""
         for term in subterms([root], self._names):
-            if term.op == "const":
-                self._names[term] = hex(int(term.datum))
-                continue
-            operands = [self._names[arg] for arg in term.args]
-            if term.op in TEMPLATES:
-                code = expression(term.op, operands, term.width, term.args[0].width, term.datum)
-            else:
-                code = _QUERIES[term.op].format(*operands, d=term.datum)
-            self._names[term] = f"t{len(self._names)}"
-            self._lines.append(f"{self._names[term]} = {code}")
-            if term.op in TEMPLATES:
-                self._track_undef(term, operands)
-            elif term.op == "undef":
-                self._may_have_met_undef()
+            self._names[term] = hex(int(term.datum)) if term.op == "const" else self._compute(term)
         return self._names[root]
 
-    def _track_undef(self, term: Term, operands: list[str]) -> None:
-        """Give the last line, which computes the term, its careful form."""
+    def _compute(self, term: Term) -> str:
+        name, operands = f"t{len(self._names)}", [self._names[arg] for arg in term.args]
+        if term.op in _QUERIES:
+            self._emit(f"{name} = {_QUERIES[term.op].format(*operands, d=term.datum)}")
+            if term.op == "undef":
+                self._may_have_met_undef()
+            return name
+        line = f"{name} = {expression(term.op, operands, term.width, term.args[0].width, term.datum)}"
         tested = operands[:1] if term.op == "ite" else operands  # an ite hands on an arm as it is
         has_undef = " or ".join(f"type({operand}) is Undef" for operand in tested)
-        name = self._names[term]
         propagate = f"{name} = machine.propagate({self._thing(term)}, {name}, {', '.join(operands)})"
-        self._careful[len(self._lines) - 1] = f"{self._lines[-1]}\n  if {has_undef}: {propagate}"
+        self._emit(line, careful=f"{line}\n  if {has_undef}: {propagate}")
+        return name
 
     def _may_have_met_undef(self) -> None:
-        self._careful[len(self._lines)] = "pass"
-        self._lines.append(f"if memory.has_undef: return resume({len(self._lines)}, locals())(machine, frame)")
+        self._emit(f"if memory.has_undef: return resume({len(self._lines)}, locals())(machine, frame)", careful="pass")
 
     def _tuple(self, rows: Sequence[Sequence[Term]]) -> str:
         return "(" + "".join(f"({', '.join(map(self._name, row))}), " for row in rows) + ")"
@@ -202,7 +195,7 @@ class Compiler(World):
 
     def _receive(self, widths: list[int], source: str) -> list[Lane]:
         lanes = [Lane(self._fresh(width), self._fresh(TRUTH)) for width in widths]
-        self._lines.append(f"{self._tuple(lanes)} = {source}")
+        self._emit(f"{self._tuple(lanes)} = {source}")
         return lanes
 
     def _ask(self, width: int, template: str, *operands: Term) -> Term:
@@ -212,7 +205,7 @@ class Compiler(World):
         return result
 
     def _do(self, template: str, *operands: Term) -> None:
-        self._lines.append(template.format(*map(self._name, operands)))
+        self._emit(template.format(*map(self._name, operands)))
 
     def _lookup(self, value: Value) -> list[Lane]:
         if not isinstance(value, Local):
@@ -221,8 +214,8 @@ class Compiler(World):
             self._values[value] = self._receive(lane_widths(value.type, self), f"frame[{value.serial}]")
         return self._values[value]
 
-    def _save(self, value: Local, lanes: list[Lane]) -> None:
-        self._lines.append(f"frame[{value.serial}] = {self._tuple(lanes)}")
+    def _assignment(self, value: Local, lanes: list[Lane]) -> str:
+        return f"frame[{value.serial}] = {self._tuple(lanes)}"
 
     # The world
 
@@ -240,8 +233,7 @@ class Compiler(World):
         fault = f"Undefined({self._thing(self.at)}, {self._thing(f'{what} {_IS_UNDEF}')}, False)"
         # A pointer's two parts are computed anyway; the whole may not be.
         for name in map(self._name, lane.bits.args if lane.bits.op == "concat" else [lane.bits]):
-            self._careful[len(self._lines)] = f"if type({name}) is Undef: raise {fault}"
-            self._lines.append("pass")
+            self._emit("pass", careful=f"if type({name}) is Undef: raise {fault}")
 
     def settled(self, bits: Term) -> Term:
         return self._ask(bits.width, "machine.settle({})", bits)
@@ -297,7 +289,7 @@ class Compiler(World):
         return data
 
     def _stored(self, data: Sequence[Byte]) -> str:
-        return self._tuple([(*self._passing(Lane(byte.bits, byte.poison)), byte.owner) for byte in data])
+        return self._tuple([(bits, self._via(poison), owner) for bits, poison, owner in data])
 
     def write(self, pointer: Pointer, data: Sequence[Byte]) -> None:
         self._do(f"memory.write({{}}, {{}}, {self._stored(data)})", *pointer)
@@ -310,11 +302,12 @@ class Compiler(World):
 
     def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
         self.require_defined(callee, "the callee")
-        passed = ", ".join(self._tuple([self._passing(lane) for lane in lanes]) for lanes in arguments)
+        passed = ", ".join(self._tuple(self._passing(lanes)) for lanes in arguments)
         source = f"machine.call({self._thing(call)}, {self._name(callee.bits)}, [{passed}])"
         result = self._receive(lane_widths(call.type, self), source)
         self._may_have_met_undef()
         return result
 
     def volatile_access(self, access: Instruction, operands: list[list[Lane]]) -> None:
-        self._do(f"machine.volatile({self._thing(access)}, [{', '.join(map(self._tuple, operands))}])")
+        passed = ", ".join(map(self._tuple, operands))
+        self._do(f"machine.event({self._thing(access)}, {self._thing(pointers.volatile_name(access))}, [{passed}])")

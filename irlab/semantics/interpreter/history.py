@@ -20,12 +20,9 @@ class Executed:
     events: int = 0  # how many the run has had by its end
     failure: str = ""  # why it did not finish
 
-
-@dataclass
-class _Frame:
-    next: Instruction | None
-    values: dict[Value, Executed]
-    arriving: dict[Instruction, list[Executed]] = field(default_factory=dict)  # what each phi is about to take
+    def written(self) -> set[tuple[int, int]]:
+        """The object and offset of each byte that it wrote."""
+        return {(object, offset) for object, offsets, writes in self.accesses if writes for offset in offsets}
 
 
 class History(Watcher):
@@ -34,18 +31,19 @@ class History(Watcher):
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.steps: list[Executed] = []
-        self._frames: list[_Frame] = []
+        self._frames: list[dict[Value, Executed]] = [{}]  # the caller's, then that of each active call
+        self._arriving: dict[Instruction, list[Executed]] = {}  # what each phi is about to take
         self._writers: dict[tuple[int, int], Executed] = {}
         self._branch: Executed | None = None
         machine.memory.log = []
 
     def entered(self, function: Function, arguments: list[Cells]) -> None:
-        call = self._frames[-1].next if self._frames else None
+        call = self.machine.last_call
         values: dict[Value, Executed] = {}
         for position, (argument, cells) in enumerate(zip(function.arguments, arguments, strict=False)):
             passed = self._known([call.arguments[position]] if call else [])
             values[argument] = Executed(None, to_python(argument.type, cells, self.machine), passed)
-        self._frames.append(_Frame(next(iter(function.entry)), values))
+        self._frames.append(values)
 
     def computed(self, instruction: Instruction, cells: Cells) -> None:
         type = instruction.parent.function.result if instruction.opcode == "ret" else instruction.type
@@ -56,33 +54,26 @@ class History(Watcher):
         if instruction.opcode == "ret":
             self._frames.pop()
         else:
-            self._frames[-1].values[instruction], self._frames[-1].next = step, instruction.next
+            self._frames[-1][instruction] = step
 
     def jumped(self, terminator: Instruction, target: Block) -> None:
-        step, frame = self.add(terminator, target), self._frames[-1]
+        step = self.add(terminator, target)
         if len(terminator.successors) > 1:
             self._branch = step
-        frame.arriving = {
-            phi: self._known([value for value, block in phi.incoming_pairs if block is terminator.parent])
-            for phi in target.phis
-        }
-        frame.next = next(iter(target))
+        self._arriving = {phi: self._known([phi.value_from(terminator.parent)]) for phi in target.phis}
 
     def add(self, instruction: Instruction | None, value: Any = None) -> Executed:
         step = Executed(instruction, value, branch=self._branch, events=len(self.machine.events))
         if instruction and instruction.opcode == "phi":
-            step.feeds += self._frames[-1].arriving.get(instruction, [])
+            step.feeds += self._arriving.get(instruction, [])
         elif instruction:
             step.feeds += self._known(instruction.operands)
         if self.steps and (last := self.steps[-1].instruction) and last.opcode == "ret":
             step.feeds.append(self.steps[-1])  # this is the call that has just returned
         step.accesses, self.machine.memory.log = self.machine.memory.log or [], []
-        for object, offsets, writes in step.accesses:
-            places = [(object, offset) for offset in offsets]
-            if writes:
-                self._writers.update(dict.fromkeys(places, step))
-            else:
-                step.feeds += dict.fromkeys(self._writers[place] for place in places if place in self._writers)
+        read = ((object, offset) for object, offsets, writes in step.accesses if not writes for offset in offsets)
+        step.feeds += dict.fromkeys(self._writers[place] for place in read if place in self._writers)
+        self._writers.update(dict.fromkeys(step.written(), step))
         self.steps.append(step)
         return step
 
@@ -91,5 +82,4 @@ class History(Watcher):
         return next((step.value for step in self._known([value])), None)
 
     def _known(self, values: Sequence[Value]) -> list[Executed]:
-        known = self._frames[-1].values if self._frames else {}
-        return [known[value] for value in values if value in known]
+        return [self._frames[-1][value] for value in values if value in self._frames[-1]]

@@ -4,33 +4,24 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from functools import cache
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
 
 from irlab.errors import Unsupported
 from irlab.ir import Block, Constant, Function, Instruction, Local, Module, Type
+from irlab.semantics.interpreter import state
 from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
-from irlab.semantics.interpreter.state import (
-    ZERO,
-    Cells,
-    LimitReached,
-    Memory,
-    Object,
-    Origin,
-    StoredByte,
-    Undefined,
-    Writes,
-)
+from irlab.semantics.interpreter.state import Cells, LimitReached, Memory, Object, Origin, Undefined, Writes
 from irlab.semantics.interpreter.undef import MOVES_BITS, Undef, propagate
 from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.globals import describe_global, initial_bytes
-from irlab.semantics.opcodes.pointers import volatile_name
+from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.world import OBJECT_BITS, Lane, World
 from irlab.semantics.terms import Term, const
 
 MAX_CALL_DEPTH = 2000
 FROZEN = "the value of frozen poison"
-_UNDEF, _UNWRITTEN = "undef, taken as zero", "memory that nothing had written, read as zeros"
 _PYTHON_FRAMES_PER_CALL = 4
 
 
@@ -40,25 +31,23 @@ class Program:
     def __init__(self, module: Module, vscale: int = 1, skips_dead_code: bool = False) -> None:
         self.module, self.vscale = module, vscale
         self._skipped = cache(lambda function: dead_instructions(function) if skips_dead_code else set())
-        self.blocks: dict[bool, dict[Block, tuple[Code, int]]] = {False: {}, True: {}}
-        self._entries: dict[Function, Code] = {}
         self.frame_sizes = Counter[Function]()  # about how many numbers a call holds, in the blocks met so far
+        self.entry = cache(lambda function: Compiler(function, vscale, watched=False).compile_entry())
+        self.block = cache(partial(self._compile, watched=False))
+        self.watched_block = cache(partial(self._compile, watched=True))
 
-    def entry(self, function: Function) -> Code:
-        if function not in self._entries:
-            self._entries[function] = Compiler(function, self.vscale, False).compile_entry()
-        return self._entries[function]
-
-    def block(self, block: Block, watched: bool) -> tuple[Code, int]:
+    def _compile(self, block: Block, watched: bool) -> tuple[Code, int]:
         """The block's code, and the number of steps that it counts for."""
-        if block not in self.blocks[watched]:
-            code = Compiler(block.function, self.vscale, watched).compile_block(block, self._skipped(block.function))
-            self.frame_sizes[block.function] += code.__code__.co_nlocals
-            self.blocks[watched][block] = code, sum(1 for _ in block)
-        return self.blocks[watched][block]
+        code = Compiler(block.function, self.vscale, watched).compile_block(block, self._skipped(block.function))
+        self.frame_sizes[block.function] += code.__code__.co_nlocals
+        return code, sum(1 for _ in block)
+
+    def lane_types(self, type: Type) -> list[Type]:
+        return lane_types(type, self.module.layout, self.vscale)
 
 
-class Event(NamedTuple):
+@dataclass(eq=False)
+class Event:
     """An observable side effect: a call of a declared function, or a volatile access."""
 
     instruction: Instruction
@@ -99,8 +88,8 @@ class Machine:
         self.steps = 0
         self.events: list[Event] = []
         self.keeps_memory = False  # whether each event gets a copy of memory, for comparing two runs
-        # The choices that this run made where IR allows several, such as a value for undef. An ordered set.
-        self.nondeterminism: dict[str, None] = {}
+        self.nondeterminism = self.memory.nondeterminism
+        self.last_call: Instruction | None = None
         self.made_nan = self._computed_with_undef = False
         self._allocas: list[list[int]] = []  # those of each active call
         self._unfilled: list[tuple[Constant, Object]] = []  # globals that have a place, but no contents yet
@@ -112,31 +101,26 @@ class Machine:
             return self._run(function, arguments)
         finally:
             sys.setrecursionlimit(limit)
-            if self.memory.read_unwritten:
-                self.nondeterminism[_UNWRITTEN] = None
-            if self.memory.read_unknown:
-                self.nondeterminism["a global that is only declared, read as zeros"] = None
 
     @property
     def deciding_choices(self) -> set[str]:
         """The choices that may have changed the run's course. Undef that was only moved about is still undef."""
-        return self.nondeterminism.keys() - (() if self._computed_with_undef else (_UNDEF, _UNWRITTEN))
+        harmless = () if self._computed_with_undef else (state.UNDEF_AS_ZERO, state.UNWRITTEN_AS_ZERO)
+        return self.nondeterminism.keys() - harmless
 
     def _run(self, function: Function, arguments: list[Cells]) -> Cells:
         if len(self._allocas) == MAX_CALL_DEPTH:
             raise LimitReached(f"calls nest more than {MAX_CALL_DEPTH} deep")
         frame: dict[int, Any] = {a.serial: cells for a, cells in zip(function.arguments, arguments, strict=False)}
-        program, watcher, compiled = self.program, self.watcher, self.program.blocks[False]
+        program, watcher = self.program, self.watcher
         self._allocas.append([])
         self.memory.spend(held := program.frame_sizes[function])
-        watcher.entered(function, arguments)
+        if watcher.active:
+            watcher.entered(function, arguments)
         program.entry(function)(self, frame)
         block: Block | None = function.entry
         while block:
-            if watcher.active:
-                code, length = program.block(block, watched=True)
-            else:  # the hot path, so it looks the code up without a call
-                code, length = compiled.get(block) or program.block(block, watched=False)
+            code, length = program.watched_block(block) if watcher.active else program.block(block)
             self.steps += length
             if self.steps > self.max_steps:
                 raise LimitReached(f"it takes more than {self.max_steps} steps")
@@ -148,10 +132,6 @@ class Machine:
         return result
 
     # What compiled code calls
-
-    def undef(self, width: int) -> int:
-        self.nondeterminism[_UNDEF] = None
-        return self.memory.undef(width)
 
     def propagate(self, term: Term, chosen: int, *operands: int) -> int:
         self._computed_with_undef |= term.op not in MOVES_BITS
@@ -186,8 +166,8 @@ class Machine:
         return self.globals[name]
 
     def _fill(self, initializer: Constant, object: Object) -> None:
-        contents: dict[int, StoredByte] = {}
-        object.initial = lambda offset: contents.get(offset, ZERO)
+        contents: dict[int, state.StoredByte] = {}
+        object.initial = lambda offset: contents.get(offset, state.ZERO)
         for offset, (bits, poison, owner) in initial_bytes(initializer, _Linker(self)):
             mark = poison.value == 1 and Origin(None, f"{object.name} starts out as poison")
             contents[offset] = bits.value or 0, mark, owner.value or 0
@@ -197,8 +177,9 @@ class Machine:
         if call.call and call.call.type != callee.type:
             raise Unsupported(f"a call of {callee.ref} as {call.call.type}, which is not its type")
         if callee.blocks:
+            self.last_call = call
             return self._run(callee, arguments)
-        return self._event(call, callee.ref, [argument.type for argument in call.arguments], arguments)
+        return self.event(call, callee.ref, arguments)
 
     def _function_at(self, bits: int, call: Instruction) -> Function:
         width = self.program.module.layout.width(call.operands[-1].type)
@@ -209,16 +190,14 @@ class Machine:
             raise Undefined(call, "the callee is null", False)
         raise Unsupported("a call through a pointer to no function of this module")
 
-    def volatile(self, access: Instruction, operands: list[Cells]) -> None:
-        self._event(access, volatile_name(access), [operand.type for operand in access.operands], operands)
-
-    def _event(self, instruction: Instruction, name: str, types: list[Type], arguments: list[Cells]) -> Cells:
+    def event(self, instruction: Instruction, name: str, arguments: list[Cells]) -> Cells:
         memory = self.memory.visible_writes() if self.keeps_memory else {}
         self.memory.spend(8 + len(memory) + sum(map(len, arguments)))
-        self.events.append(Event(instruction, name, types, arguments, memory))
         self._computed_with_undef |= any(isinstance(bits, Undef) for cells in arguments for bits, _ in cells)
-        self.events[-1] = self.events[-1]._replace(result=self.environment.answer(self, self.events[-1]))
-        return self.events[-1].result
+        types = [operand.type for operand in instruction.operands[: len(arguments)]]
+        self.events.append(event := Event(instruction, name, types, arguments, memory))
+        event.result = self.environment.answer(self, event)
+        return event.result
 
 
 class _Linker(World):

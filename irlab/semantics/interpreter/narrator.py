@@ -24,8 +24,6 @@ class Narrator(Watcher):
         self._visits: dict[Function, Counter[Block]] = {}
 
     def entered(self, function: Function, arguments: list[Cells]) -> None:
-        if not self.active:
-            return
         pairs = zip(function.arguments, arguments, strict=False)
         self._values.append({a.ref: spell(to_python(a.type, cells, self.machine)) for a, cells in pairs})
         self._visits.setdefault(function, Counter())[function.entry] += 1
@@ -33,8 +31,6 @@ class Narrator(Watcher):
         self.trace.note(f"call {function.ref}({', '.join(self._values[-1].values())})", function.entry)
 
     def computed(self, instruction: Instruction, cells: Cells) -> None:
-        if not self.active:
-            return
         function = instruction.parent.function
         type = function.result if instruction.opcode == "ret" else instruction.type
         value = "" if type == VOID else spell(to_python(type, cells, self.machine))
@@ -51,9 +47,8 @@ class Narrator(Watcher):
             self._values.pop()
 
     def jumped(self, terminator: Instruction, target: Block) -> None:
-        if self.active:
-            self._visits[target.function][target] += 1
-            self._tell(terminator, f"jump to {target.ref}")
+        self._visits[target.function][target] += 1
+        self._tell(terminator, f"jump to {target.ref}")
 
     def _tell(self, instruction: Instruction, sentence: str, detail: str = "") -> None:
         self._told += 1
@@ -64,8 +59,6 @@ class Narrator(Watcher):
             self.trace.note("the run goes on", detail=f"only its first {MAX_NARRATED} instructions are shown")
 
     def _show(self, function: Function) -> None:
-        if not self.trace.recording:
-            return
         self.trace.focus(function)
         newest = tuple(islice(reversed(self._values[-1].items()), ITEMS_SHOWN))
         self.trace.show(Table("Values, newest first", ("name", "value"), newest, len(self._values[-1]) - len(newest)))

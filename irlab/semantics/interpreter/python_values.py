@@ -10,22 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from irlab.errors import IRLabError, UnknownName, Unsupported
-from irlab.ir import (
-    VOID,
-    ArrayType,
-    FloatType,
-    IntType,
-    PointerType,
-    StructType,
-    Type,
-    VectorType,
-    to_signed,
-    wrap_signed,
-)
+from irlab.ir import VOID, ArrayType, StructType, Type, VectorType, to_signed, wrap_signed
 from irlab.semantics.interpreter.machine import Environment, Event, Machine
 from irlab.semantics.interpreter.state import Cell, Cells, Memory, Origin
 from irlab.semantics.opcodes.floats import require_supported
-from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.python_ops import as_float, float_bits
 
 
@@ -74,7 +62,7 @@ class Address:
 def member_types(type: Type, machine: Machine) -> list[Type] | None:
     if not isinstance(type, VectorType | ArrayType | StructType):
         return None
-    lanes = lane_types(type, machine.program.module.layout, machine.program.vscale)  # refuses one that is too large
+    lanes = machine.program.lane_types(type)  # refuses one that is too large
     if isinstance(type, ArrayType):
         return [type.element] * type.count
     return list(type.fields) if isinstance(type, StructType) else lanes
@@ -90,11 +78,11 @@ def to_python(type: Type, cells: Cells | Iterator[Cell], machine: Machine) -> An
     bits, poison = next(cells)
     if poison:
         return POISON
-    if isinstance(type, PointerType):
+    if type.is_pointer:
         width = machine.program.module.layout.width(type)
         return Address(machine.memory, bits >> width, wrap_signed(bits, width))
-    if isinstance(type, FloatType):
-        return as_float(bits, type.bits) if type.bits in (32, 64) else hex(bits)
+    if type.is_float:
+        return as_float(bits, type.width) if type.width in (32, 64) else hex(bits)
     return bool(bits) if type.width == 1 else to_signed(bits, type.width)
 
 
@@ -103,6 +91,11 @@ def spell(value: object) -> str:
     if isinstance(value, list):
         return f"<{', '.join(map(spell, value))}>"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def spell_call(name: str, types: list[Type], arguments: list[Cells], machine: Machine) -> str:
+    values = (to_python(type, cells, machine) for type, cells in zip(types, arguments, strict=True))
+    return f"{name}({', '.join(map(spell, values))})"
 
 
 def read_argument(text: str) -> Any:
@@ -146,8 +139,7 @@ class PythonEnvironment(Environment):
         if type == VOID:
             return ()
         if value is POISON:
-            lanes = lane_types(type, machine.program.module.layout, machine.program.vscale)
-            return ((0, Origin(None, f"{what} is poison")),) * len(lanes)
+            return ((0, Origin(None, f"{what} is poison")),) * len(machine.program.lane_types(type))
         if (members := member_types(type, machine)) is None:
             return ((self._bits(type, value, what, machine), False),)
         if not isinstance(value, list | tuple) or len(value) != len(members):
@@ -156,17 +148,17 @@ class PythonEnvironment(Environment):
         return tuple(cell for cells in parts for cell in cells)
 
     def _bits(self, type: Type, value: Any, what: str, machine: Machine) -> int:
-        if isinstance(type, PointerType):
+        if type.is_pointer:
             width = machine.program.module.layout.width(type)
             target, offset = value if isinstance(value, tuple) and len(value) == 2 else (value, 0)
             if isinstance(target, Address):
                 return target.object << width | (target.offset + offset) % (1 << width)
             return self._object(target, what, machine) << width | offset % (1 << width)
-        if isinstance(type, FloatType) and isinstance(value, int | float):
+        if type.is_float and isinstance(value, int | float):
             require_supported(type)
-            return float_bits(float(value), type.bits)
-        if isinstance(type, IntType) and isinstance(value, int) and -(1 << type.bits - 1) <= value < 1 << type.bits:
-            return value % (1 << type.bits)
+            return float_bits(float(value), type.width)
+        if type.is_int and isinstance(value, int) and -(1 << type.width - 1) <= value < 1 << type.width:
+            return value % (1 << type.width)
         raise IRLabError(f"{what} is {type}, which cannot hold {value!r}")
 
     def _object(self, target: Any, what: str, machine: Machine) -> int:

@@ -11,7 +11,7 @@ from irlab.ir.attributes import find
 from irlab.ir.verifier import require_valid
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.narrator import Narrator, place
-from irlab.semantics.interpreter.python_values import PythonEnvironment, spell, to_python
+from irlab.semantics.interpreter.python_values import PythonEnvironment, spell, spell_call, to_python
 from irlab.semantics.interpreter.state import Cells, Halted, LimitReached, Origin, Undefined
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
@@ -129,8 +129,7 @@ def evaluate(
 def carry_out(result: Run, arguments: list[Cells]) -> None:
     """Call the function on its machine, and fill in how that ends."""
     function, machine = result.function, result.machine
-    shown = (to_python(a.type, cells, machine) for a, cells in zip(function.arguments, arguments, strict=True))
-    result.title = f"{function.ref}({', '.join(map(spell, shown))})"
+    result.title = spell_call(function.ref, [argument.type for argument in function.arguments], arguments, machine)
     try:
         result.cells = machine.start(function, arguments)
     except Undefined as fault:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from irlab.ir import Instruction
 from irlab.ir.layout import align_up
-from irlab.semantics.interpreter.undef import anything
+from irlab.semantics.interpreter.undef import one_of
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -63,7 +63,7 @@ class Halted(Exception):
 
 MAX_BYTES = 1 << 22  # written, or held by calls and events; an untouched byte costs nothing
 FIRST_LOCAL = 1 << 16  # allocas are numbered from here, apart from the objects that the outside can see
-_PAGE = 4096
+UNDEF_AS_ZERO, UNWRITTEN_AS_ZERO = "undef, taken as zero", "memory that nothing had written, read as zeros"
 
 StoredByte = tuple[int, Mark, int]  # its bits, its poison, and the object of the pointer that it is part of
 Writes = dict[tuple[int, int], StoredByte]  # by object and offset
@@ -95,13 +95,13 @@ class Access(NamedTuple):
 class Memory:
     def __init__(self) -> None:
         self.objects = {0: Object("null", 0, 0, read_only=True)}
-        self.read_unwritten = False  # in an alloca, where it is undef
-        self.read_unknown = False  # in a global that another module defines
+        # The choices that this run made where IR allows several, such as a value for undef. An ordered set.
+        self.nondeterminism: dict[str, None] = {}
         self.has_undef = False  # until the run meets undef, no code needs to look out for it
         self.log: list[Access] | None = None  # kept only for a watcher that asks for it
         self.undef_is_ones = False  # the prover's second try at showing that a target's undef matters
         self._next_number = {False: 1, True: FIRST_LOCAL}  # by whether the object is local
-        self._next_address = _PAGE
+        self._next_address = 4096  # well clear of null
         self._bytes = 0
 
     def __getitem__(self, number: int) -> Object:
@@ -151,17 +151,20 @@ class Memory:
         object = self.objects[number]
         self._record(number, offset, count, writes=False)
         data = [object[at] for at in range(offset, offset + count)]
-        if UNWRITTEN in data:
-            is_undef = object.alive and number >= FIRST_LOCAL
-            self.read_unwritten |= is_undef
-            self.read_unknown |= number < FIRST_LOCAL
-            blank = (self.undef(8), False, 0) if is_undef else ZERO
-            return [blank if byte == UNWRITTEN else byte for byte in data]
-        return data
+        if UNWRITTEN not in data:
+            return data
+        blank = ZERO
+        if number < FIRST_LOCAL:
+            self.nondeterminism["a global that is only declared, read as zeros"] = None
+        elif object.alive:
+            blank = self.undef(8, UNWRITTEN_AS_ZERO), False, 0
+        return [blank if byte == UNWRITTEN else byte for byte in data]
 
-    def undef(self, width: int) -> int:
-        self.has_undef = True
-        return anything(width, self.undef_is_ones)
+    def undef(self, width: int, choice: str = UNDEF_AS_ZERO) -> int:
+        """A value that is undef in every bit."""
+        self.has_undef, self.nondeterminism[choice] = True, None
+        ones = (1 << width) - 1
+        return one_of(ones if self.undef_is_ones else 0, (0, ones, ones >> 1, ones ^ ones >> 1), ones, width)
 
     def write(self, number: int, offset: int, data: Sequence[StoredByte]) -> None:
         written = self[number].written
@@ -176,14 +179,11 @@ class Memory:
 
     def copy(self, number: int, offset: int, source: int, start: int, count: int) -> None:
         self._require_room(count)
-        self.write(number, offset, self._copied(source, start, count, min(number, source) >= FIRST_LOCAL))
-
-    def _copied(self, number: int, start: int, count: int, stays_local: bool) -> list[StoredByte]:
-        """The bytes for a memcpy. Copying uninitialized bytes between allocas does not count as reading them."""
-        if stays_local or not count:
-            self._record(number, start, count, writes=False)
-            return [self[number][start + n] for n in range(count)]
-        return self.read(number, start, count)
+        if min(number, source) >= FIRST_LOCAL or not count:  # between allocas, unwritten bytes stay unwritten
+            self._record(source, start, count, writes=False)
+            self.write(number, offset, [self[source][start + n] for n in range(count)])
+        else:
+            self.write(number, offset, self.read(source, start, count))
 
     def visible_writes(self) -> Writes:
         """Each byte written to an object that outlives the run."""

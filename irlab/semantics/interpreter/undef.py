@@ -7,7 +7,7 @@
 Each remembered value is really possible, so undefined behaviour is never reported falsely.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import product
 
 from irlab.semantics.python_ops import operation
@@ -33,12 +33,6 @@ def one_of(chosen: int, possible: Iterable[int], free: int, width: int) -> int:
     return result
 
 
-def anything(width: int, ones: bool) -> int:
-    """Undef in every bit, taken as all zeros or as all ones."""
-    every = (1 << width) - 1
-    return one_of(every * ones, (0, every, every >> 1, every ^ every >> 1), every, width)
-
-
 def free_bits(value: int) -> int:
     return value.free if isinstance(value, Undef) else 0
 
@@ -54,18 +48,19 @@ def propagate(term: Term, chosen: int, operands: tuple[int, ...]) -> int:
             choices[side] = choices[side] | {value & ~free | bits & free for value in choices[side] for bits in wanted}
     compute = operation(term.op, term.width, term.args[0].width, term.datum)
     results = (int(compute(*values)) for values in product(*choices))
-    return one_of(chosen, results, _free_in_result(term, operands), term.width)
+    return one_of(chosen, results, _free_in_result(term, compute, operands), term.width)
 
 
-def _free_in_result(term: Term, operands: tuple[int, ...]) -> int:
+def _free_in_result(term: Term, compute: Callable[..., int], operands: tuple[int, ...]) -> int:
     masks, every = [free_bits(operand) for operand in operands], (1 << term.width) - 1
-    compute = operation(term.op, term.width, term.args[0].width, term.datum)
     if term.op in MOVES_BITS:
         return compute(*masks)
     if term.op in ("add", "sub", "xor"):
         return every if every in masks else 0
-    if term.op == "sext" or (term.op == "ashr" and not isinstance(operands[1], Undef)):
+    if any(isinstance(other, Undef) for other in operands[1:]):
+        return 0
+    if term.op in ("sext", "ashr"):
         return compute(masks[0] & (1 << term.args[0].width - 1) - 1, *operands[1:])  # copies of the sign are tied
-    if term.op in ("shl", "lshr", "and") and not isinstance(operands[1], Undef):
+    if term.op in ("shl", "lshr", "and"):
         return compute(masks[0], operands[1])
-    return masks[0] & ~operands[1] if term.op == "or" and not isinstance(operands[1], Undef) else 0
+    return masks[0] & ~operands[1] if term.op == "or" else 0

@@ -14,18 +14,18 @@ from irlab.semantics.interpreter.python_values import POISON, Address, spell
 from irlab.semantics.interpreter.run import Run
 from irlab.semantics.interpreter.state import FIRST_LOCAL
 from irlab.semantics.opcodes.globals import reachable_instructions
-from irlab.semantics.prover.comparison import differing_byte, is_pure, speculated_call
-from irlab.semantics.prover.rows import Moment, Row
+from irlab.semantics.prover.comparison import Difference, is_pure
+from irlab.semantics.prover.rows import Moment, Role, Row
 
 _Pair = tuple[Executed | None, Executed | None]
 _ROWS_SHOWN = 12  # of those that feed the first difference, and again of the others that matter
 
 
-def align(source: Run, target: Run, event: int | None) -> list[Row]:
-    """Both runs, up to the `event` at which they differ, or else to their ends."""
-    old, new = _steps(source, event), _steps(target, event)
+def align(source: Run, target: Run, difference: Difference) -> list[Row]:
+    """Both runs, up to the side effect at which they differ, or else to their ends."""
+    old, new = _steps(source, difference.event), _steps(target, difference.event)
     partners = _counterparts(source, target)
-    culprits = _culprits(source, target, old, new, event)
+    culprits = _culprits(difference, target, old, new)
     pairs = _pair_up(old, new, partners, culprits)
     matters = _slice([old[-1], new[-1], *culprits])
 
@@ -47,15 +47,9 @@ def align(source: Run, target: Run, event: int | None) -> list[Row]:
     def moment(step: Executed | None, run: Run) -> Moment | None:
         return Moment(text(step.instruction or "on entry"), _outcome(step, run)) if step else None
 
-    return [
-        Row(
-            moment(a, source),
-            moment(b, target),
-            "first" if n == first else "feeds" if n in feeds else "other",
-            n in shown,
-        )
-        for n, (a, b) in enumerate(pairs)
-    ]
+    roles: dict[int, Role] = {**dict.fromkeys(feeds, "feeds"), first: "first"}
+    moments = ((moment(a, source), moment(b, target)) for a, b in pairs)
+    return [Row(a, b, roles.get(n, "other"), n in shown) for n, (a, b) in enumerate(moments)]
 
 
 def _steps(run: Run, event: int | None) -> list[Executed]:
@@ -71,22 +65,18 @@ def _steps(run: Run, event: int | None) -> list[Executed]:
     return history.steps[: 1 + bisect_left(history.steps, counts[event], key=lambda step: step.events)]
 
 
-def _culprits(source: Run, target: Run, old: list[Executed], new: list[Executed], event: int | None) -> list[Executed]:
+def _culprits(difference: Difference, target: Run, old: list[Executed], new: list[Executed]) -> list[Executed]:
     """The steps at which the difference can be seen: a call too many, the last writes of a byte, or the runs' ends."""
-    if event is None and not new[-1].failure and (call := speculated_call(source, target)):
-        count = 1 + next(n for n, seen in enumerate(target.machine.events) if seen is call)
-        return [next(step for step in new if step.events >= count)]
-    if event is None and new[-1].failure:
+    if difference.event is None and new[-1].failure:
         return [new[-1]]
-    if place := differing_byte(source, target, event):
-        writers = [[step for step in steps if _writes(step, *place)] for steps in (old, new)]
+    if difference.speculated:
+        earlier = target.machine.events.index(difference.speculated)
+        return [next(step for step in new if step.events > earlier)]
+    if difference.byte:
+        writers = [[step for step in steps if difference.byte in step.written()] for steps in (old, new)]
         return [steps[-1] for steps in writers if steps]
     ends = [old[-1], new[-1]]
     return [step for step in ends if step.instruction and step.instruction.opcode != "ret"] or ends
-
-
-def _writes(step: Executed, object: int, offset: int) -> bool:
-    return any(access.writes and access.object == object and offset in access.offsets for access in step.accesses)
 
 
 def _slice(roots: Iterable[Executed]) -> set[Executed]:
@@ -200,10 +190,8 @@ def _outcome(step: Executed, run: Run) -> str:
     if step.instruction and step.instruction.opcode == "store" and step.accesses:
         object, offsets, _ = step.accesses[0]
         return f"writes {value} at {Address(run.machine.memory, object, offsets.start)}"
-    if written := [access for access in step.accesses if access.writes and access.offsets]:
-        places = {(access.object, offset) for access in written for offset in access.offsets}
-        count = f"{len(places)} byte{'s' * (len(places) > 1)}"
-        return (
-            f"{value}, and " * bool(value) + f"writes {count}, the first at {Address(run.machine.memory, *min(places))}"
-        )
+    if places := step.written():
+        count = "1 byte" if len(places) == 1 else f"{len(places)} bytes"
+        writes = f"writes {count}, the first at {Address(run.machine.memory, *min(places))}"
+        return f"{value}, and {writes}" if value else writes
     return value

@@ -1,14 +1,24 @@
 """Refinement between two finished runs on the same input: what refinement.py says of all inputs, checked on one."""
 
+from typing import NamedTuple
+
 from irlab.analysis.effects import call_access, falls_through
 from irlab.ir import Instruction, Type
 from irlab.semantics.interpreter.machine import Event
-from irlab.semantics.interpreter.python_values import spell, to_python
+from irlab.semantics.interpreter.python_values import spell, spell_call, to_python
 from irlab.semantics.interpreter.run import Run
 from irlab.semantics.interpreter.state import FIRST_LOCAL, Cells, Writes
 from irlab.semantics.interpreter.undef import Undef, free_bits
-from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.python_ops import QUIET_NAN
+
+
+class Difference(NamedTuple):
+    """What the target did that the source's run does not allow, and where that shows."""
+
+    text: str = ""  # empty if there is nothing
+    event: int | None = None  # the index of the side effect at which it shows; None for the end of the runs
+    byte: tuple[int, int] | None = None  # the object and offset, if it is in memory
+    speculated: Event | None = None  # a pure call that only the target makes
 
 
 def is_pure(instruction: Instruction) -> bool:
@@ -17,56 +27,34 @@ def is_pure(instruction: Instruction) -> bool:
 
 
 def difference(source: Run, target: Run) -> str:
-    """What the target did that the source's run does not allow; empty if there is nothing."""
-    return first_difference(source, target)[0]
+    return first_difference(source, target).text
 
 
-def first_difference(source: Run, target: Run) -> tuple[str, int | None]:
-    """The `difference`, and the index of the event at which it shows, if it shows at one."""
+def first_difference(source: Run, target: Run) -> Difference:
     if source.outcome in ("undefined", "limit"):
-        return "", None  # undefined behaviour allows anything, and an unfinished run may yet meet it
-    old_events, new_events = _impure_events(source), _impure_events(target)
-    for index, (old, new) in enumerate(zip(old_events, new_events, strict=False)):
+        return Difference()  # undefined behaviour allows anything, and an unfinished run may yet meet it
+    olds, news = ([event for event in run.machine.events if not is_pure(event.instruction)] for run in (source, target))
+    for index, (old, new) in enumerate(zip(olds, news, strict=False)):
         if not _is_same_event(old, new, source):
-            return f"the source does {_describe(old, source)}, but the target {_describe(new, target)}", index
-        if changed := _memory_difference(readable(old, old.memory), readable(old, new.memory), source, target):
-            return f"at the call of {old.name}, {changed}", index
+            return Difference(f"the source does {_spell(old, source)}, but the target {_spell(new, target)}", index)
+        byte, change = _memory_difference(readable(old, old.memory), readable(old, new.memory), source, target)
+        if byte:
+            return Difference(f"at the call of {old.name}, {change}", index, byte)
     if target.outcome == "undefined":
-        return f"the target has undefined behaviour and the source has none: {target.reason}", None
-    if speculated := speculated_call(source, target):
-        return f"only the target does {_describe(speculated, target)}, which is not speculatable", None
-    if new_events[len(old_events) :]:
-        return f"only the target does {_describe(new_events[len(old_events)], target)}", len(old_events)
-    if target.outcome == "limit":
-        return "", None
-    if old_events[len(new_events) :]:
-        return f"only the source does {_describe(old_events[len(new_events)], source)}", len(new_events)
-    if source.outcome != "returned":
-        return "", None
+        return Difference(f"the target has undefined behaviour and the source has none: {target.reason}")
+    if call := _speculated_call(source, target):
+        return Difference(f"only the target does {_spell(call, target)}, which is not speculatable", speculated=call)
+    if len(news) > len(olds):
+        return Difference(f"only the target does {_spell(news[len(olds)], target)}", len(olds))
+    if len(olds) > len(news) and target.outcome != "limit":
+        return Difference(f"only the source does {_spell(olds[len(news)], source)}", len(news))
+    if target.outcome == "limit" or source.outcome != "returned":
+        return Difference()
     if not _refines(source.function.result, source.cells, target.cells, source):
-        return f"the source {_returns(source)}, but the target {_returns(target)}", None
-    changed = _memory_difference(
-        source.machine.memory.visible_writes(), target.machine.memory.visible_writes(), source, target
-    )
-    return changed and f"at the return, {changed}", None
-
-
-def differing_byte(source: Run, target: Run, event: int | None) -> tuple[int, int] | None:
-    """The object and offset, if the first difference, which is at that event or at the return, is in memory."""
-    if event is None:
-        if not _refines(source.function.result, source.cells, target.cells, source):
-            return None
-        old, new = (run.machine.memory.visible_writes() for run in (source, target))
-    else:
-        seen = [found for run in (source, target) for found in _impure_events(run)[event : event + 1]]
-        if len(seen) < 2 or not _is_same_event(seen[0], seen[1], source):
-            return None
-        old, new = (readable(seen[0], each.memory) for each in seen)
-    return next((place for place in sorted(old | new) if _byte_difference(place, old, new, source)), None)
-
-
-def _impure_events(run: Run) -> list[Event]:
-    return [event for event in run.machine.events if not is_pure(event.instruction)]
+        return Difference(f"the source {_returns(source)}, but the target {_returns(target)}")
+    old_writes, new_writes = (run.machine.memory.visible_writes() for run in (source, target))
+    byte, change = _memory_difference(old_writes, new_writes, source, target)
+    return Difference(f"at the return, {change}", byte=byte) if byte else Difference()
 
 
 def passed_objects(event: Event) -> set[int]:
@@ -91,7 +79,7 @@ def _is_same_event(old: Event, new: Event, run: Run) -> bool:
     return (old.name, old.types) == (new.name, new.types) and all(_refines(*value, run) for value in values)
 
 
-def speculated_call(source: Run, target: Run) -> Event | None:
+def _speculated_call(source: Run, target: Run) -> Event | None:
     """A pure call that the source never makes. It has no effects, but it may have undefined behaviour."""
     made = {(event.name, *event.arguments): event for event in source.machine.events}
     for new in target.machine.events:
@@ -102,19 +90,17 @@ def speculated_call(source: Run, target: Run) -> Event | None:
     return None
 
 
-def _describe(event: Event, run: Run) -> str:
-    values = (to_python(type, cells, run.machine) for type, cells in zip(event.types, event.arguments, strict=True))
-    return f"{event.name}({', '.join(map(spell, values))})"
+def _spell(event: Event, run: Run) -> str:
+    return spell_call(event.name, event.types, event.arguments, run.machine)
 
 
 def _refines(type: Type, source: Cells, target: Cells, run: Run) -> bool:
-    layout = run.module.layout
-    for scalar, old, new in zip(lane_types(type, layout, run.machine.program.vscale), source, target, strict=True):
+    for scalar, old, new in zip(run.machine.program.lane_types(type), source, target, strict=True):
         (old_bits, old_poison), (new_bits, new_poison) = old, new
         if old_poison:
             continue
         both_nan = _is_computed_nan(scalar, old_bits, run) and spell(to_python(scalar, (new,), run.machine)) == "nan"
-        alike = scalar.is_pointer and _pointers_alike(old_bits, new_bits, layout.width(scalar), run)
+        alike = scalar.is_pointer and _pointers_alike(old_bits, new_bits, run.module.layout.width(scalar), run)
         if new_poison or not (_bits_allow(old_bits, new_bits) or both_nan or alike):
             return False
     return True
@@ -143,22 +129,21 @@ def _pointers_alike(old: int, new: int, width: int, run: Run) -> bool:
     return min(old, new) >> width >= FIRST_LOCAL or addresses == [0, 0]
 
 
-def _memory_difference(old: Writes, new: Writes, source: Run, target: Run) -> str:
-    for number, offset in sorted(old | new):
-        if change := _byte_difference((number, offset), old, new, source):
-            return f"byte {offset} of {target.machine.memory[number].name} is {change}"
-    return ""
-
-
-def _byte_difference(place: tuple[int, int], old: Writes, new: Writes, source: Run) -> str:
-    first = source.machine.memory[place[0]].initial(place[1])
-    old_bits, old_poison, old_owner = old.get(place, first)
-    new_bits, new_poison, new_owner = new.get(place, first)
-    if old_poison or old_owner >= FIRST_LOCAL:  # the two runs place their allocas differently
-        return ""
-    if new_poison or not _bits_allow(old_bits, new_bits):
-        shown = "poison" if new_poison else f"0x{new_bits:02x}"
-        return f"0x{old_bits:02x} in the source, but {shown} in the target"
-    if old_owner not in (0, new_owner):
-        return "part of a pointer in the source, but lacks that pointer's provenance in the target"
-    return ""
+def _memory_difference(old: Writes, new: Writes, source: Run, target: Run) -> tuple[tuple[int, int] | None, str]:
+    """The first byte that differs, and how."""
+    for place in sorted(old | new):
+        number, offset = place
+        first = source.machine.memory[number].initial(offset)
+        old_bits, old_poison, old_owner = old.get(place, first)
+        new_bits, new_poison, new_owner = new.get(place, first)
+        if old_poison or old_owner >= FIRST_LOCAL:  # the two runs place their allocas differently
+            continue
+        if new_poison or not _bits_allow(old_bits, new_bits):
+            shown = "poison" if new_poison else f"0x{new_bits:02x}"
+            change = f"0x{old_bits:02x} in the source, but {shown} in the target"
+        elif old_owner not in (0, new_owner):
+            change = "part of a pointer in the source, but lacks that pointer's provenance in the target"
+        else:
+            continue
+        return place, f"byte {offset} of {target.machine.memory[number].name} is {change}"
+    return None, ""

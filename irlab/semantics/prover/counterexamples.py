@@ -54,12 +54,12 @@ def is_miscompiled(source: Run, target: Run) -> bool:
 def _describe(scenario: Scenario, source: Run, target: Run, vscale: int | None) -> Counterexample:
     """Describe two narrated runs that differ."""
     elements = arrays.name_as_in_c(scenario, source, target)
-    difference, event = first_difference(source, target)
+    difference = first_difference(source, target)
     pairs = zip(source.function.arguments, scenario.arguments, strict=True)
     inputs = {argument.ref: to_python(argument.type, cells, source.machine) for argument, cells in pairs}
     setting = [f"{name} = {spell(value)}" for name, value in inputs.items()]
     setting += arrays.describe(scenario, source, elements)
     setting += [f"vscale = {vscale}"] if vscale else []
-    rows = align(source, target, event)
+    rows = align(source, target, difference)
     old, new = [row.source for row in rows if row.source], [row.target for row in rows if row.target]
-    return Counterexample(inputs, setting, old, new, difference, rows)
+    return Counterexample(inputs, setting, old, new, difference.text, rows)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 LEGEND = "✗ marks the first difference that matters, and • what feeds it."
 _SHORTEST_FOLD = 3
+Role = Literal["first", "feeds", "other"]
 
 
 class Moment(NamedTuple):
@@ -20,7 +21,7 @@ class Row(NamedTuple):
 
     source: Moment | None
     target: Moment | None
-    role: Literal["first", "feeds", "other"]
+    role: Role
     is_shown: bool
 
     @property
@@ -37,7 +38,7 @@ def folded(rows: Sequence[Row]) -> Iterator[tuple[bool, list[Row]]]:
 
 def fold_summary(rows: Sequence[Row]) -> str:
     feeding = sum(row.role == "feeds" for row in rows)
-    return f"{len(rows)} more rows" + f", {feeding} of them marked •" * bool(feeding)
+    return f"{len(rows)} more rows" + (f", {feeding} of them marked •" if feeding else "")
 
 
 def rows_text(rows: Sequence[Row]) -> Iterator[str]:
@@ -50,6 +51,5 @@ def rows_text(rows: Sequence[Row]) -> Iterator[str]:
             sides = {"both": row.source} if row.source == row.target else {"source": row.source, "target": row.target}
             for side, moment in sides.items():
                 if moment:
-                    yield f"{row.mark:1} {side:6}  {moment.instruction}" + f"   ; {moment.outcome}" * bool(
-                        moment.outcome
-                    )
+                    comment = f"   ; {moment.outcome}" if moment.outcome else ""
+                    yield f"{row.mark:1} {side:6}  {moment.instruction}{comment}"

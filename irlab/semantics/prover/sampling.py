@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from irlab.ir import FloatType, Function, IntType, PointerType, Type
-from irlab.semantics.interpreter.machine import Event, Machine, Program
-from irlab.semantics.interpreter.python_values import PythonEnvironment
+from irlab.semantics.interpreter.machine import Environment, Event, Machine, Program
 from irlab.semantics.interpreter.state import UNWRITTEN, ZERO, Cells, Object
 from irlab.semantics.opcodes.globals import named_globals
-from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.prover.counterexamples import FunctionPair, is_miscompiled
 from irlab.semantics.prover.limits import MAX_SAMPLING_SECONDS
 from irlab.semantics.prover.proof import Proof
@@ -39,7 +37,7 @@ def try_samples(pair: FunctionPair) -> tuple[Proof | None, int]:
 
 def _scenarios(source: Function, target: Function, vscale: int) -> Iterator[Scenario]:
     # Both runs must find each global at one address, so place them all beforehand.
-    linker = Machine(Program(source.module, vscale), PythonEnvironment({}), 0)
+    linker = Machine(Program(source.module, vscale), Environment(), 0)
     for name in named_globals(source, target):
         if name in source.module.globals:
             linker.global_object(name)
@@ -47,23 +45,23 @@ def _scenarios(source: Function, target: Function, vscale: int) -> Iterator[Scen
         if object.initial(0) is UNWRITTEN:  # a global that another module defines may hold anything
             object.initial = lambda offset: ZERO
     for seed in range(SAMPLES):
-        yield _Sampler(source, vscale, seed, linker).scenario
+        yield _Sampler(source, seed, linker).scenario
 
 
 class _Sampler:
-    def __init__(self, function: Function, vscale: int, seed: int, linker: Machine) -> None:
-        self._layout, self._vscale, self._seed = function.module.layout, vscale, seed
+    def __init__(self, function: Function, seed: int, linker: Machine) -> None:
+        self._program, self._seed = linker.program, seed
         self.scenario = Scenario([], self._answer, dict(linker.memory.objects), dict(linker.globals))
         rng = random.Random(seed)
         for argument in function.arguments:
             self.scenario.arguments.append(self._value(argument.type, rng, argument.ref))
 
     def _value(self, type: Type, rng: random.Random, name: str) -> Cells:
-        return tuple((self._bits(scalar, rng, name), False) for scalar in lane_types(type, self._layout, self._vscale))
+        return tuple((self._bits(scalar, rng, name), False) for scalar in self._program.lane_types(type))
 
     def _bits(self, type: Type, rng: random.Random, name: str) -> int:
         if isinstance(type, PointerType):
-            return self._buffer(rng, name) << self._layout.width(type) if name else 0
+            return self._buffer(rng, name) << self._program.module.layout.width(type) if name else 0
         if isinstance(type, FloatType) and type.bits in (32, 64):
             return float_bits(rng.choice([0.0, 1.0, -1.0, rng.uniform(-100, 100)]), type.bits)
         half = 1 << (type.width - 1)

@@ -31,6 +31,11 @@ def test_the_slice_goes_through_memory_and_calls_and_leaves_out_the_rest():
     assert marked(proof, "feeds") == ["%m", "%w", "ret i8 %w", "%c", "store i8 %c, ptr %m", "%l"]
 
 
+def test_a_call_is_followed_when_dead_code_comes_just_before_it():
+    proof = refute("i8 @f(i8 %x)", "%dead = add i8 %x, 1 | %c = call i8 @inner(i8 %x) | ret i8 %c", "ret i8 0")
+    assert marked(proof, "feeds") == ["%w", "ret i8 %w", "%c"]
+
+
 def test_renamed_values_share_rows_and_a_harmless_difference_is_not_marked():
     source = "%dead = add i8 %x, 1 | %t = xor i8 %x, 5 | %u = add i8 %t, 1 | ret i8 %u"
     proof = refute("i8 @f(i8 %x)", source, "%dead = add i8 %x, 2 | %1 = xor i8 %x, 5 | %2 = add i8 %1, 2 | ret i8 %2")
