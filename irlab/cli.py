@@ -85,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     prove.add_argument("file", help="a .ll file, or - for standard input")
     prove.add_argument("--unroll", type=int, default=8, help="how often each loop may go round")
     prove.add_argument("--timeout", type=float, default=30, help="seconds for the solver")
+    prove.add_argument("--every-trip", action="store_true", help="exit with 0 only if no bound on loops remains")
     prove.set_defaults(command=_prove, bad_input=2)
 
     site = commands.add_parser("site", help="build the course as a static site")
@@ -181,7 +182,8 @@ def _prove(arguments: argparse.Namespace) -> int:
         raise IRLabError(f"there is no {' and no '.join(missing)}; name the original @src and its rewrite @tgt")
     proof = irlab.prove(module["src"], module["tgt"], unroll=arguments.unroll, timeout=arguments.timeout)
     _write("-", f"{proof}\n")
-    return {"holds": 0, "counterexample": 1}.get(proof.verdict, 3)
+    is_proved = proof.every_trip if arguments.every_trip else bool(proof)
+    return 0 if is_proved else 1 if proof.counterexample else 3
 
 
 def _site(arguments: argparse.Namespace) -> int:

@@ -31,10 +31,10 @@ def verdict_html(tone: str, headline: str, lines: Sequence[str] = (), body: str 
 
 
 def proof_html(proof: Proof) -> str:
-    lines = proof.caveats
+    lines = proof.caveats + proof.explain()
     if found := proof.counterexample:
         return verdict_html("wrong", proof.headline, lines, _counterexample_html(found))
-    return verdict_html("holds" if proof else "unknown", proof.headline, lines)
+    return verdict_html("holds" if proof and not proof.unproved else "unknown", proof.headline, lines)
 
 
 def check_html(check: "Check") -> str:

@@ -28,6 +28,7 @@ Read in this order. Start with prove.py, which chooses among the methods, and pr
 4. Say what a proof leaves open.
     unchecked.py        promises that the target may not add
     undef_reads.py      the warning that an undef input may matter
+5. Remove the bound on loops: induction/.
 
 edits.py applies all this to each edit of a pass, for `trace.check()`.
 """

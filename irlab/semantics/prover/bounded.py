@@ -23,7 +23,6 @@ from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, subterms
 class BoundedCheck:
     def __init__(self, pair: FunctionPair, unroll: int, deadline: float) -> None:
         self.pair, self.unroll, self.deadline = pair, unroll, deadline
-        self.has_loops = True  # until the formula shows that no input can pass the bound
         self.gave_up = ""  # why `decide` last had no verdict
         self._effort = 0
 
@@ -33,7 +32,6 @@ class BoundedCheck:
         self._effort = effort
         try:
             refinement = self._refinement("target")
-            self.has_loops = (refinement.source.past_bound | refinement.target.past_bound) is not FALSE
             proof = self._solve(refinement)
             if proof.verdict == "unknown" and refinement.target.undefs:
                 return self._solve(self._refinement("pessimistic target")) or proof
@@ -122,7 +120,8 @@ class BoundedCheck:
                 advice = _advice_on_loops(*self.pair.runs(self._smallest_scenario(refinement, beyond)))
                 return Proof("unknown", f"there is no input on which {loops}; {advice}")
             proof.bounds.append(f"{loops}; beyond that, {sampling.SAMPLES} concrete inputs were tried")
-        proof.bounds += _assumptions(self.pair, refinement)
+        proof.every_trip = not beyond
+        proof.bounds += assumptions(self.pair, refinement)
         return proof
 
 
@@ -135,18 +134,17 @@ def _advice_on_loops(source: Run, target: Run) -> str:
     return f"{source.title} ends, but the target may never end" if target.outcome == "limit" else "raise `unroll`"
 
 
-def _assumptions(pair: FunctionPair, refinement: Refinement) -> Iterator[str]:
+def assumptions(pair: FunctionPair, *parts: Refinement) -> Iterator[str]:
     """What a proof of these two functions takes for granted, in words."""
-    source, target = refinement.source, refinement.target
     if any("noalias" in argument.attributes for argument in pair.source.arguments):
         yield "each noalias argument points into an object of its own"
     if kind := unchecked.alias_metadata(pair.target):
         yield f"{kind} and other alias metadata are not checked"
     if any(i.opcode == "invoke" for i in reachable_instructions(pair.source, pair.target)):
         yield "no call throws"
-    if source.has_nan or target.has_nan:
+    if any(part.source.has_nan or part.target.has_nan for part in parts):
         yield "all NaNs that arithmetic makes count as one value"
-    if source.events and refinement.inputs.sizes.entries:
+    if any(part.source.events for part in parts) and any(part.inputs.sizes.entries for part in parts):
         yield "no call frees memory"
 
 

@@ -27,7 +27,7 @@ from irlab.semantics.prover.inputs import Inputs, is_local
 from irlab.semantics.prover.limits import Undecided
 from irlab.semantics.prover.symbolic_state import State
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, any_of, const, ite
+from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 
 MAX_DEPTH = 50  # of calls and loops inside one another
 
@@ -41,7 +41,7 @@ class Arrival(NamedTuple):
     values: Values
 
 
-def _merge(arrivals: list[Arrival]) -> Arrival:
+def merge(arrivals: list[Arrival]) -> Arrival:
     *others, (_, last) = arrivals
     values = dict(last)
     for state, theirs in others:
@@ -61,11 +61,16 @@ class Execution(WorldWithCalls):
 
     def __init__(self, function: Function, inputs: Inputs, side: Side, unroll: int, deadline: float) -> None:
         super().__init__(function, inputs, side)
-        self.unroll, self.deadline = unroll, deadline
+        self.function, self.unroll, self.deadline = function, unroll, deadline
         self.past_bound = FALSE  # whether some loop takes its back edge more than `unroll` times
         self._active: list[Function | Loop] = []
-        self.result = self._call(function, inputs.arguments)
-        self.escape([function.result], [self.result])
+        self.executed: list[tuple[Instruction, Term, list[Lane], Term]] = []  # when, its value, and all UB so far
+        self.result = self._run(function)
+
+    def _run(self, function: Function) -> list[Lane]:
+        result = self._call(function, self.inputs.arguments)
+        self.escape([function.result], [result])
+        return result
 
     def execute(self, instruction: Instruction, values: Values) -> list[Lane]:
         def lookup(value: Value) -> list[Lane]:
@@ -74,6 +79,7 @@ class Execution(WorldWithCalls):
             return values[value]
 
         lanes = instructions.execute(instruction, lookup, self)
+        self.executed.append((instruction, self.state.reached, lanes, self.undefined))
         if instruction.opcode == "load":  # a pointer from memory may lead to an object not met before
             for pointer in (Pointer.of(lane.bits) for lane in self.pointer_lanes([instruction.type], [lanes])):
                 self.inputs.register(ite(is_local(pointer.object), NO_OBJECT, pointer.object), pointer.offset.width)
@@ -84,6 +90,10 @@ class Execution(WorldWithCalls):
         if function is None or (call.call and call.call.type != function.type):
             raise Unsupported("an indirect call")
         return self._call(function, arguments) if function.blocks else self.call_external(call, function, arguments)
+
+    def at_header(self, loop: Loop, iteration: int, arrival: Arrival) -> Arrival:
+        """A subclass may watch or change the start of each iteration."""
+        return arrival
 
     @contextmanager
     def inside(self, place: Function | Loop) -> Iterator[None]:
@@ -96,51 +106,60 @@ class Execution(WorldWithCalls):
     def _call(self, function: Function, arguments: list[list[Lane]]) -> list[Lane]:
         if function in self._active:
             raise Unsupported(f"the recursion of {function.ref}")
-        pairs = zip(function.arguments, arguments, strict=False)
-        values: Values = {a: attributes.apply(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
-        earlier = set(self.allocas)
+        values, earlier = self._bind(function, arguments), set(self.allocas)
         with self.inside(function):
-            returns = _Walk(function, self, Arrival(self.state, values)).returns
+            result = self._leave(function, Walk(function, self, Arrival(self.state, values)).whole())
+        self.state = replace(self.state, dead=self.state.dead | dict.fromkeys(set(self.allocas) - earlier, TRUE))
+        return result
+
+    def _bind(self, function: Function, arguments: list[list[Lane]]) -> Values:
+        pairs = zip(function.arguments, arguments, strict=False)
+        return {a: attributes.apply(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
+
+    def _leave(self, function: Function, returns: list[Arrival]) -> list[Lane]:
         if not returns:
             self.state = replace(self.state, reached=FALSE)
             return [Lane(const(0, width)) for width in lane_widths(function.result, self)]
-        self.state, merged = _merge(returns)
-        self.state = replace(self.state, dead=self.state.dead | dict.fromkeys(set(self.allocas) - earlier, TRUE))
+        self.state, merged = merge(returns)
         return merged[function.address]
 
 
-class _Walk:
+class Walk:
     """One call of a function. Blocks run in reverse postorder: each after its predecessors, backedges aside."""
 
-    def __init__(self, function: Function, world: Execution, start: Arrival) -> None:
+    def __init__(self, function: Function, world: Execution, start: Arrival, first: Block | None = None) -> None:
         self._function, self._world = function, world
         tree = DominatorTree(function)
         self._loops, self._order = Loops(tree), tree.reverse_postorder
         self._dead = dead_instructions(function)
-        self._waiting = {function.entry: [start]}
+        self.waiting = {first or function.entry: [start]}
         self.returns: list[Arrival] = []
+
+    def whole(self) -> list[Arrival]:
         self._region(None)
-        if self._waiting:
+        if self.waiting:
             raise Unsupported("a cycle with two ways in")
+        return self.returns
 
     def _region(self, loop: Loop | None) -> None:
         """Run one iteration of a loop, or the whole function if `loop` is None, unrolling the loops inside it."""
         for block in loop.blocks if loop else self._order:
             inner = self._loops.of(block)
             if inner is loop:
-                self._block(block)
+                self.block(block)
             elif inner and inner.parent is loop and inner.header is block:
-                for _ in range(self._world.unroll + 1):
-                    if block in self._waiting:
+                for iteration in range(self._world.unroll + 1):
+                    if block in self.waiting:
+                        self.waiting[block] = [self._world.at_header(inner, iteration, merge(self.waiting[block]))]
                         with self._world.inside(inner):
                             self._region(inner)
-                self._world.past_bound |= any_of(state.reached for state, _ in self._waiting.pop(block, []))
+                self._world.past_bound |= any_of(state.reached for state, _ in self.waiting.pop(block, []))
 
-    def _block(self, block: Block) -> None:
+    def block(self, block: Block) -> None:
         world = self._world
-        if block not in self._waiting:
+        if block not in self.waiting:
             return
-        world.state, values = _merge(self._waiting.pop(block))
+        world.state, values = merge(self.waiting.pop(block))
         for instruction in block:
             if time.monotonic() > world.deadline:
                 raise Undecided
@@ -157,4 +176,4 @@ class _Walk:
             if state.reached is not FALSE:
                 needed = (phi for phi in target.phis if phi not in self._dead)
                 phis: Values = {phi: instructions.arrive(phi, block, values.__getitem__, world) for phi in needed}
-                self._waiting.setdefault(target, []).append(Arrival(state, values | phis))
+                self.waiting.setdefault(target, []).append(Arrival(state, values | phis))

@@ -59,7 +59,7 @@ class Inputs(World):
 
     def __init__(self, function: Function, vscale: int) -> None:
         super().__init__(function.module.layout, vscale)
-        self._unknowns: dict[str, list[Term]] = {kind: [] for kind in _KINDS}
+        self.by_kind: dict[str, list[Term]] = {kind: [] for kind in _KINDS}
         self.facts: list[Term] = []
         self.objects: dict[Term, int] = {}  # each object that a pointer from outside may point into, and its width
         self.globals: dict[str, Term] = {}
@@ -85,12 +85,12 @@ class Inputs(World):
         self.probe = Pointer(self.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS), self.fresh("probe", 64))
 
     def fresh(self, kind: str, width: int) -> Term:
-        self._unknowns[kind].append(variable(f"{kind}{len(self._unknowns[kind])}", width))
-        return self._unknowns[kind][-1]
+        self.by_kind[kind].append(variable(f"{kind}{len(self.by_kind[kind])}", width))
+        return self.by_kind[kind][-1]
 
     @property
     def unknowns(self) -> list[Term]:
-        return [term for terms in self._unknowns.values() for term in terms]
+        return [term for terms in self.by_kind.values() for term in terms]
 
     @cached_property
     def halts_at(self) -> Term:

@@ -1,5 +1,6 @@
 """The prover's answer: a verdict, with its bounds or its counterexample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -32,14 +33,22 @@ class Proof:
     counterexample: Counterexample | None = None
     is_vacuous: bool = False  # it holds only because the source always has undefined behaviour
     assumes_no_undef: bool = True  # false where the source itself rules undef inputs out
+    every_trip: bool = False  # it holds, and no bound on loops remains
+    by_induction: bool = False
+    unproved: str = ""  # what induction left open, if it holds only up to a bound on loops
+    explain: Callable[[], list[str]] = field(default=list, compare=False)  # the argument in words, made on demand
 
     def __bool__(self) -> bool:
         return self.verdict == "holds"
 
     @property
     def headline(self) -> str:
+        if self and self.unproved:
+            undef = ", and if no input is undef" if self.assumes_no_undef else ""
+            return f"Proved only up to a bound on loops{undef}. Beyond it, {self.unproved}."
         if self:
-            claim = f"Holds: the target refines the source{', within bounds' * bool(self.bounds)}"
+            claim = "Holds: the target refines the source" + (" for every iteration" if self.by_induction else "")
+            claim += ", within bounds" if self.bounds else ""
             return f"{claim}{',' * bool(self.bounds)} if no input is undef." if self.assumes_no_undef else f"{claim}."
         return f"{self.verdict.capitalize()}: {self.reason}."
 
@@ -48,5 +57,5 @@ class Proof:
         return [f"Bound: {bound}." for bound in self.bounds] + [f"Warning: {warning}." for warning in self.warnings]
 
     def __repr__(self) -> str:
-        lines = [self.headline, *(f"  {caveat}" for caveat in self.caveats)]
+        lines = [self.headline, *(f"  {caveat}" for caveat in self.caveats + self.explain())]
         return "\n".join([*lines, str(self.counterexample)] if self.counterexample else lines)

@@ -1,7 +1,7 @@
 """`irlab.prove`: check the arguments, then try the solver and concrete inputs at each vscale."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from irlab.analysis.values import vscale_bounds
@@ -13,6 +13,7 @@ from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover import sampling, unchecked
 from irlab.semantics.prover.bounded import BoundedCheck
 from irlab.semantics.prover.counterexamples import FunctionPair
+from irlab.semantics.prover.induction.report import by_induction
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.undef_reads import may_read_undef, undef_warnings
 
@@ -22,9 +23,13 @@ _VACUOUS = "the source has undefined behaviour on every input, so anything refin
 
 
 def prove(
-    source: Function, target: Function, *, unroll: int = 8, vscales: Sequence[int] = (1, 2, 4), timeout: float = 10
-) -> Proof:
-    """Check that `target` refines `source`, with loops taken up to `unroll` times, in `timeout` seconds."""
+    source: Function, target: Function, *, unroll: int = 8, vscales: Sequence[int] = (1, 2, 4), timeout: float = 10,
+    induction: bool = True, invariant: str | Mapping[str, str] | None = None,
+) -> Proof:  # fmt: skip
+    """Check that `target` refines `source`, in `timeout` seconds.
+
+    Loops are proved by induction, with `invariant` if it is given. Failing that, they are taken up to `unroll` times.
+    """
     for function in (source, target):
         require_definition(function)
     if unroll < 0 or not timeout > 0 or min(vscales, default=0) < 1:
@@ -41,12 +46,13 @@ def prove(
         unchecked.require_same_globals(source, target)
         for vscale in chosen:
             pair = FunctionPair(source, target, vscale if scalable else None)
-            proofs.append(_Attempt(pair, unroll, deadline).decide())
+            attempt = _Attempt(pair, unroll, deadline)
+            proofs.append(attempt.with_induction(invariant) if induction or invariant else attempt.decide())
             if proofs[-1].counterexample:
                 return proofs[-1]
     except Unsupported as error:
         return Proof("unsupported", error.construct)
-    proof = next((proof for proof in proofs if not proof), proofs[0])
+    proof = min(proofs, key=lambda proof: (bool(proof), proof.every_trip))
     if proof:
         proof.bounds = list(dict.fromkeys(bound for each in proofs for bound in each.bounds))
         if scalable:
@@ -73,6 +79,17 @@ class _Attempt:
         self._pair, self._solver = pair, BoundedCheck(pair, unroll, deadline)
         self._samples_tried = 0
 
+    def with_induction(self, invariant: str | Mapping[str, str] | None) -> Proof:
+        """Induction gets half of the time. The other methods may still prove a short loop, or find a smaller input."""
+        inductive = by_induction(self._pair, (time.monotonic() + self._solver.deadline) / 2, invariant or {})
+        if inductive and not inductive.warnings:
+            return inductive
+        proof = self.decide()
+        if proof.counterexample or (proof.every_trip and not invariant):
+            return proof
+        proof.unproved = inductive.reason
+        return inductive if invariant or inductive.verdict != "unknown" else proof
+
     def decide(self) -> Proof:
         """Give the solver a short try. If that settles nothing, try samples before giving it the rest of the time."""
         proof = self._solver.decide(_QUICK_EFFORT)
@@ -80,7 +97,7 @@ class _Attempt:
             proof = self._solver.decide(_UNLIMITED_EFFORT)
         if proof is None:
             proof = Proof("unknown", self._solver.gave_up)
-        if proof.counterexample or (proof and not self._solver.has_loops):
+        if proof.counterexample or proof.every_trip:
             return proof
         # Whatever the samples find overrides a bounded "holds". Only a counterexample overrides an "unknown".
         if self._sampled is not None and (proof or self._sampled.counterexample):

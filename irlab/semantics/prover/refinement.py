@@ -29,15 +29,17 @@ class Refinement:
     def __init__(
         self, source: Function, target: Function, vscale: int, unroll: int, deadline: float, side: Side = "target"
     ) -> None:
-        self.inputs = inputs = Inputs(source, vscale)
-        self.source = Execution(source, inputs, "source", unroll, deadline)
-        self.target = Execution(target, inputs, side, unroll, deadline)
-        self._result_type = source.result
+        inputs = Inputs(source, vscale)
+        old = Execution(source, inputs, "source", unroll, deadline)
+        self.compare(old, Execution(target, inputs, side, unroll, deadline), source.result)
+
+    def compare(self, source: Execution, target: Execution, result: Type) -> None:
+        self.source, self.target, self.inputs, self._result_type = source, target, source.inputs, result
         self._compared: list[Byte] = []  # the source's probed byte, at each comparison
-        differs = any_of(self._differences())
-        self.precondition = inputs.assumptions() & all_of(self._noalias_facts(source))
-        self.source_is_defined = self.precondition & ~self.source.undefined & ~self.source.past_bound
-        self.violated = self.source_is_defined & (self.target.undefined | (~self.target.past_bound & differs))
+        self.differs = any_of(self._differences())
+        self.precondition = self.inputs.assumptions() & all_of(self._noalias_facts(source.function))
+        self.source_is_defined = self.precondition & ~source.undefined & ~source.past_bound
+        self.violated = self.source_is_defined & (target.undefined | (~target.past_bound & self.differs))
 
     def may_hide_difference(self, choices: list[Term]) -> bool:
         """Whether "no violation for all of the source's `choices`" might be true for a bad reason.

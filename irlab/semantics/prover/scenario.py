@@ -17,8 +17,8 @@ from irlab.semantics.opcodes.lanes import lane_widths
 from irlab.semantics.opcodes.world import OBJECT_BITS, Lane, Pointer
 from irlab.semantics.prover.comparison import is_pure, passed_objects
 from irlab.semantics.prover.refinement import Refinement
-from irlab.semantics.python_ops import operation
-from irlab.semantics.terms import Term, subterms
+from irlab.semantics.prover.solver import Solution
+from irlab.semantics.terms import Term
 
 MAX_STEPS = 50_000
 
@@ -91,20 +91,12 @@ def replay(program: Program, function: Function, scenario: Scenario, is_target: 
     return run
 
 
-class Model:
-    """The value of any term under the solver's solution. An unknown that has no value there counts as zero."""
+class Model(Solution):
+    """A solution, read as an input of the two functions."""
 
     def __init__(self, refinement: Refinement, values: dict[Term, int]) -> None:
-        self._refinement, self._inputs, self._values = refinement, refinement.inputs, dict(values)
-
-    def __getitem__(self, root: Term) -> int:
-        for term in subterms([root], self._values):
-            if term.args:
-                compute = operation(term.op, term.width, term.args[0].width, term.datum)
-                self._values[term] = int(compute(*(self._values[arg] for arg in term.args)))
-            else:
-                self._values[term] = term.value or 0
-        return self._values[root]
+        super().__init__(values)
+        self._refinement, self._inputs = refinement, refinement.inputs
 
     def _cells(self, lanes: list[Lane], what: str) -> Cells:
         return tuple((self[bits], self[poison] and Origin(None, f"{what} is poison")) for bits, poison in lanes)

@@ -8,7 +8,7 @@ import z3
 
 from irlab.errors import Unsupported
 from irlab.semantics.prover.limits import MAX_PRODUCT_BITS, MAX_SOLVER_MEGABYTES, Undecided
-from irlab.semantics.python_ops import QUIET_NAN
+from irlab.semantics.python_ops import QUIET_NAN, operation
 from irlab.semantics.terms import Term, subterms
 
 _PLAIN = {
@@ -68,6 +68,19 @@ def _next_probe(low: int, high: int) -> int:
     return power - 1 if low < power <= high else (low + high - 1) // 2
 
 
+class Solution(dict[Term, int]):
+    """The value of any term, given those of the unknowns. An unknown that has none counts as zero."""
+
+    def __missing__(self, root: Term) -> int:
+        for term in subterms([root], self):
+            if term.args:
+                compute = operation(term.op, term.width, term.args[0].width, term.datum)
+                self[term] = int(compute(*(self[arg] for arg in term.args)))
+            else:
+                self[term] = term.value or 0
+        return self[root]
+
+
 class Search:
     """A search for values that make `formula` true, whatever the `for_all` variables are."""
 
@@ -120,6 +133,9 @@ class Search:
     def _current(self, expression: Any) -> int:
         value = self._model.eval(expression, model_completion=True)
         return int(z3.is_true(value)) if z3.is_bool(value) else int(value.as_binary_string(), 2)
+
+    def solution(self) -> Solution:
+        return Solution({term: self._current(_unknown(term)) for term in self.variables})
 
     def smallest(self, order: Iterable[Term]) -> dict[Term, int]:
         """After a success: the solution that is least in the first variable, then the second, and so on.

@@ -1,0 +1,122 @@
+"""A counterexample in a late iteration, which neither unrolling nor concrete inputs can reach.
+
+Both functions skip the first K iterations of a loop: each counter starts at its closed form, such as 3 * K, and
+other phis and memory hold anything but poison. The solver picks K and an input on which they then part. That counts
+only once the solver has proved, for this input, that each skipped iteration does lead to the next.
+"""
+
+from dataclasses import replace
+
+from irlab.analysis.loops import Loop
+from irlab.errors import Unsupported
+from irlab.ir import ConstantInt, Function, Instruction, IntType
+from irlab.ir.parser import parse
+from irlab.semantics.opcodes.instructions import lanes_of
+from irlab.semantics.opcodes.world import Lane, choose
+from irlab.semantics.prover.counterexamples import FunctionPair
+from irlab.semantics.prover.executor import Arrival, Execution
+from irlab.semantics.prover.induction.claims import choose2
+from irlab.semantics.prover.induction.cuts import Cut
+from irlab.semantics.prover.induction.guesses import Scope
+from irlab.semantics.prover.induction.premise import EFFORT, Premise, Substitution
+from irlab.semantics.prover.inputs import EVENT_BITS, Inputs
+from irlab.semantics.prover.proof import Proof
+from irlab.semantics.prover.refinement import Refinement
+from irlab.semantics.prover.scenario import Model
+from irlab.semantics.prover.solver import Search
+from irlab.semantics.prover.symbolic_world import Side
+from irlab.semantics.terms import Term, all_of, any_of, const, subterms, truth, variable
+
+K = variable("skipped", 64)
+_CONFIRMED = (
+    "Confirmed in two parts. The solver proved that this input takes the backedge of the loop at {} {:,} times, "
+    "with each counter at its closed form. The interpreter made the runs below from there."
+)
+
+
+class _Skipping(Execution):
+    """`starts` has the loop's phis after K iterations, and `next` is the arrival one iteration later."""
+
+    def __init__(self, function: Function, loop: Loop | None, inputs: Inputs, side: Side, deadline: float) -> None:
+        self.loop, self.steps = loop, Scope(loop.header, "").steps if loop else {}
+        self.starts: dict[Instruction, Lane] = {}
+        self.next: Arrival | None = None
+        super().__init__(function, inputs, side, 1, deadline)
+
+    def at_header(self, loop: Loop, iteration: int, arrival: Arrival) -> Arrival:
+        state, values = arrival
+        if not self.loop or loop.header is not self.loop.header:
+            return arrival
+        if iteration:
+            self.next = Arrival(replace(state, reached=state.reached & ~self.undefined), values)
+            return arrival
+        for phi in (phi for phi in loop.header.phis if phi in values):
+            if not isinstance(phi.type, IntType):
+                raise Unsupported("a phi that is not an integer")
+            start, k = values[phi][0], K.resize(phi.type.width)
+            steps = [lanes_of(step, values.__getitem__, self)[0].bits for step in self.steps.get(phi, ())]
+            later = sum(map(Term.__mul__, (k, choose2(k)), steps), start.bits)
+            free = Lane(variable(f"free{phi.ref.encode().hex()}.{k.width}", k.width))  # shared with its namesake
+            self.starts[phi] = Lane(later, start.poison) if steps else choose(K.eq(0), start, free)
+        memory = state.memory.then(lambda at: K.ne(0), lambda at: self.inputs.byte(const(-1, EVENT_BITS), at))
+        return Arrival(replace(state, memory=memory), values | {phi: [lane] for phi, lane in self.starts.items()})
+
+    def started_late(self, model: Model) -> Function:
+        """A copy of the function for the interpreter."""
+        copy = parse(str(self.function.module))[self.function.name]
+        for old, new in zip(self.function.instructions(), copy.instructions(), strict=True):
+            for index, block in enumerate(old.incoming if old in self.starts else ()):
+                if self.loop and block not in self.loop:
+                    new.set_operand(index, ConstantInt(new.type, model[self.starts[old].bits]))
+        return copy
+
+
+class _Jump(Refinement):
+    """`goes_round` says that one more iteration leaves both functions in a state that K + 1 describes."""
+
+    def __init__(self, pair: FunctionPair, cut: Cut, deadline: float) -> None:
+        inputs = Inputs(pair.source, pair.vscale or 1)
+        old = _Skipping(pair.source, cut.loop, inputs, "source", deadline)
+        self.sides = old, _Skipping(pair.target, cut.partner, inputs, "target", deadline)
+        facts, free, seen = [], dict[Term, Term](), []
+        for side in self.sides if cut.partner else [old]:
+            if not side.next or side.allocas or side.freezes or side.undefs or inputs.pure_calls:
+                raise Unsupported("a function with an alloca, an open choice or a pure call")
+            state, values = side.next
+            byte = state.memory.read(inputs.probe)
+            seen.append((state.event_count, *byte))
+            facts += [state.reached, ~byte.poison, truth(cut.partner or not (old.writes or old.events))]
+            for phi, start in side.starts.items():
+                (bits, poison), closed = values[phi][0], Substitution({K: K + 1})(start.bits)
+                expected = closed if phi in side.steps else free.setdefault(start.bits.args[2], bits)
+                facts += [~start.poison, ~poison, bits.eq(expected)]
+        self.compare(*self.sides, pair.source.result)
+        self.goes_round = all_of([*facts, *map(Term.eq, seen[0], seen[-1]), self.precondition])
+        self.free = [K, *free, *inputs.by_kind["memory"]]
+
+
+def late_counterexample(pair: FunctionPair, cut: Cut, deadline: float) -> Proof | None:
+    jump = _Jump(pair, cut, deadline)
+    inputs, rounds = jump.inputs, [Substitution({K: k})(jump.goes_round) for k in (K.like(0), K - 1)]
+    formula = jump.violated & K.compare("sgt", 0) & all_of(rounds) & ~any_of(inputs.poison.entries.values())
+    # An object's size can be fixed with the input only if it is the same object in each iteration.
+    objects = subterms([*inputs.sizes.entries, *inputs.bases.entries, *inputs.read_only.entries])
+    if not set(jump.free).isdisjoint(objects) or not (search := Search(formula, deadline)).succeeds(effort=EFFORT):
+        return None
+    model = Model(jump, search.smallest([K, *inputs.unknowns, *jump.free]))
+    fixed = {term: term.eq(model[term]) for term in inputs.unknowns if term not in jump.free}
+    given = all_of(fact for term, fact in fixed.items() if term not in inputs.by_kind["probe"])
+    skips = Premise(given & K.compare("ult", model[K]), deadline).follows(jump.goes_round)
+    if not (skips and Premise(all_of(fixed.values()) & K.eq(model[K]), deadline).follows(jump.violated)):
+        return None
+    source, target = (side.started_late(model) for side in jump.sides)
+    proof = FunctionPair(source, target, pair.vscale).confirm(model.scenario(pair.source))
+    if not proof.counterexample:
+        return None
+    lines = [_CONFIRMED.format(cut.source.ref, model[K])]
+    unknown = sorted({phi.ref for side in jump.sides for phi in side.starts if phi not in side.steps})
+    if unknown := unknown + (["memory"] if jump.source.writes or jump.source.events else []):
+        lines.append(f"They start with an example of {' and '.join(unknown)}; the solver proved that any would do.")
+    where = [f", at `{row.target.instruction}`" for row in proof.counterexample.rows if row.target and row.mark == "✗"]
+    reason = f"after {model[K]:,} iterations the target goes wrong{''.join(where)}"
+    return replace(proof, reason=reason, explain=lambda: lines)

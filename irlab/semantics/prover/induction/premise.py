@@ -1,0 +1,107 @@
+"""Does a goal follow from a premise? Two things keep the solver's share of that small.
+
+Equations in the premise are solved and substituted, so the same instructions on equal values become one term.
+Products, quotients and floats, whose circuits are huge, are first tried as unknowns with a few true laws.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations, product
+
+from irlab.semantics.prover.limits import Undecided
+from irlab.semantics.prover.solver import Search, Solution
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of, concat, ite, make, subterms, variable
+
+EFFORT = 6_000_000  # for one question, in Z3's units of work
+_REBUILD: dict[str, Callable[..., Term]] = {"ite": ite, "both": Term.__and__, "either": Term.__or__, "eq": Term.eq}
+_REBUILD |= {"not": Term.__invert__, "add": Term.__add__, "concat": lambda high, low: concat([low, high])}
+
+
+class Substitution(dict[Term, Term]):
+    """Called on a term, it replaces its keys there and simplifies."""
+
+    def __call__(self, root: Term) -> Term:
+        for term in subterms([root], self):
+            args = [self[arg] for arg in term.args]
+            rebuild = _REBUILD.get(term.op) or partial(make, term.op, term.width, datum=term.datum)
+            self[term] = args[0].bits(int(term.datum), term.width) if term.op == "extract" else rebuild(*args)
+        return self[root]
+
+
+class Premise:
+    def __init__(self, premise: Term, deadline: float) -> None:
+        self._deadline, self._rounds = deadline, list[Substitution]()
+        while solved := _solutions(premise):
+            self._rounds.append(solved)
+            premise = solved(premise)
+        self._premise = premise
+        self._known = Substitution((~c, FALSE) if c.op == "not" else (c, TRUE) for c in _conjuncts(premise) if c.args)
+
+    def simplified(self, term: Term) -> Term:
+        for solved in self._rounds:
+            term = solved(term)
+        return self._known(term)
+
+    def against(self, goal: Term, smallest: bool = False) -> Callable[[Term], int] | None:
+        """A state in which the premise is true and the goal false, or None if the goal follows."""
+        formula = self._premise & ~self.simplified(goal)
+        hard = [term for term in subterms([formula]) if _is_hard(term)]
+        abstract = Substitution((term, variable(f"hard{n}", term.width)) for n, term in enumerate(hard))
+        for version in (abstract(formula) & all_of(_laws(hard, abstract)), formula):
+            if version is FALSE or not (search := Search(version, self._deadline)).succeeds(effort=EFFORT):
+                return None
+            state = Solution(search.smallest(search.variables)) if smallest else search.solution()
+            if state[formula]:
+                return lambda term: state[self.simplified(term)]
+        raise Undecided
+
+    def follows(self, goal: Term) -> bool:
+        try:
+            return not self.against(goal)
+        except Undecided:
+            return False
+
+
+def _conjuncts(root: Term) -> list[Term]:
+    terms = [root]
+    for term in terms:  # the list grows
+        a, b = term.args if term.op == "eq" else (FALSE, FALSE)
+        if term.op == "both" or (term.op == "not" and term.args[0].op == "either"):
+            parts = term.args if term.op == "both" else [~arg for arg in term.args[0].args]
+            terms += [part for part in parts if part not in terms]
+        elif a.op == b.op in ("concat", "zext") and a.args[0].width == b.args[0].width:
+            terms += map(Term.eq, a.args, b.args)
+    return [term for term in terms if term.op != "both"]
+
+
+def _solutions(premise: Term) -> Substitution:
+    """Unknowns that the premise fixes, each as a term that mentions none of them."""
+    solved, used = Substitution(), set[Term]()
+    for term in _conjuncts(premise):
+        a, b = term.args if term.op == "eq" else (~term, FALSE) if term.op == "not" else (term, TRUE)
+        for unknown, value in ((a, b), (b, a)):
+            if unknown.op == "variable" and unknown not in solved and unknown not in used:
+                parts = set(subterms([value]))
+                if unknown not in parts and parts.isdisjoint(solved):
+                    solved[unknown] = value
+                    used |= parts
+    return solved
+
+
+def _is_hard(term: Term) -> bool:
+    is_arithmetic = term.op in ("mul", "udiv", "sdiv", "urem", "srem") and all(a.value is None for a in term.args)
+    return is_arithmetic or term.op[0] == "f" or term.op == "sitofp"
+
+
+def _laws(hard: list[Term], abstract: Substitution) -> Iterator[Term]:
+    """Equal operands give equal results, 0 * b = 0, and (a + 1) * b = a * b + b."""
+    operands = {term: [abstract(arg) for arg in term.args] for term in hard}
+    yield from (arg.ne(0) | abstract[term].eq(0) for term in hard if term.op == "mul" for arg in operands[term])
+    for x, y in combinations(hard, 2):
+        if (x.op, x.width, x.args[0].width) != (y.op, y.width, y.args[0].width):
+            continue
+        yield ~all_of(map(Term.eq, operands[x], operands[y])) | abstract[x].eq(abstract[y])
+        if x.op == "mul":
+            orders = (operands[x], operands[x][::-1]), (operands[y], operands[y][::-1])
+            for (a, b), (c, d), more in product(*orders, (-2, -1, 0, 1, 2)):
+                yield c.ne(a + more) | d.ne(b) | abstract[y].eq(abstract[x] + b * more)

@@ -1,0 +1,128 @@
+"""One step of the induction: both functions run from a cut to the next one, or to their end.
+
+A step starts from any state. Phis, loads and results of calls are unknowns; every other value is computed
+from those. Both functions start with the same unknown memory, though the step before showed only that the
+target's refines the source's. That is safe: more poison can only give the target more ways to go wrong.
+"""
+
+from dataclasses import replace
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+
+from irlab.errors import Unsupported
+from irlab.ir import VOID, Block, DominatorTree, Function, Instruction, Type, intrinsics
+from irlab.semantics.opcodes.dead_code import dead_instructions
+from irlab.semantics.opcodes.instructions import arrive
+from irlab.semantics.opcodes.lanes import lane_types, lane_width
+from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Lane, Pointer
+from irlab.semantics.prover.executor import Arrival, Execution, Values, Walk, merge
+from irlab.semantics.prover.induction.claims import Moment
+from irlab.semantics.prover.induction.cuts import Cut
+from irlab.semantics.prover.inputs import EVENT_BITS, VISIBLE_BITS, Inputs, is_local
+from irlab.semantics.prover.refinement import Refinement
+from irlab.semantics.prover.symbolic_world import Side
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, all_of, any_of, const, ite
+
+
+def available(block: Block) -> list[Instruction]:
+    """The instructions that have a value just after the block's phis, each after its operands."""
+    dominators, dead = list(DominatorTree(block.function).dominators(block)), dead_instructions(block.function)
+    earlier = [instruction for dominator in reversed(dominators[1:]) for instruction in dominator]
+    return [i for i in (*earlier, *block.phis) if i not in dead and i.type != VOID]
+
+
+def is_unknown(i: Instruction) -> bool:
+    """Whether its operands do not determine its value."""
+    is_call = bool(i.call) and i.intrinsic not in intrinsics.PURE
+    return is_call or i.opcode in ("load", "freeze") or (i.opcode == "phi" and len(i.operands) > 1)
+
+
+class Segment(Execution):
+    """A function, executed from `start` until it returns or comes to one of `stops`. It stays if `stops` is None.
+
+    `state` is that at `end`, or at the return if `end` is None. A callee's loops are not followed.
+    """
+
+    def __init__(
+        self, inputs: Inputs, side: Side, deadline: float, start: Block, end: Block | None, stops: set[Block] | None
+    ) -> None:
+        self._start, self._end, self._stops, self.stopped, self.given = start, end, stops, FALSE, TRUE
+        super().__init__(start.function, inputs, side, 0, deadline)
+
+    def _run(self, function: Function) -> list[Lane]:
+        values = self._bind(function, self.inputs.arguments)
+        if self._start is not function.entry:
+            self._resume(values)
+        self.first = self.last = Arrival(self.state, values)
+        if (stops := self._stops) is None:
+            return []
+        walk = Walk(function, self, self.first, self._start)
+        edges = {block: [to for to in block.successors if to not in stops] for block in function.blocks}
+        try:
+            for block in reversed([*TopologicalSorter(edges).static_order()]):
+                if block is self._start or block not in stops:
+                    walk.block(block)
+        except CycleError:
+            raise Unsupported("a cycle that is not a loop") from None
+        slots = [i for i, *_ in self.executed if i.opcode == "alloca"]
+        if self._may_hold_local_address or any(i.parent is not function.entry or i.operands for i in slots):
+            raise Unsupported("an alloca whose address is stored, that has a count, or that is not in the entry block")
+        self.arrivals = walk.waiting
+        self.stopped = any_of(state.reached for arrivals in walk.waiting.values() for state, _ in arrivals)
+        if self._end is None:
+            result = self._leave(function, walk.returns)
+            self.escape([function.result], [result])
+            return result
+        self.last = merge(walk.waiting.get(self._end) or [Arrival(replace(self.state, reached=FALSE), {})])
+        self.state = self.last.state
+        return []
+
+    def _resume(self, values: Values) -> None:
+        """Make up the values and allocas at a cut. It is `given` that computing them was not undefined."""
+        for i in available(self._start):
+            if is_unknown(i):
+                values[i] = [self._unknown(type) for type in lane_types(i.type, self.layout, self.vscale)]
+            else:
+                is_copy = i.opcode == "phi"
+                values[i] = arrive(i, i.incoming[0], values.__getitem__, self) if is_copy else self.execute(i, values)
+        # Each function's allocas hold unknown bytes of their own, as if written by an event that never comes.
+        epoch = const(-1 if self.side == "source" else -2, EVENT_BITS)
+        memory = self.state.memory.then(lambda at: is_local(at.object), lambda at: self.inputs.byte(epoch, at))
+        marked = any(i.intrinsic in intrinsics.LIFETIME for i in self.function.instructions())
+        dead = {number: self.inputs.fresh("poison", TRUTH) for number in self.allocas if marked}
+        self.state = replace(self.state, memory=memory, dead=dead)
+        self.given, self.undefined, self.escapes = ~self.undefined, FALSE, FALSE
+
+    def _unknown(self, type: Type) -> Lane:
+        bits = self.inputs.fresh("argument", lane_width(type, self.layout))
+        if type.is_pointer:
+            object, offset = Pointer.of(bits)
+            object = object if self.allocas else object.resize(VISIBLE_BITS).resize(OBJECT_BITS)
+            self.inputs.register(ite(is_local(object), NO_OBJECT, object), offset.width)
+            bits = Pointer(object, offset).bits
+        return Lane(bits, self.inputs.fresh("poison", TRUTH))
+
+
+class Step(Refinement):
+    """If the step is `taken` and the claims `before` it hold, then `refines` and the claims `after` it must."""
+
+    source: Segment
+
+    def __init__(self, cuts: list[Cut], start: Cut, end: Cut | None, inputs: Inputs, deadline: float) -> None:
+        self.start, self.end, self.goes_round = start, end, bool(end and end.loop and start.source in end.loop)
+        old, new = (end.source, end.target) if end else (None, None)
+        stops = None if end and not end.partner and new is start.target else {c.target for c in cuts if c.partner}
+        source = Segment(inputs, "source", deadline, start.source, old, {cut.source for cut in cuts})
+        target = Segment(inputs, "pessimistic target", deadline, start.target, new, stops)
+        self.compare(source, target, VOID if end else source.function.result)
+        faults = [self.differs, target.undefined, source.escapes, target.escapes, source.past_bound, target.past_bound]
+        self.refines = ~any_of(faults if end else [*faults, target.stopped])
+        self.first, self.last = Moment(source, source.first, target.first), Moment(source, source.last, target.last)
+        self.before = cache(self.first.holds)
+        arrives = FALSE not in (source.state.reached, target.state.reached)  # if not, there are no values to ask about
+        self.after = cache(lambda claim: self.last.holds(claim) if arrives else TRUE)
+        # The source may freeze as it likes, so let it copy the target, unless `end` decides whether that runs.
+        freezes = zip(source.freezes, target.freezes if all(cut.partner for cut in cuts[1:]) else [], strict=False)
+        facts = [a.eq(b) for (_, a), (_, b) in freezes if a.width == b.width]
+        facts += [source.given, target.given, self.precondition, ~source.undefined]
+        self.taken = all_of(facts) & (source.state.reached if end else ~source.stopped)
