@@ -88,11 +88,7 @@ def divide(a: float, b: float) -> float:
 
 
 HELPERS: dict[str, Any] = {
-    "quotient": quotient,
-    "as_float": as_float,
-    "float_bits": float_bits,
-    "integer_as_float": integer_as_float,
-    "divide": divide,
+    **{helper.__name__: helper for helper in (quotient, as_float, float_bits, integer_as_float, divide)},
     "isfinite": math.isfinite,
     "remainder": lambda a, b: math.fmod(a, b) if b and math.isfinite(a) else math.nan,
     "root": lambda a: math.sqrt(a) if a >= 0 else math.nan,

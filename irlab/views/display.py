@@ -15,7 +15,6 @@ from irlab.views.bits import answer_html, known_bits_html
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import listing_html
 from irlab.views.proof import proof_html
-from irlab.views.source import Source
 from irlab.views.steps import divergence_html, explanation_html, summary_html
 
 
@@ -31,7 +30,6 @@ to_html.register(Verification, verification_html)
 to_html.register(Explanation, explanation_html)
 to_html.register(Divergence, divergence_html)
 to_html.register(Recording, summary_html)
-to_html.register(Source, Source.html)
 to_html.register(Proof, proof_html)
 to_html.register(KnownBits, known_bits_html)
 to_html.register(KnownBitsAnswer, answer_html)

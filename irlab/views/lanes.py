@@ -1,13 +1,12 @@
 """A wiring diagram: where each lane of a chain of inserts, extracts and shuffles comes from."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from irlab.errors import IRLabError
 from irlab.ir import ConstantInt, Instruction, Poison, Value, VectorType
 from irlab.ir.layout import is_scalable
 from irlab.ir.verifier import require_valid
-from irlab.views.page import CHARACTER_WIDTH, clip, fragment, svg_element, svg_figure, svg_text
+from irlab.views.page import CHARACTER_WIDTH, View, clip, fragment, svg_element, svg_figure, svg_text
 
 CELL_HEIGHT = 26
 TOP, BOTTOM = 28, 130  # of the sources' cells, and of the result's
@@ -22,7 +21,7 @@ class Lane(NamedTuple):
     number: int
 
     def __str__(self) -> str:
-        return _name(self.value) + f"[{self.number}]" * isinstance(self.value.type, VectorType)
+        return _name(self.value) + (f"[{self.number}]" if isinstance(self.value.type, VectorType) else "")
 
 
 def _name(value: Value) -> str:
@@ -76,21 +75,6 @@ def _wire(start: float, end: float) -> str:
     return f'<g class="irlab-edge">{curve}<polygon points="{end - 4:g},{tip} {end + 4:g},{tip} {end:g},{BOTTOM}"/></g>'
 
 
-@dataclass(frozen=True, repr=False)
-class Wiring:
-    """The result of `lanes`. It keeps only text, so later edits of the IR do not change it."""
-
-    result: str
-    origins: list[str]
-    drawing: str
-
-    def __repr__(self) -> str:
-        return f"{self.result} = <{', '.join(self.origins)}>"
-
-    def _repr_html_(self) -> str:
-        return fragment(svg_figure(self.drawing, repr(self)))
-
-
 def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) -> str:
     """The sources side by side, and under them the result, with a wire to each of its lanes."""
     cell = round(max(6, *map(len, labels)) * CHARACTER_WIDTH) + 14
@@ -103,10 +87,9 @@ def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) ->
     parts = [f'<rect width="{width}" height="{height}" rx="6" style="fill:var(--paper)"/>']
     for source, left in lefts.items():
         parts.append(svg_text("irlab-name", left + _count(source) * cell / 2, TOP - 8, _name(source), "middle"))
-        is_vector = isinstance(source.type, VectorType)
-        parts += [
-            _cell(left + n * cell, TOP, cell, f"lane {n}" if is_vector else "scalar") for n in range(_count(source))
-        ]
+        for n in range(_count(source)):
+            label = f"lane {n}" if isinstance(source.type, VectorType) else "scalar"
+            parts.append(_cell(left + n * cell, TOP, cell, label))
     for number, (origin, label) in enumerate(zip(origins, labels, strict=True)):
         parts.append(_cell(start + number * cell, BOTTOM, cell, label, "" if origin else "irlab-virtual"))
         if origin:
@@ -115,7 +98,7 @@ def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) ->
     return svg_element(width, height, f"Lanes of {result.ref}", parts)
 
 
-def lanes(instruction: Instruction) -> Wiring:
+def lanes(instruction: Instruction) -> View:
     """Follow each lane back through inserts, extracts and shuffles, to the first value that is none of them."""
     if not _is_wiring(instruction):
         raise IRLabError(
@@ -126,4 +109,5 @@ def lanes(instruction: Instruction) -> Wiring:
         require_valid(instruction.function)
     origins = [_origin(Lane(instruction, number)) for number in range(_count(instruction))]
     labels = [str(origin or "poison") for origin in origins]
-    return Wiring(instruction.ref, labels, _draw(instruction, origins, labels))
+    text, drawing = f"{instruction.ref} = <{', '.join(labels)}>", _draw(instruction, origins, labels)
+    return View(text, lambda: fragment(svg_figure(drawing, text)))

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from html import escape
 from importlib.resources import files
@@ -14,6 +14,16 @@ _DARK = (
     "@media(prefers-color-scheme:dark){svg{--jp-layout-color0:#17191c;"
     "--jp-content-font-color1:#e8e8e8;--jp-content-font-color2:#b0b4ba}}"
 )
+
+
+class View:
+    """A result that is only for showing. Its HTML is made when a notebook asks for it."""
+
+    def __init__(self, text: str, html: Callable[[], str]) -> None:
+        self._text, self._repr_html_ = text, html
+
+    def __repr__(self) -> str:
+        return self._text
 
 
 @cache

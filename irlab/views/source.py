@@ -34,7 +34,7 @@ class Source:
     def __repr__(self) -> str:
         return f"# {self.path}\n{self.text}"
 
-    def html(self) -> str:
+    def _repr_html_(self) -> str:
         return python_html(repr(self))
 
 

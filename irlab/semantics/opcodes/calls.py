@@ -11,7 +11,6 @@ from irlab.semantics.opcodes.world import Lane, Pointer, World
 from irlab.semantics.terms import TRUE, as_bit, const, truth
 
 _TRANSFERS = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
-_REDUCED_BY_OPCODE = ("add", "mul", "and", "or", "xor")
 
 
 def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | None, world: World) -> list[Lane]:
@@ -53,7 +52,10 @@ def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> 
         wrapped = [integers.overflows(opcode, a.bits, b.bits, signed) for a, b in rows(arguments)]
         return results + [Lane(as_bit(flag), lane.poison) for flag, lane in zip(wrapped, results, strict=True)]
     if name.startswith("vector.reduce."):
-        return [_reduce(name.removeprefix("vector.reduce."), arguments[0], world)]
+        operation = name.removeprefix("vector.reduce.")
+        if operation in integers.INTRINSICS:
+            return [reduce(lambda a, b: integers.intrinsic(operation, [a, b], world), arguments[0])]
+        return [reduce(lambda a, b: integers.binary(operation, frozenset(), a, b, world), arguments[0])]
     if name == "vector.reverse":
         return arguments[0][::-1]
     if name == "stepvector":
@@ -63,12 +65,6 @@ def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> 
         return [Lane(const(world.vscale, widths[0]), world.poison_if(too_big, "vscale does not fit the type"))]
     _effect(call, [lanes[0] for lanes in arguments], world)
     return []
-
-
-def _reduce(operation: str, vector: list[Lane], world: World) -> Lane:
-    if operation in _REDUCED_BY_OPCODE:
-        return reduce(lambda a, b: integers.binary(operation, frozenset(), a, b, world), vector)
-    return reduce(lambda a, b: integers.intrinsic(operation, [a, b], world), vector)
 
 
 def _effect(call: Instruction, arguments: list[Lane], world: World) -> None:

@@ -10,7 +10,7 @@ def dead_instructions(function: Function) -> set[Instruction]:
     A plain load that nothing needs is among them, but its address is not: that must still be valid.
     """
     runnable = [instruction for block in DominatorTree(function).reverse_postorder for instruction in block]
-    pending = [value for i in runnable for value in (i.operands if _is_plain_load(i) else [i] * _has_effect(i))]
+    pending = [i.pointer if _is_plain_load(i) else i for i in runnable if _has_effect(i)]
     dead = set(function.instructions())
     while pending:
         if isinstance(value := pending.pop(), Instruction) and value in dead:

@@ -8,7 +8,7 @@ from irlab.ir import ArrayType, Constant, Function, Instruction, Module, StructT
 from irlab.ir.attributes import find
 from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.instructions import constant_lanes
-from irlab.semantics.opcodes.lanes import members, object_size, to_bytes
+from irlab.semantics.opcodes.lanes import leaves, members, object_size, to_bytes
 from irlab.semantics.opcodes.world import Byte, World
 from irlab.semantics.terms import const
 
@@ -62,8 +62,9 @@ def initial_bytes(constant: Constant, world: World, start: int = 0) -> Iterator[
         for element, (_, offset) in zip(constant.elements, members(constant.type, world.layout, 1), strict=False):
             yield from initial_bytes(element, world, start + offset)
     else:
-        for offset, data in to_bytes(constant.type, iter(constant_lanes(constant, world)), world):
-            yield from enumerate(data, start + offset)
+        lanes = iter(constant_lanes(constant, world))
+        for leaf, offset in leaves(constant.type, world):
+            yield from enumerate(to_bytes(leaf, lanes, world), start + offset)
 
 
 def live_instructions(function: Function) -> list[Instruction]:

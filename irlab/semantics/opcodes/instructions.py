@@ -7,16 +7,7 @@ from irlab.ir import ArrayType, Block, Constant, ConstantExpr, Instruction, Stru
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.typing_rules import type_error
 from irlab.semantics.opcodes import attributes, calls, floats, integers, pointers
-from irlab.semantics.opcodes.lanes import (
-    extract_element,
-    insert_element,
-    lane_types,
-    lane_widths,
-    member_lanes,
-    regroup,
-    rows,
-    shuffle,
-)
+from irlab.semantics.opcodes.lanes import lane_types, lane_widths, rearrange, regroup, rows
 from irlab.semantics.opcodes.world import Lane, Pointer, World, choose
 from irlab.semantics.terms import TRUE, Term, any_of, const, ite
 
@@ -47,9 +38,7 @@ def execute(instruction: Instruction, lookup: Lookup, world: World) -> list[Lane
 def execute_dead(instruction: Instruction, lookup: Lookup, world: World) -> None:
     """All that matters of a dead instruction: a load's address must be valid."""
     if instruction.opcode == "load":
-        size = const(world.layout.store_size(instruction.type, world.vscale), 64)
-        (address,) = lanes_of(instruction.operands[0], lookup, world)
-        pointers.checked(address, size, instruction.alignment, writes=False, world=world)
+        pointers.accessed(instruction, lanes_of(instruction.pointer, lookup, world)[0], world)
 
 
 def exits(terminator: Instruction, lookup: Lookup, world: World) -> list[tuple[Term, Block]]:
@@ -64,7 +53,7 @@ def exits(terminator: Instruction, lookup: Lookup, world: World) -> list[tuple[T
     world.require_defined(tested, "the value that it branches on")
     if terminator.opcode == "br":
         return [(tested.bits.eq(1), targets[0]), (tested.bits.ne(1), targets[1])]
-    hits = [tested.bits.eq(lanes_of(case, lookup, world)[0].bits) for case in terminator.operands[2::2]]
+    hits = [tested.bits.eq(lanes_of(case, lookup, world)[0].bits) for case, _ in terminator.cases]
     return [*zip(hits, targets[1:], strict=True), (~any_of(hits), targets[0])]
 
 
@@ -106,17 +95,8 @@ def _compute(instruction: Instruction, operands: list[list[Lane]], world: World)
         case "select":  # poison in the arm that is not chosen does no harm
             chosen = [choose(c.bits.eq(1), a, b).poisoned_by(c.poison) for c, a, b in rows(operands)]
             return _with_fast_math(instruction, chosen, world)
-        case "extractelement":
-            return [extract_element(operands[0], operands[1][0], world)]
-        case "insertelement":
-            return insert_element(operands[0], operands[1][0], operands[2][0], world)
-        case "shufflevector":
-            return shuffle(instruction, operands[0], operands[1], world)
-        case "extractvalue":
-            return operands[0][member_lanes(instruction, world)]
-        case "insertvalue":
-            member = member_lanes(instruction, world)
-            return operands[0][: member.start] + operands[1] + operands[0][member.stop :]
+        case "extractelement" | "insertelement" | "shufflevector" | "extractvalue" | "insertvalue":
+            return rearrange(instruction, operands, world)
         case "getelementptr":
             assert instruction.element_type
             return [pointers.element_pointer(instruction.element_type, flags, row, world) for row in rows(operands)]
@@ -178,10 +158,8 @@ def constant_lanes(constant: Constant, world: World) -> list[Lane]:
             return [lane for element in constant.elements for lane in constant_lanes(element, world)]
         case constants.GlobalRef(name=name):
             return [Lane(Pointer(world.global_object(name), const(0, world.layout.width(constant.type))).bits)]
-        case ConstantExpr(opcode=opcode, operands=operands):
-            twin = Instruction(
-                opcode, constant.type, operands, flags=constant.flags, element_type=constant.element_type
-            )
+        case ConstantExpr(opcode=opcode, operands=operands, flags=flags, element_type=element_type):
+            twin = Instruction(opcode, constant.type, operands, flags=flags, element_type=element_type)
             if not type_error(twin):
                 return _compute(twin, [constant_lanes(operand, world) for operand in operands], world)
     raise Unsupported(f"the constant {constant.ref[:60]}")

@@ -4,6 +4,7 @@ Each gives its bits, and each way in which it makes poison, with the words that 
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from irlab.semantics.opcodes.world import Lane, World
 from irlab.semantics.terms import FALSE, Term, any_of, as_bit, concat, const, ite
@@ -68,17 +69,14 @@ def resize(opcode: str, flags: frozenset[str], operand: Lane, width: int, world:
     return Lane(result, operand.poison | any_of(world.poison_if(*fault) for fault in faults))
 
 
-def _pick(predicate: str) -> Callable[[Term, Term], Term]:
-    return lambda a, b: ite(a.compare(predicate, b), a, b)
+def _pick(predicate: str, a: Term, b: Term) -> Term:
+    return ite(a.compare(predicate, b), a, b)
 
 
-def _saturating(opcode: str, signed: bool) -> Callable[[Term, Term], Term]:
-    def saturate(a: Term, b: Term) -> Term:
-        least = a.like(1 << (a.width - 1))
-        bound = ite(a.is_negative, least, ~least) if signed else a.like(0 if opcode == "sub" else -1)
-        return ite(overflows(opcode, a, b, signed), bound, a.apply(opcode, b))
-
-    return saturate
+def _saturate(opcode: str, signed: bool, a: Term, b: Term) -> Term:
+    least = a.like(1 << (a.width - 1))
+    bound = ite(a.is_negative, least, ~least) if signed else a.like(0 if opcode == "sub" else -1)
+    return ite(overflows(opcode, a, b, signed), bound, a.apply(opcode, b))
 
 
 def _count_zeros(a: Term, from_top: bool) -> Term:
@@ -99,17 +97,17 @@ def _funnel(high: Term, low: Term, amount: Term, left: bool) -> Term:
 
 
 INTRINSICS: dict[str, Callable[..., Term]] = {
-    **{f"{sign}min": _pick(f"{sign}lt") for sign in "su"},
-    **{f"{sign}max": _pick(f"{sign}gt") for sign in "su"},
-    **{f"{sign}{op}.sat": _saturating(op, sign == "s") for sign in "su" for op in ("add", "sub", "shl")},
+    **{f"{sign}min": partial(_pick, f"{sign}lt") for sign in "su"},
+    **{f"{sign}max": partial(_pick, f"{sign}gt") for sign in "su"},
+    **{f"{sign}{op}.sat": partial(_saturate, op, sign == "s") for sign in "su" for op in ("add", "sub", "shl")},
     "abs": lambda a, _: ite(a.is_negative, a.like(0) - a, a),
     "ctpop": lambda a: sum((a.bits(bit, 1).resize(a.width) for bit in range(a.width)), a.like(0)),
     "ctlz": lambda a, _: _count_zeros(a, from_top=True),
     "cttz": lambda a, _: _count_zeros(a, from_top=False),
     "bswap": lambda a: _reverse(a, 8),
     "bitreverse": lambda a: _reverse(a, 1),
-    "fshl": lambda high, low, amount: _funnel(high, low, amount, left=True),
-    "fshr": lambda high, low, amount: _funnel(high, low, amount, left=False),
+    "fshl": partial(_funnel, left=True),
+    "fshr": partial(_funnel, left=False),
     "expect": lambda a, _: a,
 }
 

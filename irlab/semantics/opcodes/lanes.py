@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from irlab.errors import Unsupported
 from irlab.ir import VOID, ArrayType, FloatType, Instruction, IntType, PointerType, StructType, Type, VectorType
-from irlab.ir.layout import DataLayout
+from irlab.ir.layout import DataLayout, is_scalable
 from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, concat, ite
 
@@ -76,13 +76,18 @@ def regroup(lanes: Sequence[Lane], width: int, count: int, big_endian: bool) -> 
     return result[::-1] if big_endian else result
 
 
-def to_bytes(type: Type, lanes: Iterator[Lane], world: World) -> Iterator[tuple[int, list[Byte]]]:
-    """The runs of bytes that a store writes, each with its offset. Padding is not among them."""
-    layout = world.layout
+def leaves(type: Type, world: World) -> Iterator[tuple[Type, int]]:
+    """Each scalar or vector in a type, with its offset in bytes. The gaps between them are padding."""
     if isinstance(type, ArrayType | StructType):
-        for member, offset in members(type, layout, world.vscale):
-            yield from ((offset + inner, data) for inner, data in to_bytes(member, lanes, world))
-        return
+        for member, offset in members(type, world.layout, world.vscale):
+            yield from ((leaf, offset + inner) for leaf, inner in leaves(member, world))
+    else:
+        yield type, 0
+
+
+def to_bytes(type: Type, lanes: Iterator[Lane], world: World) -> list[Byte]:
+    """The bytes that a store of a scalar or vector writes. It takes as many of the lanes as it needs."""
+    layout = world.layout
     own = [next(lanes) for _ in lane_types(type, layout, world.vscale)]
     size = layout.store_size(type, world.vscale)
     owners = [NO_OBJECT] * size
@@ -91,7 +96,7 @@ def to_bytes(type: Type, lanes: Iterator[Lane], world: World) -> Iterator[tuple[
         own = [Lane(world.address(pointer), lane.poison) for pointer, lane in zip(pointers, own, strict=True)]
         owners = [pointer.object for pointer in pointers for _ in range(size // len(pointers))]
     parts = regroup(own, 8, size, layout.big_endian)
-    yield 0, [Byte(*part, owner) for part, owner in zip(parts, owners, strict=True)]
+    return [Byte(*part, owner) for part, owner in zip(parts, owners, strict=True)]
 
 
 def from_bytes(type: Type, data: Sequence[Byte], world: World) -> list[Lane]:
@@ -102,15 +107,13 @@ def from_bytes(type: Type, data: Sequence[Byte], world: World) -> list[Lane]:
         world.read_as_number(data)
         return lanes
     size = len(data) // count
-    return [
-        Lane(_pointer(lane.bits, data[n * size : (n + 1) * size], world), lane.poison) for n, lane in enumerate(lanes)
-    ]
+    return [_pointer(lane, data[n * size : (n + 1) * size], world) for n, lane in enumerate(lanes)]
 
 
-def _pointer(address: Term, data: Sequence[Byte], world: World) -> Term:
+def _pointer(address: Lane, data: Sequence[Byte], world: World) -> Lane:
     """A loaded pointer has provenance only if all its bytes come from pointers into one object."""
     owner = ite(all_of(byte.owner.eq(data[0].owner) for byte in data[1:]), data[0].owner, NO_OBJECT)
-    return Pointer(owner, address - world.base(owner).resize(address.width)).bits
+    return Lane(world.pointer_at(address.bits, owner).bits, address.poison)
 
 
 def _is_index(index: Lane, position: int) -> Term:
@@ -122,31 +125,34 @@ def _index_poison(index: Lane, count: int, world: World) -> Term:
     return index.poison | world.poison_if(beyond, f"the index is past the vector's {count} lanes")
 
 
-def extract_element(vector: list[Lane], index: Lane, world: World) -> Lane:
-    result = Lane(vector[0].bits)
-    for position, lane in enumerate(vector):
-        result = choose(_is_index(index, position), lane, result)
-    return result.poisoned_by(_index_poison(index, len(vector), world))
+def rearrange(instruction: Instruction, operands: list[list[Lane]], world: World) -> list[Lane]:
+    """The instructions that only move lanes: those on a vector's elements, and those on an aggregate's members."""
+    whole, index = operands[0], operands[-1]
+    match instruction.opcode:
+        case "extractelement":
+            result = Lane(whole[0].bits)
+            for position, lane in enumerate(whole):
+                result = choose(_is_index(index[0], position), lane, result)
+            return [result.poisoned_by(_index_poison(index[0], len(whole), world))]
+        case "insertelement":
+            new, poison = operands[1][0], _index_poison(index[0], len(whole), world)
+            return [choose(_is_index(index[0], n), new, lane).poisoned_by(poison) for n, lane in enumerate(whole)]
+        case "shufflevector":
+            both, mask = whole + operands[1], instruction.mask * (world.vscale if is_scalable(instruction.type) else 1)
+            unchosen = Lane(whole[0].bits.like(0), world.poison_if(TRUE, "the mask picks no lane here"))
+            return [unchosen if n is None else both[n] for n in mask]
+        case "extractvalue":
+            return whole[_member_lanes(instruction, world)]
+        case _:
+            member = _member_lanes(instruction, world)
+            return whole[: member.start] + operands[1] + whole[member.stop :]
 
 
-def insert_element(vector: list[Lane], new: Lane, index: Lane, world: World) -> list[Lane]:
-    poison = _index_poison(index, len(vector), world)
-    return [choose(_is_index(index, n), new, lane).poisoned_by(poison) for n, lane in enumerate(vector)]
-
-
-def shuffle(instruction: Instruction, left: list[Lane], right: list[Lane], world: World) -> list[Lane]:
-    scalable = isinstance(instruction.type, VectorType) and instruction.type.scalable
-    both = left + right
-    unchosen = Lane(left[0].bits.like(0), world.poison_if(TRUE, "the mask picks no lane here"))
-    return [unchosen if n is None else both[n] for n in instruction.mask * (world.vscale if scalable else 1)]
-
-
-def member_lanes(instruction: Instruction, world: World) -> slice:
+def _member_lanes(instruction: Instruction, world: World) -> slice:
     """Which of an aggregate's lanes an extractvalue or insertvalue names."""
     type, start = instruction.operands[0].type, 0
     for index in instruction.indices:
         assert isinstance(type, ArrayType | StructType)
-        earlier = type.fields[:index] if isinstance(type, StructType) else [type.element] * index
+        *earlier, type = type.fields[: index + 1] if isinstance(type, StructType) else [type.element] * (index + 1)
         start += sum(len(lane_types(member, world.layout, world.vscale)) for member in earlier)
-        type = type.fields[index] if isinstance(type, StructType) else type.element
     return slice(start, start + len(lane_types(type, world.layout, world.vscale)))

@@ -6,7 +6,7 @@ from irlab.errors import Unsupported
 from irlab.ir import ArrayType, Instruction, StructType, Type, VectorType, predicates
 from irlab.ir.attributes import find
 from irlab.semantics.opcodes.integers import overflows
-from irlab.semantics.opcodes.lanes import from_bytes, lane_types, members, object_size, to_bytes
+from irlab.semantics.opcodes.lanes import from_bytes, lane_types, leaves, object_size, to_bytes
 from irlab.semantics.opcodes.world import Byte, Lane, Pointer, World
 from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 
@@ -41,11 +41,11 @@ def element_pointer(type: Type, flags: frozenset[str], operands: Sequence[Lane],
         total, pointer, moves = total + step, pointer.plus(step), moves | index.bits.ne(0)
         leaves_object |= _is_outside(pointer, world) if flags else FALSE
     poison = any_of(lane.poison for lane in operands)
-    if flags and "inbounds" not in flags:  # outside its object, whether an address wraps depends on where that lies
-        world.expose(start, ~poison & moves & (_is_outside(start, world) | leaves_object))
+    outside = moves & (_is_outside(start, world) | leaves_object) if flags else FALSE
     if "inbounds" in flags:
-        outside = moves & (_is_outside(start, world) | leaves_object)
         poison |= world.poison_if(outside, "the address leaves its object, despite inbounds")
+    elif flags:  # outside its object, whether an address wraps depends on where that lies
+        world.expose(start, ~poison & outside)
     if flags & {"nusw", "inbounds"}:
         poison |= world.poison_if(signed_wrap, f"the offset wraps, despite {min(flags)}")
     if "nuw" in flags:
@@ -57,22 +57,18 @@ def _step_wraps(index: Term, stride: int, width: int, signed: bool) -> Term:
     """Whether the index changes when it is cut to `width` bits, or wraps when it is multiplied by the stride."""
     count = index.resize(width, signed=True)
     is_cut = count.resize(index.width, signed).ne(index) if index.width > width else FALSE
-    return is_cut | _scaling_wraps(count, stride, signed)
+    if stride <= 1:
+        return is_cut
+    # Comparing with bounds is far cheaper to prove than multiplying.
+    if not signed:
+        return is_cut | count.compare("ugt", ((1 << width) - 1) // stride)
+    half = 1 << (width - 1)
+    return is_cut | (count.compare("sgt", (half - 1) // stride) | count.compare("slt", -(half // stride)))
 
 
 def _address_wraps(address: Term, step: Term, signed: bool) -> Term:
     """The address is always unsigned. With one more bit, a carry or a borrow shows in the sum's top bit."""
     return (address.resize(address.width + 1) + step.resize(address.width + 1, signed)).is_negative
-
-
-def _scaling_wraps(count: Term, stride: int, signed: bool) -> Term:
-    """Whether count * stride wraps. Comparing with bounds is far cheaper to prove than multiplying."""
-    if stride <= 1:
-        return FALSE
-    if not signed:
-        return count.compare("ugt", ((1 << count.width) - 1) // stride)
-    half = 1 << (count.width - 1)
-    return count.compare("sgt", (half - 1) // stride) | count.compare("slt", -(half // stride))
 
 
 def _is_outside(pointer: Pointer, world: World) -> Term:
@@ -106,34 +102,35 @@ def checked(lane: Lane, length: Term, align: int, writes: bool, world: World) ->
     return pointer
 
 
+def accessed(access: Instruction, address: Lane, world: World) -> Pointer:
+    """The `checked` pointer of a load or a store."""
+    size = const(world.layout.store_size(access.access_type, world.vscale), 64)
+    return checked(address, size, access.alignment, access.opcode == "store", world)
+
+
 def access(instruction: Instruction, operands: list[list[Lane]], world: World) -> list[Lane]:
     """A load or a store."""
-    type, writes = instruction.access_type, instruction.opcode == "store"
+    type = instruction.access_type
     if "atomic" in instruction.flags:
         world.atomic_access()
     lane_types(type, world.layout, world.vscale)  # refuses a value that is too large, before any work is done on it
-    size = const(world.layout.store_size(type, world.vscale), 64)
-    pointer = checked(operands[-1][0], size, instruction.alignment, writes, world)
+    pointer = accessed(instruction, operands[-1][0], world)
     if "volatile" in instruction.flags:
         world.volatile_access(instruction, operands)
-    if not writes:
-        dead = world.poison_if(~world.is_alive(pointer.object), _DEAD)  # the LangRef forgives a load
-        return [lane.poisoned_by(dead) for lane in _load(type, pointer, world)]
-    for offset, data in to_bytes(type, iter(operands[0]), world):
-        world.write(pointer.plus(offset), data)
-    return []
+    if instruction.opcode == "store":
+        stored = iter(operands[0])
+        for leaf, offset in leaves(type, world):
+            world.write(pointer.plus(offset), to_bytes(leaf, stored, world))
+        return []
+    loaded, dead = [], world.poison_if(~world.is_alive(pointer.object), _DEAD)  # the LangRef forgives a load
+    for leaf, offset in leaves(type, world):
+        loaded += from_bytes(leaf, world.read(pointer.plus(offset), world.layout.store_size(leaf, world.vscale)), world)
+    return [lane.poisoned_by(dead) for lane in loaded]
 
 
 def volatile_name(access: Instruction) -> str:
     """The name by which two runs compare a volatile access. It includes the type loaded, which no operand shows."""
     return "volatile store" if access.opcode == "store" else f"volatile {access.type} load"
-
-
-def _load(type: Type, pointer: Pointer, world: World) -> list[Lane]:
-    if isinstance(type, ArrayType | StructType):
-        parts = members(type, world.layout, world.vscale)
-        return [lane for member, offset in parts for lane in _load(member, pointer.plus(offset), world)]
-    return from_bytes(type, world.read(pointer, world.layout.store_size(type, world.vscale)), world)
 
 
 def allocate(alloca: Instruction, operands: list[list[Lane]], world: World) -> Lane:
@@ -199,8 +196,7 @@ def cast(opcode: str, operand: Lane, width: int, world: World) -> Lane:
     """A cast to or from a pointer. `width` is that of the result's integer or address."""
     if opcode == "inttoptr":
         address = operand.bits.resize(width)
-        object = world.locate(address.resize(64))
-        return Lane(Pointer(object, address - world.base(object).resize(width)).bits, operand.poison)
+        return Lane(world.pointer_at(address, world.locate(address.resize(64))).bits, operand.poison)
     pointer = Pointer.of(operand.bits)
     if opcode == "addrspacecast":
         if pointer.offset.width != width:

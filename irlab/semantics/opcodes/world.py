@@ -123,6 +123,9 @@ class World:
     def address(self, pointer: Pointer) -> Term:
         return self.base(pointer.object).resize(pointer.offset.width) + pointer.offset
 
+    def pointer_at(self, address: Term, object: Term) -> Pointer:
+        return Pointer(object, address - self.base(object).resize(address.width))
+
     def expose(self, pointer: Pointer, placement_matters: Term) -> None:
         """The program observes a pointer's address, as ptrtoint and icmp do.
 

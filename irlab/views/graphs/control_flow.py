@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from html import escape
 
+from irlab.analysis.loops import Loops
 from irlab.analysis.post_dominators import PostDominatorTree
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Block, DominatorTree, Function, Module
-from irlab.views.graphs.diagram import EXIT, Diagram, Edge, Node, branches, flow_diagram, mark_loops
+from irlab.views.graphs.diagram import EXIT, Diagram, Edge, Node, branches, flow_diagram, mark_loops, with_note
 from irlab.views.graphs.graph import Graph
 from irlab.views.page import table_html
 
@@ -47,20 +48,23 @@ def cfg(function: Function | Module, *, instructions: bool = True, without: Bloc
     function = _definition(function)
     tree = DominatorTree(function)
     diagram = flow_diagram(function, f"CFG of {function.ref}", instructions=instructions)
-    loops = mark_loops(diagram, tree)
+    mark_loops(diagram, loops := Loops(tree))
+    unreachable = _mark_unreachable(diagram, tree)
     if without is not None:
         return _remove(diagram, tree, _block(function, without))
     facts = []
     for block in function.blocks:
-        targets = (target.ref + f" ({label})" * bool(label) for target, label in branches(block).items())
+        targets = (with_note(target.ref, label) for target, label in branches(block).items())
         facts.append(f"{block.ref} → {', '.join(targets) or 'nothing'}")
     for loop in loops.all:
         facts.append(f"loop {loop.header.ref}: {_listed(loop.blocks)}; back from {_listed(loop.latches)}")
-    return Graph(diagram, facts + _unreachable(tree))
+    return Graph(diagram, facts + unreachable)
 
 
-def _unreachable(tree: DominatorTree) -> list[str]:
+def _mark_unreachable(diagram: Diagram, tree: DominatorTree) -> list[str]:
+    """Mark the blocks that no path reaches, and give the line that says so."""
     blocks = [block for block in tree.function.blocks if not tree.is_reachable(block)]
+    diagram.mark(blocks, "unreachable")
     return [f"unreachable: {_listed(blocks)}"] if blocks else []
 
 
@@ -74,9 +78,8 @@ def _remove(diagram: Diagram, tree: DominatorTree, removed: Block) -> Graph:
     # The block is still drawn, dotted, so that the others stay put while a learner tries each in turn.
     lost = _dominated(tree, removed)
     diagram.title += f" without {removed.ref}"
-    diagram.mark(removed.serial, "removed")
-    for block in lost:
-        diagram.mark(block.serial, "unreachable")
+    diagram.mark([removed], "removed")
+    diagram.mark(lost, "unreachable")
     for edge in diagram.edges:
         if removed.serial in (edge.source, edge.target):
             edge.mark = "cut"
@@ -94,11 +97,8 @@ def dominator_tree(function: Function | Module) -> Graph:
     below = [block for block in function.blocks if block in tree.parent]
     edges = [Edge(tree.parent[block].serial, block.serial) for block in below]
     diagram = Diagram(f"Dominator tree of {function.ref}", nodes, edges)
-    for block in function.blocks:
-        if not tree.is_reachable(block):
-            diagram.mark(block.serial, "unreachable")
     facts = [f"idom({block.ref}) = {tree.parent[block].ref}" for block in below]
-    return Graph(diagram, [f"root: {function.entry.ref}", *facts, *_unreachable(tree)])
+    return Graph(diagram, [f"root: {function.entry.ref}", *facts, *_mark_unreachable(diagram, tree)])
 
 
 def post_dominator_tree(function: Function | Module) -> Graph:
@@ -111,8 +111,7 @@ def post_dominator_tree(function: Function | Module) -> Graph:
         endless = "endless loop" if block.successors and block in tree.roots else ""
         nodes[block.serial] = Node(block.serial, block.ref, note=endless)
         edges.append(Edge(parent.serial, block.serial) if parent else Edge(EXIT, block.serial, mark="virtual"))
-        above = parent.ref if parent else _EXIT_TITLE
-        facts.append(f"ipdom({block.ref}) = {above}" + f" ({endless})" * bool(endless))
+        facts.append(with_note(f"ipdom({block.ref}) = {parent.ref if parent else _EXIT_TITLE}", endless))
     return Graph(Diagram(f"Post-dominator tree of {function.ref}", nodes, edges), facts)
 
 
@@ -121,20 +120,19 @@ def dominance_frontiers(function: Function | Module, block: Block | str | int | 
     function = _definition(function)
     tree = DominatorTree(function)
     diagram = flow_diagram(function, f"Dominance frontiers of {function.ref}", instructions=False)
-    mark_loops(diagram, tree)
+    mark_loops(diagram, Loops(tree))
+    unreachable = _mark_unreachable(diagram, tree)
     if block is None:
         facts = [f"DF({each.ref}) = {{{_listed(found, '')}}}" for each, found in tree.frontiers.items()]
-        return Graph(diagram, facts + _unreachable(tree), aside=_frontier_table(tree, None))
+        return Graph(diagram, facts + unreachable, aside=_frontier_table(tree, None))
     chosen = _block(function, block)
     if not tree.is_reachable(chosen):
         raise IRLabError(f"{chosen.ref} is unreachable, so it has no dominance frontier")
     region, frontier = _dominated(tree, chosen), tree.frontiers[chosen]
     diagram.title = f"Dominance frontier of {chosen.ref} in {function.ref}"
-    for other in region:
-        diagram.mark(other.serial, "dominated")
-    for other in frontier:
-        diagram.mark(other.serial, "frontier")
-    diagram.mark(chosen.serial, "chosen", "own frontier" if chosen in frontier else "chosen")
+    diagram.mark(region, "dominated")
+    diagram.mark(frontier, "frontier")
+    diagram.mark([chosen], "chosen", "own frontier" if chosen in frontier else "chosen")
     dominates = f"{chosen.ref} dominates {_listed([chosen, *region])}"
     facts = [dominates, f"DF({chosen.ref}) = {{{_listed(frontier, '')}}}"]
     caption = f"{dominates}. Its frontier is {_listed(frontier, 'empty')}."

@@ -3,11 +3,12 @@
 A `mark` is the name of a style in static/graph.css, without its prefix.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from irlab.analysis.loops import Loop, Loops
-from irlab.ir import Block, DominatorTree, Function, Instruction
+from irlab.ir import Block, Function, Instruction
 from irlab.views.page import clip
 
 EXIT = 0  # the serial of the virtual exit; those of blocks start at 1
@@ -46,7 +47,7 @@ class Edge:
 
     @property
     def caption(self) -> str:
-        return ", ".join(filter(None, [self.label, "back" * self.back]))
+        return ", ".join(filter(None, [self.label, "back" if self.back else ""]))
 
 
 @dataclass
@@ -64,9 +65,14 @@ class Diagram:
     edges: list[Edge]
     regions: list[Region] = field(default_factory=list)
 
-    def mark(self, serial: int, mark: str, note: str = "") -> None:
-        """Mark a box. Its note is the mark's name unless there is more to say."""
-        self.nodes[serial].mark, self.nodes[serial].note = mark, note or mark
+    def mark(self, blocks: Iterable[Block], mark: str, note: str = "") -> None:
+        """Mark the blocks' boxes. The note is the mark's name unless there is more to say."""
+        for node in filter(None, (self.nodes.get(block.serial) for block in blocks)):
+            node.mark, node.note = mark, note or mark
+
+
+def with_note(text: str, note: str) -> str:
+    return f"{text} ({note})" if note else text
 
 
 Callouts = Mapping[Instruction, Row]  # words to put after an instruction, and its mark
@@ -74,21 +80,18 @@ Callouts = Mapping[Instruction, Row]  # words to put after an instruction, and i
 
 def block_rows(block: Block, callouts: Callouts) -> list[Row]:
     instructions = list(block)
-    count = len(instructions)
-    marked = [number for number, instruction in enumerate(instructions) if instruction in callouts]
-    rows, skipped = [], 0
-    for number, instruction in enumerate(instructions):
-        near_end = min(number, count - 1 - number) < ROWS_SHOWN // 2 - 1
-        if count > ROWS_SHOWN and not near_end and all(abs(number - other) > 1 for other in marked):
-            skipped += 1
-            continue
-        if skipped:
-            rows.append(Row(f"… {skipped} more"))
-            skipped = 0
-        text = clip(" ".join(line.strip() for line in str(instruction).split("\n")), ROW_CHARACTERS)
-        callout = callouts.get(instruction)
-        rows.append(Row(f"{text}  ← {callout.text}", callout.mark) if callout else Row(text))
+    shown = set(instructions[: ROWS_SHOWN // 2 - 1] + instructions[1 - ROWS_SHOWN // 2 :])
+    shown |= {near for marked in callouts for near in (marked.previous, marked, marked.next) if near}
+    rows = []
+    for is_shown, group in groupby(instructions, lambda each: len(instructions) <= ROWS_SHOWN or each in shown):
+        stretch = list(group)
+        rows += [_row(each, callouts.get(each)) for each in stretch] if is_shown else [Row(f"… {len(stretch)} more")]
     return rows
+
+
+def _row(instruction: Instruction, callout: Row | None) -> Row:
+    text = clip(" ".join(line.strip() for line in str(instruction).split("\n")), ROW_CHARACTERS)
+    return Row(f"{text}  ← {callout.text}", callout.mark) if callout else Row(text)
 
 
 def _branch_labels(block: Block) -> list[str]:
@@ -135,16 +138,11 @@ def flow_diagram(function: Function, title: str, *, instructions: bool) -> Diagr
     return Diagram(title, nodes, edges)
 
 
-def mark_loops(diagram: Diagram, tree: DominatorTree) -> Loops:
-    """Add loops, their headers and back edges, and say which blocks cannot be reached."""
-    loops = Loops(tree)
+def mark_loops(diagram: Diagram, loops: Loops) -> None:
+    """Add loops, their headers and back edges."""
     back = {(latch.serial, loop.header.serial) for loop in loops.all for latch in loop.latches}
     for edge in diagram.edges:
         edge.back = (edge.source, edge.target) in back
     for loop in loops.all:
         diagram.nodes[loop.header.serial].note = "loop header"
-    for block in tree.function.blocks:
-        if not tree.is_reachable(block):
-            diagram.mark(block.serial, "unreachable")
     diagram.regions = [_region(loop, loops) for loop in loops.all if loop.parent is None]
-    return loops

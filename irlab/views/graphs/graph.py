@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
-from irlab.views.graphs.diagram import Diagram
+from irlab.views.graphs.diagram import Diagram, with_note
 from irlab.views.graphs.layout import add_regions
 from irlab.views.graphs.svg import render
 from irlab.views.page import fragment, svg_figure
@@ -65,7 +65,7 @@ class Graph:
         font = {"fontname": "monospace", "fontsize": "11"}
         graph = graphviz.Digraph(node_attr={"shape": "box", **font}, edge_attr=font)
         for node in self.diagram.nodes.values():
-            lines = [node.title + f" ({node.note})" * bool(node.note), *(f"  {r.text}" for r in node.rows)]
+            lines = [with_note(node.title, node.note), *(f"  {r.text}" for r in node.rows)]
             label = "".join(literal(line) + "\\l" for line in lines)
             graph.node(f"b{node.serial}", graphviz.nohtml(label), style=_DOT_STYLES.get(node.mark))
         add_regions(graph, self.diagram.regions)

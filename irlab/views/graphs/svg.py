@@ -28,7 +28,7 @@ def render(diagram: Diagram, *, inline: bool) -> str:
 def _size(node: Node, tagged: bool, noted: bool) -> Point:
     note = max(TAG_CHARACTERS, len(node.note))
     if node.rows:
-        bar = len(node.title) + 1 + (note + TAG_CHARACTERS * bool(tagged and node.note))
+        bar = len(node.title) + 1 + note + (TAG_CHARACTERS if tagged and node.note else 0)
         characters = max(bar, *(len(row.text) for row in node.rows))
         height = TITLE_BAR + len(node.rows) * LINE + PADDING
     else:
@@ -54,7 +54,9 @@ def _node(node: Node, box: Box, tagged: bool) -> str:
 
 
 def _name_only(node: Node, box: Box, tagged: bool) -> list[str]:
-    lines = [("name", node.title), *[("note", node.note)] * bool(node.note), *[("tag", "")] * tagged]
+    lines = [("name", node.title), ("note", node.note)] if node.note else [("name", node.title)]
+    if tagged:
+        lines.append(("tag", ""))
     first = box.y + (box.height - len(lines) * LINE) // 2 + 12
     middle = box.x + box.width // 2
     return [svg_text(_classes(kind), middle, first + n * LINE, text, "middle") for n, (kind, text) in enumerate(lines)]
@@ -95,5 +97,5 @@ def _edge(edge: Edge, route: Route) -> str:
         (x, y), width = route.label, label_width(edge.caption) - 4
         parts.append(_rect("irlab-pill", Box(x + 1 - width // 2, y - LABEL_HEIGHT // 2, width, LABEL_HEIGHT), 4))
         parts.append(svg_text("", x + 1, y + 4, edge.caption, "middle"))
-    classes = _classes("edge", "back" * edge.back, edge.mark)
+    classes = _classes("edge", "back" if edge.back else "", edge.mark)
     return f'<g class="{classes}" data-from="{edge.source}" data-to="{edge.target}">{"".join(parts)}</g>'

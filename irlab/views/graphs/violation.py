@@ -38,15 +38,15 @@ def violation_graph(violation: Violation) -> Graph:
     for block in function.blocks:
         if small or block in involved:
             diagram.nodes[block.serial].rows = block_rows(block, callouts)
-    path = [block.serial for block in violation.path if block.serial in diagram.nodes]
+    path = [block for block in violation.path if block.serial in diagram.nodes]
     if len(path) > 1:
-        for number, serial in enumerate(path, 1):
-            diagram.mark(serial, "path", f"path {number}/{len(path)}")
-    elif violation.block.serial in diagram.nodes:
-        diagram.mark(violation.block.serial, "path", "at fault")
-    taken = set(pairwise(path))
+        for number, block in enumerate(path, 1):
+            diagram.mark([block], "path", f"path {number}/{len(path)}")
+    else:
+        diagram.mark([violation.block], "path", "at fault")
     if path and violation.instruction and violation.instruction.opcode == "phi":
-        taken.add((path[-1], violation.block.serial))  # a phi reads its operand on this edge
+        path.append(violation.block)  # a phi reads its operand on the edge to its block
+    taken = set(pairwise(block.serial for block in path))
     for edge in diagram.edges:
         if (edge.source, edge.target) in taken:
             edge.mark = "path"
@@ -62,14 +62,11 @@ def placement(instruction: Instruction) -> Graph:
     roles = dict.fromkeys(instruction.operands, "its operand")
     roles |= dict.fromkeys(instruction.users, "its user") | {instruction: "placed here"}
     at_fault = {violation.instruction for violation in violations}
-    for block in function.blocks:
-        for each in block:
-            text = each.opcode if each.type == VOID else f"{each.ref} = {each.opcode}"
-            text += f"  ← {roles[each]}" if each in roles else ""
-            row = Row(f"{text} ✗", "fault") if each in at_fault else Row(text, "definition" * (each in roles))
-            diagram.nodes[block.serial].rows.append(row)
-    for violation in violations:
-        diagram.mark(violation.block.serial, "path", "at fault")
+    for each in function.instructions():
+        text = each.opcode if each.type == VOID else f"{each.ref} = {each.opcode}"
+        row = Row(f"{text}  ← {roles[each]}", "definition") if each in roles else Row(text)
+        diagram.nodes[each.parent.serial].rows.append(Row(f"{row.text} ✗", "fault") if each in at_fault else row)
+    diagram.mark([violation.block for violation in violations], "path", "at fault")
     listed = violations[:VIOLATIONS_DRAWN]
     facts = [f"{each.message} {each.explanation}" for each in listed] or [str(Verification(()))]
     verdict = "".join(_violation_html(each, drawn=False) for each in listed) or _VALID

@@ -57,7 +57,7 @@ class _Sampler(Watcher):
     def computed(self, instruction: Instruction, cells: Cells) -> None:
         if instruction.opcode == "ret":
             self._depth -= 1
-        elif self.active and self._depth == 1 and cells:
+        elif self._depth == 1 and cells:
             self._numbers[instruction] = _bits(cells)
             if instruction is self._value:
                 self.samples[self._taken[self._loop]] = _bits(cells)
@@ -112,12 +112,8 @@ class AddrecPlot:
         """What the picture leaves out, and how the run ended."""
         if self.is_cut_short:
             return [f"Only the first {_MAX_ITERATIONS} iterations are shown.", self.ending]
-        if max(self.samples) == 0:
-            return [
-                "It is computed only once, before any back edge is taken, so there is no line to draw.",
-                self.ending,
-            ]
-        return [self.ending]
+        once = "It is computed only once, before any back edge is taken, so there is no line to draw."
+        return [self.ending] if max(self.samples) else [once, self.ending]
 
     def __repr__(self) -> str:
         shown = ["poison" if bits is None else str(_read(bits, True)) for bits in self.samples.values()]
@@ -155,7 +151,6 @@ class AddrecPlot:
         axes.set_xlabel(f"n, the back edges taken (the step reads as {_read(self.step, signed)})")
         axes.set_title(self._verdict(signed), fontsize=10)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-        axes.spines[["top", "right"]].set_visible(False)
 
 
 def addrec_plot(

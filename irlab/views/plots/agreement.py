@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irlab.errors import IRLabError
@@ -13,6 +13,7 @@ from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.python_values import POISON
 from irlab.semantics.interpreter.run import Run, evaluate, require_definition
 from irlab.semantics.prover.comparison import difference
+from irlab.views.page import View
 from irlab.views.plots.figures import figure_html
 
 if TYPE_CHECKING:
@@ -42,70 +43,54 @@ TARGET_POISON = Kind("✗", "only the target is poison", "#f0a030", "|")
 TARGET_UNDEFINED = Kind("✗", "only the target has undefined behaviour", "#9350b8", "-")
 CHOSEN = Kind("?", "a run chose a value, as freeze does", "#e6dc8c", "+")
 KINDS = (SAME, SOURCE_POISON, SOURCE_UNDEFINED, DIFFERENT, TARGET_POISON, TARGET_UNDEFINED, CHOSEN)
+_Kinds = dict[tuple[int, ...], Kind]  # by input
 
 
-@dataclass(frozen=True, repr=False)
-class Agreement:
-    title: str
-    arguments: list[str]
-    kinds: dict[tuple[int, ...], Kind]  # by input
-
-    def _legend(self) -> dict[Kind, str]:
-        counts = Counter(self.kinds.values())
-        return {
-            kind: f"{kind.symbol} {kind.label} ({counts[kind]:,}{self._span(kind)})" for kind in KINDS if counts[kind]
-        }
-
-    def _span(self, kind: Kind) -> str:
-        """Which inputs, if they are one unbroken stretch of a strip."""
-        found = [point[0] for point, each in self.kinds.items() if each is kind]
-        if len(self.arguments) > 1 or found[-1] - found[0] >= len(found):
-            return ""
-        return f": {self.arguments[0]} = {found[0]}" + f" to {found[-1]}" * (len(found) > 1)
-
-    def __repr__(self) -> str:
-        return "\n  ".join([self.title, *self._legend().values()])
-
-    def _repr_html_(self) -> str:
-        size = (8, 0.8) if len(self.arguments) == 1 else (4.4, 4.4)
-        return figure_html(self._draw, size, repr(self), f"{self.title} Poison as an argument is not tried.")
-
-    def _draw(self, figure: Figure) -> None:
-        from matplotlib.patches import Patch
-
-        axes, is_strip = figure.add_subplot(), len(self.arguments) == 1
-        edges, ticks = (_VALUES[0] - 0.5, _VALUES[-1] + 0.5), [-128, -64, 0, 64, 127]
-        axes.imshow(self._pixels(), extent=(*edges, *edges), origin="lower", aspect="auto", interpolation="none")
-        axes.set(xlabel=self.arguments[0], xticks=ticks, yticks=[] if is_strip else ticks)
-        axes.set_ylabel("" if is_strip else self.arguments[1])
-        axes.spines[:].set_visible(False)
-        counts = Counter(self.kinds.values())
-        for point, kind in (item for item in self.kinds.items() if counts[item[1]] <= _FEW):
-            x, y, marker = (point[0], 165, "v") if is_strip else (point[0], point[1], "x")
-            axes.plot(x, y, marker, color=kind.colour, clip_on=False, scaley=False)
-        patches = [
-            Patch(facecolor=kind.colour, edgecolor="#0006", linewidth=0, hatch=kind.hatch * 3, label=label)
-            for kind, label in self._legend().items()
-        ]
-        corner = (0, -0.75) if is_strip else (1.02, 1)
-        axes.legend(handles=patches, loc="upper left", bbox_to_anchor=corner, handleheight=1.4, borderaxespad=0)
-
-    def _pixels(self) -> Any:
-        import numpy as np
-        from matplotlib.colors import to_rgb
-
-        grid = np.array([KINDS.index(kind) for kind in self.kinds.values()]).reshape(len(_VALUES), -1).T
-        grid = grid.repeat(_ZOOM * (_STRIP_HEIGHT if len(grid) == 1 else 1), axis=0).repeat(_ZOOM, axis=1)
-        pixels = np.array([to_rgb(kind.colour) for kind in KINDS])[grid]
-        y, x = np.indices(grid.shape)
-        across = {"/": [x - y], "\\": [x + y], "|": [x], "-": [y], "+": [x, y], "": []}
-        for index, kind in enumerate(KINDS):
-            for distance in across[kind.hatch]:
-                pixels[(grid == index) & (distance % (4 * _ZOOM) < 2)] *= 0.7
-        return pixels
+def _label(kind: Kind, kinds: _Kinds, arguments: list[str]) -> str:
+    """The kind with its count, and which inputs it has, if they are one unbroken stretch of a strip."""
+    found, span = [point[0] for point, each in kinds.items() if each is kind], ""
+    if len(arguments) == 1 and found[-1] - found[0] < len(found):
+        span = f": {arguments[0]} = {found[0]}" + (f" to {found[-1]}" if len(found) > 1 else "")
+    return f"{kind.symbol} {kind.label} ({len(found):,}{span})"
 
 
-def agreement(source: Function, target: Function) -> Agreement:
+def _draw(kinds: _Kinds, arguments: list[str], legend: dict[Kind, str], figure: Figure) -> None:
+    from matplotlib.patches import Patch
+
+    axes, is_strip = figure.add_subplot(), len(arguments) == 1
+    edges, ticks = (_VALUES[0] - 0.5, _VALUES[-1] + 0.5), [-128, -64, 0, 64, 127]
+    axes.imshow(_pixels(kinds), extent=(*edges, *edges), origin="lower", aspect="auto", interpolation="none")
+    axes.set(xlabel=arguments[0], xticks=ticks, yticks=[] if is_strip else ticks)
+    axes.set_ylabel("" if is_strip else arguments[1])
+    axes.spines[:].set_visible(False)
+    counts = Counter(kinds.values())
+    for point, kind in (item for item in kinds.items() if counts[item[1]] <= _FEW):
+        x, y, marker = (point[0], 165, "v") if is_strip else (point[0], point[1], "x")
+        axes.plot(x, y, marker, color=kind.colour, clip_on=False, scaley=False)
+    patches = [
+        Patch(facecolor=kind.colour, edgecolor="#0006", linewidth=0, hatch=kind.hatch * 3, label=label)
+        for kind, label in legend.items()
+    ]
+    corner = (0, -0.75) if is_strip else (1.02, 1)
+    axes.legend(handles=patches, loc="upper left", bbox_to_anchor=corner, handleheight=1.4, borderaxespad=0)
+
+
+def _pixels(kinds: _Kinds) -> Any:
+    import numpy as np
+    from matplotlib.colors import to_rgb
+
+    grid = np.array([KINDS.index(kind) for kind in kinds.values()]).reshape(len(_VALUES), -1).T
+    grid = grid.repeat(_ZOOM * (_STRIP_HEIGHT if len(grid) == 1 else 1), axis=0).repeat(_ZOOM, axis=1)
+    pixels = np.array([to_rgb(kind.colour) for kind in KINDS])[grid]
+    y, x = np.indices(grid.shape)
+    across = {"/": [x - y], "\\": [x + y], "|": [x], "-": [y], "+": [x, y], "": []}
+    for index, kind in enumerate(KINDS):
+        for distance in across[kind.hatch]:
+            pixels[(grid == index) & (distance % (4 * _ZOOM) < 2)] *= 0.7
+    return pixels
+
+
+def agreement(source: Function, target: Function) -> View:
     """Where `target` agrees with `source`, over all values of their one or two i8 arguments."""
     for function in (source, target):
         require_definition(function)
@@ -120,7 +105,11 @@ def agreement(source: Function, target: Function) -> Agreement:
         for point in itertools.product(_VALUES, repeat=len(source.arguments))
     }
     title = f"{target.ref} against {source.ref}, on all {len(kinds):,} inputs."
-    return Agreement(title, [argument.ref for argument in source.arguments], kinds)
+    arguments = [argument.ref for argument in source.arguments]
+    legend = {kind: _label(kind, kinds, arguments) for kind in KINDS if kind in kinds.values()}
+    text, caption = "\n  ".join([title, *legend.values()]), f"{title} Poison as an argument is not tried."
+    draw, size = partial(_draw, kinds, arguments, legend), (8, 0.8) if len(arguments) == 1 else (4.4, 4.4)
+    return View(text, lambda: figure_html(draw, size, text, caption))
 
 
 def _classify(source: Run, target: Run) -> Kind:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from itertools import cycle
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from irlab.errors import IRLabError
-from irlab.views.page import fragment, svg_figure
+from irlab.views.page import View, fragment, svg_figure
 from irlab.views.table import table
 
 if TYPE_CHECKING:
@@ -22,8 +21,8 @@ INK = "#212121"  # whatever is drawn in this colour turns light in a dark theme
 _THEME = f"<style>svg{{color:{INK}}}@media(prefers-color-scheme:dark){{svg{{color:#e8e8e8}}}}</style>"
 _SETTINGS: dict[Any, Any] = {
     **dict.fromkeys(["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], INK),
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
     "font.size": 10,
-    "legend.frameon": False,
     "text.parse_math": False,  # names may hold dollar signs
     "svg.fonttype": "none",
     "svg.hashsalt": "irlab",  # the same ids on every run
@@ -47,32 +46,20 @@ def figure_html(draw: Callable[[Figure], None], size: tuple[float, float], alt: 
     return fragment(svg_figure(svg, alt, caption))
 
 
-@dataclass(frozen=True, repr=False)
-class LinePlot:
-    lines: dict[Any, dict[float, float]]
-    x: str
-    y: str
-
-    def __repr__(self) -> str:
-        return f"{self.y} against {self.x}\n{table(self.lines)}"
-
-    def _repr_html_(self) -> str:
-        return figure_html(self._draw, (6, 3.2), repr(self)) + table(self.lines)._repr_html_()
-
-    def _draw(self, figure: Figure) -> None:
-        axes = figure.add_subplot(xlabel=self.x, ylabel=self.y)
-        drawn = []
-        for points, (colour, style) in zip(self.lines.values(), cycle(_STYLES)):
-            drawn += axes.plot(sorted(points), [points[x] for x in sorted(points)], style, color=colour, markersize=4)
-        axes.legend(drawn, map(str, self.lines))
-        axes.spines[["top", "right"]].set_visible(False)
-
-
-def line_plot(lines: Mapping[Any, Mapping[Any, float]], x: str = "x", y: str = "y") -> LinePlot:
+def line_plot(lines: Mapping[Any, Mapping[Any, float]], x: str = "x", y: str = "y") -> View:
     """`lines[name][x]` is the y of a point. The arguments `x` and `y` label the axes."""
     if not (isinstance(lines, Mapping) and lines and all(map(_is_line, lines.values()))):
         raise IRLabError('a plot is made from a dict of dicts of numbers, such as {"squares": {2: 4, 3: 9}}')
-    return LinePlot({name: dict(points) for name, points in lines.items()}, x, y)
+    numbers, curves = table(lines), {name: dict(sorted(points.items())) for name, points in lines.items()}
+    text = f"{y} against {x}\n{numbers}"
+
+    def draw(figure: Figure) -> None:
+        axes = figure.add_subplot(xlabel=x, ylabel=y)
+        for points, (colour, style) in zip(curves.values(), cycle(_STYLES)):
+            axes.plot(list(points), list(points.values()), style, color=colour, markersize=4)
+        axes.legend(axes.lines, map(str, curves))
+
+    return View(text, lambda: figure_html(draw, (6, 3.2), text) + numbers._repr_html_())
 
 
 def _is_line(points: object) -> bool:

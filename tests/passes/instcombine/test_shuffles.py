@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from base64 import b64decode
 from pathlib import Path
 
 import pytest
@@ -73,7 +74,9 @@ def test_lanes_shows_scalars_and_poison_and_stops_at_a_variable_index():
         ret void }""")["f"]
     picture = irlab.lanes(function["mix"])
     assert repr(picture) == '%mix = <%"<x>", %any[0], poison, poison>'
-    assert "<x>" not in picture._repr_html_() + picture.drawing
+    html = picture._repr_html_()
+    drawing = b64decode(html.partition("base64,")[2].partition('"')[0]).decode()
+    assert "&lt;x&gt;" in drawing and "<x>" not in html + drawing
     assert repr(irlab.lanes(function["past"])) == "%past = <poison>"
     for unfit in (function["any"], function["v"], "%mix"):
         with pytest.raises(irlab.IRLabError, match="constant index"):
