@@ -3,14 +3,6 @@
 from functools import singledispatch
 from typing import Any
 
-from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.query import KnownBitsAnswer
-from irlab.ir import Function, Module
-from irlab.ir.verifier import Verification
-from irlab.semantics.prover.proof import Proof
-from irlab.trace.divergence import Divergence
-from irlab.trace.explanation import Explanation
-from irlab.trace.steps import Recording
 from irlab.views.bits import answer_html, known_bits_html
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import listing_html
@@ -24,12 +16,12 @@ def to_html(result: Any) -> str:
     return str(result.html())
 
 
-to_html.register(Function, listing_html)
-to_html.register(Module, listing_html)
-to_html.register(Verification, verification_html)
-to_html.register(Explanation, explanation_html)
-to_html.register(Divergence, divergence_html)
-to_html.register(Recording, summary_html)
-to_html.register(Proof, proof_html)
-to_html.register(KnownBits, known_bits_html)
-to_html.register(KnownBitsAnswer, answer_html)
+# Each view is registered for the type in its annotation.
+to_html.register(listing_html)
+to_html.register(verification_html)
+to_html.register(explanation_html)
+to_html.register(divergence_html)
+to_html.register(summary_html)
+to_html.register(proof_html)
+to_html.register(known_bits_html)
+to_html.register(answer_html)

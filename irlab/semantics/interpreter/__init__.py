@@ -4,6 +4,8 @@ run.py            `irlab.run`, and the record of how a run ended
 machine.py        the loop that runs compiled blocks; calls, globals and limits
 compiler.py       a block's terms as lines of Python
 state.py          values, poison and memory at run time
+undef.py          the other values that an undef could have had
 python_values.py  arguments, results and external functions, to and from Python
 narrator.py       a run as steps for the stepper
+history.py        a run as steps that know what fed them, for a counterexample
 """

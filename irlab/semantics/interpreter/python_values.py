@@ -132,8 +132,7 @@ class PythonEnvironment(Environment):
         if external is None:
             raise Unsupported(f"a call of {event.name}, which has no body; `externals` can give it one in Python")
         arguments = [to_python(type, cells, machine) for type, cells in zip(event.types, event.arguments, strict=True)]
-        result = external(*arguments)
-        return self.to_cells(event.instruction.type, result, f"the result of {event.name}", machine)
+        return self.to_cells(event.instruction.type, external(*arguments), f"the result of {event.name}", machine)
 
     def to_cells(self, type: Type, value: Any, what: str, machine: Machine) -> Cells:
         if type == VOID:

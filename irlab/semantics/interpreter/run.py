@@ -70,11 +70,10 @@ def run(
     """Interpret a function. `externals` gives Python callables for the functions that are only declared."""
     require_definition(function)
     least, most = vscale_bounds(function)
-    most = most or MAX_VSCALE
-    if vscale is not None and not least <= vscale <= most:
-        raise IRLabError(f"{function.ref} needs a vscale from {least} to {most}, not {vscale}")
     if vscale is not None and not allows_vscale(function, vscale):
-        raise IRLabError(f"{function.ref} has a vscale_range, so vscale must be a power of two, not {vscale}")
+        if least <= vscale <= (most or MAX_VSCALE):
+            raise IRLabError(f"{function.ref} has a vscale_range, so vscale must be a power of two, not {vscale}")
+        raise IRLabError(f"{function.ref} needs a vscale from {least} to {most or MAX_VSCALE}, not {vscale}")
     return evaluate(Program(function.module, vscale or least), function, arguments, externals, max_steps, narrate=True)
 
 

@@ -25,14 +25,10 @@ class Origin:
     def via(self, instruction: Instruction) -> Origin:
         """Compiled code calls this as poison passes an instruction."""
         # Going round a loop adds nothing new to the story, so the trail stays short.
-        seen: Origin | None = self
-        for _ in range(8):
-            if seen is None:
-                break
-            if seen.instruction is instruction:
-                return seen
-            seen = seen.previous
-        return Origin(instruction, "", self)
+        hop, looked_at = self, 1
+        while hop.instruction is not instruction and hop.previous and looked_at < 8:
+            hop, looked_at = hop.previous, looked_at + 1
+        return hop if hop.instruction is instruction else Origin(instruction, "", self)
 
     def trail(self) -> list[Origin]:
         """The list in order of execution, starting where the poison was made."""

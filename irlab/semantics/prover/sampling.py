@@ -53,8 +53,7 @@ class _Sampler:
         self._program, self._seed = linker.program, seed
         self.scenario = Scenario([], self._answer, dict(linker.memory.objects), dict(linker.globals))
         rng = random.Random(seed)
-        for argument in function.arguments:
-            self.scenario.arguments.append(self._value(argument.type, rng, argument.ref))
+        self.scenario.arguments = [self._value(argument.type, rng, argument.ref) for argument in function.arguments]
 
     def _value(self, type: Type, rng: random.Random, name: str) -> Cells:
         return tuple((self._bits(scalar, rng, name), False) for scalar in self._program.lane_types(type))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from irlab.analysis.loops import Loop
@@ -29,19 +29,16 @@ _LINE, _WRAP = "#3d8bd4", "#e0524a"
 
 
 class _Sampler(Watcher):
-    """Notes the value in each iteration, for the first run of its loop that computes it."""
+    """Notes in the plot the value in each iteration, for the first run of its loop that computes it."""
 
     active = True
 
-    def __init__(self, value: Instruction, formula: Expr, loop: Loop) -> None:
-        self._value, self._formula, self._loop = value, formula, loop
+    def __init__(self, value: Instruction, formula: Expr, loop: Loop, plot: AddrecPlot) -> None:
+        self._value, self._formula, self._loop, self._plot = value, formula, loop, plot
         self._loops = {part.loop.header: part.loop for part in formula.parts() if part.loop} | {loop.header: loop}
         self._taken: dict[Loop, int] = {}
         self._numbers: dict[Value, int | None] = {}  # None is poison
         self._depth = 0  # of calls; only the outermost is watched
-        self.samples: dict[int, int | None] = {}  # by back edges taken. None is poison
-        self.start = self.step = 0
-        self.is_cut_short = False
 
     def entered(self, function: Function, arguments: list[Cells]) -> None:
         self._depth += 1
@@ -51,8 +48,8 @@ class _Sampler(Watcher):
     def jumped(self, terminator: Instruction, target: Block) -> None:
         if self._depth == 1 and (loop := self._loops.get(target)):
             self._taken[loop] = self._taken[loop] + 1 if terminator in loop else 0
-            if loop is self._loop and self.samples and self._taken[loop] not in range(1, _MAX_ITERATIONS):
-                self.active, self.is_cut_short = False, self._taken[loop] > 0
+            if loop is self._loop and self._plot.samples and self._taken[loop] not in range(1, _MAX_ITERATIONS):
+                self.active, self._plot.is_cut_short = False, self._taken[loop] > 0
 
     def computed(self, instruction: Instruction, cells: Cells) -> None:
         if instruction.opcode == "ret":
@@ -60,11 +57,11 @@ class _Sampler(Watcher):
         elif self._depth == 1 and cells:
             self._numbers[instruction] = _bits(cells)
             if instruction is self._value:
-                self.samples[self._taken[self._loop]] = _bits(cells)
+                self._plot.samples[self._taken[self._loop]] = _bits(cells)
                 if self._formula.loop is self._loop:
-                    self.start, self.step = map(self._number, self._formula.operands)
+                    self._plot.start, self._plot.step = map(self._number, self._formula.operands)
                 else:
-                    self.start = self._number(self._formula)
+                    self._plot.start = self._number(self._formula)
 
     def _number(self, expr: Expr) -> int:
         numbers = {value: bits for value, bits in self._numbers.items() if bits is not None}
@@ -84,13 +81,13 @@ def _read(bits: int, signed: bool) -> int:
     return to_signed(bits, _WIDTH) if signed else bits
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class AddrecPlot:
     title: str
-    ending: str
-    start: int  # these three hold bits, which each panel reads in its own way
-    step: int
-    samples: dict[int, int | None]
+    ending: str = ""
+    start: int = 0  # these three hold bits, which each panel reads in its own way
+    step: int = 0
+    samples: dict[int, int | None] = field(default_factory=dict)  # by back edges taken. None is poison
     is_cut_short: bool = False  # whether the loop went on after the last sample
 
     def line(self, n: int, signed: bool) -> int:
@@ -170,9 +167,9 @@ def addrec_plot(
         found = "not an addrec" if formula.value is value else formula
         raise IRLabError(f"{value.ref} is {found}; a plot needs an addrec with a fixed step, inside its loop")
     require_definition(function)
-    sampler = _Sampler(value, formula, loop)
+    sampler = _Sampler(value, formula, loop, plot := AddrecPlot(title))
     run = evaluate(Program(function.module), function, arguments, externals, _MAX_STEPS, watcher=sampler)
-    ending = f"{run.title} {run.ending}."
-    if not sampler.samples:
-        raise IRLabError(f"the run never computes {value.ref}: {ending}")
-    return AddrecPlot(title, ending, sampler.start, sampler.step, sampler.samples, sampler.is_cut_short)
+    plot.ending = f"{run.title} {run.ending}."
+    if not plot.samples:
+        raise IRLabError(f"the run never computes {value.ref}: {plot.ending}")
+    return plot
