@@ -8,7 +8,7 @@ from .analysis.known_bits.bits import KnownBits as KnownBits
 from .analysis.known_bits.query import known_bits as known_bits
 from .analysis.scev.answer import scev as scev
 from .analysis.scev.answer import trip_count as trip_count
-from .course.catalogue import exercise as exercise
+from .course.exercise import exercise as exercise
 from .errors import IRLabError as IRLabError
 from .errors import ParseError as ParseError
 from .errors import Unsupported as Unsupported

@@ -1,14 +1,17 @@
-"""An exercise, and what it says to an answer."""
+"""An exercise, what it says to an answer, and how to find it by its name."""
 
 import importlib
 import re
+import runpy
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from html import escape
 from typing import Any, Literal
 
-from irlab.errors import IRLabError
+from irlab.course.launch import EXERCISE_FILES, original_lessons
+from irlab.errors import IRLabError, UnknownName
 from irlab.ir.parser import parse
 from irlab.views.display import to_html
 from irlab.views.listing import code_block, python_html
@@ -149,6 +152,29 @@ class Exercise:
     def _repr_html_(self) -> str:
         hints = (f"<details><summary>{h.title}</summary>{prose_html(h.text)}</details>" for h in self._hint_notes())
         return self._statement()._repr_html_() + fragment("".join(hints))
+
+
+@cache
+def by_lesson() -> list[list[Exercise]]:
+    """Beside a lesson `NAME.ipynb` stands `NAME-exercises.py`, with a list called `EXERCISES`."""
+    return [runpy.run_path(str(path))["EXERCISES"] for path in sorted(original_lessons().glob(EXERCISE_FILES))]
+
+
+@cache
+def catalogue() -> dict[str, Exercise]:
+    found: dict[str, Exercise] = {}
+    for exercises in by_lesson():
+        for each in exercises:
+            assert each.name not in found, f"two exercises are named {each.name}"
+            found[each.name] = each
+    return found
+
+
+def exercise(name: str) -> Exercise:
+    """The exercise of that name. As a cell's last value it shows its task."""
+    if name not in catalogue():
+        raise UnknownName("exercise", name, catalogue())
+    return catalogue()[name]
 
 
 def describe(error: Exception) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from irlab.course.catalogue import by_lesson, catalogue
+from irlab.course.exercise import by_lesson, catalogue
 from irlab.course.notebooks import Notebook, read_course, read_notebook, started_kernel
 from irlab.errors import IRLabError
 

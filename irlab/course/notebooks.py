@@ -70,21 +70,18 @@ class Execution:
     lost_kernel: bool = False  # it died, or it is still busy
 
 
-class Kernel:
-    def __init__(self, client: NotebookClient) -> None:
-        self._client = client
-
+class Kernel(NotebookClient):
     def run(self, code: str, timeout: float) -> Execution:
         """Run one cell, and interrupt it after `timeout` seconds."""
-        cell, cells = nbformat.v4.new_code_cell(code), self._client.nb.cells
+        cell, cells = nbformat.v4.new_code_cell(code), self.nb.cells
         reply: dict[str, Any] = {}
         cells.append(cell)
         # `timeout` takes only whole seconds, but nbclient waits as long as this function says.
-        self._client.timeout_func = lambda _: min(timeout, _LONGEST_WAIT)  # type: ignore[assignment]
-        self._client.on_cell_error = lambda execute_reply, **_: reply.update(execute_reply["content"])
+        self.timeout_func = lambda _: min(timeout, _LONGEST_WAIT)  # type: ignore[assignment]
+        self.on_cell_error = lambda execute_reply, **_: reply.update(execute_reply["content"])
         stopped = f"stopped after {timeout:g} seconds"
         try:
-            self._client.execute_cell(cell, len(cells) - 1)
+            self.execute_cell(cell, len(cells) - 1)
         except DeadKernelError:
             return Execution(error="the kernel died", lost_kernel=True)
         except CellTimeoutError:  # it ignored the interrupt
@@ -107,7 +104,7 @@ def _shown(outputs: list[nbformat.NotebookNode]) -> Iterator[dict[str, str]]:
 @contextmanager
 def started_kernel(folder: Path, setup: str) -> Iterator[Kernel]:
     """A new kernel of this very Python that works in `folder` and has run the code in `setup`."""
-    client = NotebookClient(
+    kernel = Kernel(
         nbformat.v4.new_notebook(),
         # With no folders to search, "python3" cannot be the kernel of some other environment, which lacks irlab.
         AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])),
@@ -123,10 +120,9 @@ def started_kernel(folder: Path, setup: str) -> Iterator[Kernel]:
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with ExitStack() as stack:
         try:
-            stack.enter_context(client.setup_kernel(cwd=str(folder), cleanup_kc=True, **quiet))
+            stack.enter_context(kernel.setup_kernel(cwd=str(folder), cleanup_kc=True, **quiet))
         except RuntimeError as error:
             raise IRLabError(f"no kernel starts in {folder}: {error}") from None
-        kernel = Kernel(client)
         if failure := kernel.run(setup, _START_SECONDS).error:
             raise IRLabError(f"the kernel cannot load irlab: {failure}")
         yield kernel

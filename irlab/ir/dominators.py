@@ -92,7 +92,7 @@ class DominatorTree:
         """Whether `value` has been computed on every path to just before `at`."""
         if not isinstance(value, Instruction) or not self.is_reachable(at.parent):
             return True
-        if value.is_terminator and value.opcode == "invoke":  # it has a result only if it returns
+        if value.opcode == "invoke":  # it has a result only if it returns
             return self.edge_dominates(value.parent, value.successors[0], at.parent)
         if value.parent is at.parent:
             return value.comes_before(at)

@@ -122,11 +122,13 @@ class Block(Local):
         else:
             self.last = new
         self._numbered = False
-        self.function.cfg_version += new.is_terminator or not following
+        if new.is_terminator or not following:
+            self.function.cfg_version += 1
         self.function.adopt(new)
 
     def unlink(self, old: Instruction) -> None:
-        self.function.cfg_version += old.is_terminator or not old.next
+        if old.is_terminator or not old.next:
+            self.function.cfg_version += 1
         self.function.release(old)
         if old.previous:
             old.previous.next = old.next

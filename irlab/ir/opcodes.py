@@ -15,44 +15,41 @@ class Opcode:
     pure: bool = True  # computes a value and does nothing else
 
 
-def _each(names: str, opcode: Opcode) -> dict[str, Opcode]:
-    return dict.fromkeys(names.split(), opcode)
-
-
-def _own_form(names: str, *, terminates: bool = False, pure: bool = True) -> dict[str, Opcode]:
-    return {name: Opcode(name, terminates=terminates, pure=pure) for name in names.split()}
+def _each(names: str, form: str = "", flags: tuple[str, ...] = (), **traits: bool) -> dict[str, Opcode]:
+    """Rows of the table. With no form given, each opcode has a form of its own."""
+    return {name: Opcode(form or name, flags, **traits) for name in names.split()}
 
 
 OPCODES: dict[str, Opcode] = {
-    **_each("add mul", Opcode("binary", WRAP, commutes=True)),
-    **_each("sub shl", Opcode("binary", WRAP)),
-    **_each("udiv sdiv lshr ashr", Opcode("binary", ("exact",))),
-    **_each("urem srem", Opcode("binary")),
-    **_each("and xor", Opcode("binary", commutes=True)),
+    **_each("add mul", "binary", WRAP, commutes=True),
+    **_each("sub shl", "binary", WRAP),
+    **_each("udiv sdiv lshr ashr", "binary", ("exact",)),
+    **_each("urem srem", "binary"),
+    **_each("and xor", "binary", commutes=True),
     "or": Opcode("binary", ("disjoint",), commutes=True),
-    **_each("fadd fmul", Opcode("binary", FAST_MATH, commutes=True)),
-    **_each("fsub fdiv frem", Opcode("binary", FAST_MATH)),
+    **_each("fadd fmul", "binary", FAST_MATH, commutes=True),
+    **_each("fsub fdiv frem", "binary", FAST_MATH),
     "fneg": Opcode("unary", FAST_MATH),
     "freeze": Opcode("unary"),
     "icmp": Opcode("compare", ("samesign",)),
     "fcmp": Opcode("compare", FAST_MATH),
     "trunc": Opcode("cast", WRAP),
-    **_each("zext uitofp", Opcode("cast", ("nneg",))),
-    **_each("fptrunc fpext", Opcode("cast", FAST_MATH)),
-    **_each("sext sitofp fptoui fptosi ptrtoint ptrtoaddr inttoptr bitcast addrspacecast", Opcode("cast")),
+    **_each("zext uitofp", "cast", ("nneg",)),
+    **_each("fptrunc fpext", "cast", FAST_MATH),
+    **_each("sext sitofp fptoui fptosi ptrtoint ptrtoaddr inttoptr bitcast addrspacecast", "cast"),
     "select": Opcode("select", FAST_MATH),
     "phi": Opcode("phi", FAST_MATH),
-    **_own_form("extractelement insertelement shufflevector extractvalue insertvalue"),
+    **_each("extractelement insertelement shufflevector extractvalue insertvalue"),
     "getelementptr": Opcode("getelementptr", ("inbounds", "nusw", "nuw")),
     "alloca": Opcode("alloca", ("inalloca", "swifterror")),
     "load": Opcode("load", ("atomic", "volatile"), pure=False),
     "store": Opcode("store", ("atomic", "volatile"), pure=False),
     "call": Opcode("call", FAST_MATH, pure=False),
-    **_each("invoke callbr", Opcode("call", terminates=True, pure=False)),
-    **_own_form("ret br switch unreachable", terminates=True, pure=False),
+    **_each("invoke callbr", "call", terminates=True, pure=False),
+    **_each("ret br switch unreachable", terminates=True, pure=False),
     # irlab keeps the rest, with their operands and successors, and assumes that they may do anything.
-    **_each("fence cmpxchg atomicrmw va_arg landingpad catchpad cleanuppad", Opcode("kept", pure=False)),
-    **_each("indirectbr resume catchswitch catchret cleanupret", Opcode("kept", terminates=True, pure=False)),
+    **_each("fence cmpxchg atomicrmw va_arg landingpad catchpad cleanuppad", "kept", pure=False),
+    **_each("indirectbr resume catchswitch catchret cleanupret", "kept", terminates=True, pure=False),
 }
 
 EXCEPTION_PADS = frozenset({"landingpad", "catchpad", "cleanuppad", "catchswitch"})

@@ -24,11 +24,11 @@ class Type:
     @property
     def scalar(self) -> "Type":
         """The type of one lane; any type but a vector is its own."""
-        return self
+        return self.element if isinstance(self, VectorType) else self
 
     def with_scalar(self, scalar: "Type") -> "Type":
         """The same shape with other lanes: `<4 x i8>` with `i1` is `<4 x i1>`."""
-        return scalar
+        return VectorType(self.count, scalar, self.scalable) if isinstance(self, VectorType) else scalar
 
     @property
     def is_int(self) -> bool:
@@ -54,7 +54,11 @@ class Type:
     @property
     def is_sized(self) -> bool:
         """Whether memory can hold a value of this type."""
-        return self.text not in ("void", "label", "metadata", "token")
+        if isinstance(self, StructType):
+            return not self.opaque and all(field.is_sized for field in set(self.fields))
+        if isinstance(self, ArrayType):
+            return self.element.is_sized
+        return not isinstance(self, FunctionType) and self.text not in ("void", "label", "metadata", "token")
 
 
 class IntType(Type):
@@ -82,22 +86,11 @@ class VectorType(Type):
         super().__init__(f"<{'vscale x ' if scalable else ''}{count} x {element}>")
         self.count, self.element, self.scalable = count, element, scalable
 
-    @property
-    def scalar(self) -> Type:
-        return self.element
-
-    def with_scalar(self, scalar: Type) -> Type:
-        return VectorType(self.count, scalar, self.scalable)
-
 
 class ArrayType(Type):
     def __init__(self, count: int, element: Type) -> None:
         super().__init__(f"[{count} x {element}]")
         self.count, self.element = count, element
-
-    @property
-    def is_sized(self) -> bool:
-        return self.element.is_sized
 
 
 class StructType(Type):
@@ -114,14 +107,8 @@ class StructType(Type):
         braces = "{ " + ", ".join(map(str, self.fields)) + " }" if self.fields else "{}"
         return f"<{braces}>" if self.packed else braces
 
-    @property
-    def is_sized(self) -> bool:
-        return not self.opaque and all(field.is_sized for field in set(self.fields))
-
 
 class FunctionType(Type):
-    is_sized = False
-
     def __init__(self, result: Type, parameters: Sequence[Type], variadic: bool = False) -> None:
         listed = [*map(str, parameters), *(["..."] if variadic else [])]
         super().__init__(f"{result} ({', '.join(listed)})")

@@ -53,9 +53,8 @@ class InvalidIR(IRLabError):
 @collector_paused()
 def verify(ir: Module | Function) -> Verification:
     """Check a module or one function. The answer is true if it is valid, and else lists what is not."""
-    given = ir.functions.values() if isinstance(ir, Module) else [ir]
-    functions = [function for function in given if function.blocks]
-    return Verification(tuple(violation for function in functions for violation in _violations(function)))
+    functions = ir.functions.values() if isinstance(ir, Module) else [ir]
+    return Verification(tuple(found for function in functions if function.blocks for found in _violations(function)))
 
 
 def require_valid(ir: Module | Function) -> None:

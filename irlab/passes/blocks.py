@@ -7,7 +7,7 @@ LLVM keeps these helpers in Transforms/Utils, in BasicBlockUtils.cpp and Local.c
 from collections.abc import Iterable
 
 from irlab.errors import IRLabError
-from irlab.ir import Block, Function, Instruction, Poison, Value, build
+from irlab.ir import Block, Function, Instruction, Poison, Value, build, require_value
 from irlab.ir.opcodes import EXCEPTION_PADS
 from irlab.ir.verifier import require_valid
 
@@ -19,7 +19,6 @@ def replace_terminator(block: Block, new: Instruction) -> Instruction:
 
     LLVM: `ReplaceInstWithInst`, with `BasicBlock::removePredecessor` for each lost edge.
     """
-    _function_of(block)
     block.require_insertable(new)
     old = block.terminator
     if not new.is_terminator or new.block:
@@ -28,7 +27,7 @@ def replace_terminator(block: Block, new: Instruction) -> Instruction:
         raise IRLabError(f"cannot replace {old.ref}: `{old.users[0]}` still uses it")
     for target in new.successors:
         if new.opcode in ("br", "switch"):
-            _require_branch_target(target, block.function)
+            _require_branch_target(target, block)
         for phi in target.phis:
             _require_entry(phi, block)
     targets = old.successors + new.successors
@@ -46,7 +45,7 @@ def redirect_edge(source: Block, old: Block, new: Block) -> None:
     LLVM: `Instruction::replaceSuccessorWith`, with the phis as in `TryToSimplifyUncondBranchFromEmptyBlock`.
     """
     _require_movable_edge(source, old)
-    _require_branch_target(new, source.function)
+    _require_branch_target(new, source)
     if old is new:
         return
     values = {phi: _value_by_way_of(old, phi, source) for phi in new.phis if old in phi.incoming}
@@ -98,14 +97,14 @@ def split_predecessors(
 
     Where the sources give a phi different values, the new block gets a phi too. LLVM: `SplitBlockPredecessors`.
     """
-    function, sources = _function_of(target), list(sources)
-    if not sources:
+    require_value(target)
+    if not (sources := list(sources)):
         raise IRLabError(f"name at least one predecessor of {target.ref}")
     for source in sources:
         _require_movable_edge(source, target)
         for phi in target.phis:
             _require_entry(phi, source)
-    block = function.add_block(f"{target.name}.{suffix}", before)
+    block = target.function.add_block(f"{target.name}.{suffix}", before)
     _retarget(sources, target, block)
     branch = block.append(build.br(target))
     for phi in target.phis:
@@ -119,10 +118,10 @@ def split_predecessors(
 
 def reason_not_to_merge(block: Block) -> str:
     """Why `merge_into_predecessor` would refuse; empty if it would not."""
-    function, sources = _function_of(block), set(block.predecessors)
-    if block is function.entry:
+    require_value(block)
+    if block is block.function.entry:
         return "it is the entry block"
-    if len(sources) != 1:
+    if len(sources := set(block.predecessors)) != 1:
         return f"it has {len(sources)} predecessors"
     source = sources.pop()
     if source is block:
@@ -171,21 +170,16 @@ def remove_unreachable_blocks(function: Function) -> list[Block]:
     return dead
 
 
-def _function_of(block: Block) -> Function:
-    block.function.require_blocks(block)
-    return block.function
-
-
-def _require_branch_target(block: Block, function: Function) -> None:
-    function.require_blocks(block)
-    if block is function.entry:
+def _require_branch_target(block: Block, source: Block) -> None:
+    source.function.require_blocks(source, block)
+    if block is source.function.entry:
         raise IRLabError(f"nothing may branch to the entry block {block.ref}")
     if any(instruction.opcode in EXCEPTION_PADS for instruction in block):
         raise IRLabError(f"only an exception may lead to {block.ref}")
 
 
 def _require_movable_edge(source: Block, target: Block) -> None:
-    _require_branch_target(target, _function_of(source))
+    _require_branch_target(target, source)
     if target not in source.successors:
         raise IRLabError(f"{source.ref} does not branch to {target.ref}")
     if source.terminator.opcode in ("indirectbr", "callbr"):

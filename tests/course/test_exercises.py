@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 import irlab
-from irlab.course.catalogue import catalogue
-from irlab.course.exercise import Code
+from irlab.course.exercise import Code, catalogue
 from irlab.course.launch import START_PAGE
 from irlab.course.notebooks import read_course
 from irlab.ir.predicates import swapped

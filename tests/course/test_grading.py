@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from irlab.course.catalogue import catalogue
+from irlab.course.exercise import catalogue
 from irlab.course.grading import Mark, Report, as_table, check_notebooks, exercises_of
 from irlab.course.launch import original_lessons
 from irlab.course.notebooks import read_course

@@ -6,8 +6,7 @@ from itertools import product
 import pytest
 
 import irlab
-from irlab.course.catalogue import catalogue
-from irlab.course.exercise import Code
+from irlab.course.exercise import Code, catalogue
 
 SWAPS = {
     "==": ["!=", ">="], "<=": ["<"], "<": ["<="], ">": [">=", "!="], ">=": [">"], "+": ["-"], "-": ["+"],

@@ -34,7 +34,7 @@ def float_text(token: str, type: FloatType) -> str | None:
         if steps % 1 == 0 and type.bits <= 32:
             return token
     elif SPECIAL.fullmatch(token) and (payload := int(token.partition("(")[2][:-1] or "0", 16)) < quiet:
-        bits = infinity | quiet * (token[1] in "qn") | payload
+        bits = infinity | payload | (quiet if token[1:].startswith(("qnan", "nan")) else 0)
     elif re.fullmatch(f"f0x[0-9a-fA-F]{{{type.bits // 4}}}", token):
         bits = int(token[3:], 16)
     else:
