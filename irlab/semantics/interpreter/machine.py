@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from irlab.errors import Unsupported
@@ -33,14 +33,13 @@ class Program:
         self._skipped = cache(lambda function: dead_instructions(function) if skips_dead_code else set())
         self.frame_sizes = Counter[Function]()  # about how many numbers a call holds, in the blocks met so far
         self.entry = cache(lambda function: Compiler(function, vscale, watched=False).compile_entry())
-        self.block = cache(partial(self._compile, watched=False))
-        self.watched_block = cache(partial(self._compile, watched=True))
+        self.blocks: dict[bool, dict[Block, tuple[Code, int]]] = {False: {}, True: {}}  # by whether they are watched
 
-    def _compile(self, block: Block, watched: bool) -> tuple[Code, int]:
+    def compile(self, block: Block, watched: bool) -> tuple[Code, int]:
         """The block's code, and the number of steps that it counts for."""
         code = Compiler(block.function, self.vscale, watched).compile_block(block, self._skipped(block.function))
         self.frame_sizes[block.function] += code.__code__.co_nlocals
-        return code, sum(1 for _ in block)
+        return self.blocks[watched].setdefault(block, (code, sum(1 for _ in block)))
 
     def lane_types(self, type: Type) -> list[Type]:
         return lane_types(type, self.module.layout, self.vscale)
@@ -112,7 +111,7 @@ class Machine:
         if len(self._allocas) == MAX_CALL_DEPTH:
             raise LimitReached(f"calls nest more than {MAX_CALL_DEPTH} deep")
         frame: dict[int, Any] = {a.serial: cells for a, cells in zip(function.arguments, arguments, strict=False)}
-        program, watcher = self.program, self.watcher
+        program, watcher, compiled = self.program, self.watcher, self.program.blocks
         self._allocas.append([])
         self.memory.spend(held := program.frame_sizes[function])
         if watcher.active:
@@ -120,7 +119,7 @@ class Machine:
         program.entry(function)(self, frame)
         block: Block | None = function.entry
         while block:
-            code, length = program.watched_block(block) if watcher.active else program.block(block)
+            code, length = compiled[watcher.active].get(block) or program.compile(block, watcher.active)
             self.steps += length
             if self.steps > self.max_steps:
                 raise LimitReached(f"it takes more than {self.max_steps} steps")

@@ -107,3 +107,13 @@ def test_exit_status(text, words, status, output, tmp_path, capsys):
 def test_a_range_may_be_written_in_hexadecimal():
     function = irlab.parse("define i8 @f(i8 range(i8 0, u0x10) %x) {\n  ret i8 %x\n}")["f"]
     assert [irlab.run(function, x).value for x in (15, 16)] == [15, irlab.POISON]
+
+
+def test_an_initializer_may_hold_a_whole_struct_of_poison():
+    pair = "{ i8, i16 }"
+    module = irlab.parse(f"""@g = global [2 x {pair}] [{pair} poison, {pair} {{ i8 1, i16 2 }}]
+        define [2 x {pair}] @f() {{
+          %v = load [2 x {pair}], ptr @g
+          ret [2 x {pair}] %v
+        }}""")
+    assert irlab.run(module["f"]).value == [[irlab.POISON, irlab.POISON], [1, 2]]
