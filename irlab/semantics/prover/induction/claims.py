@@ -22,10 +22,6 @@ def choose2(x: Term) -> Term:
     return (x.resize(x.width + 1) * (x - 1).resize(x.width + 1)).bits(1, x.width)
 
 
-def _parse(text: str) -> ast.expr:
-    return ast.parse(NAME.sub(lambda name: repr(name[0]), text), mode="eval").body
-
-
 def _is_of_target(node: ast.expr) -> bool:
     return any(isinstance(part, ast.Constant) and str(part.value).endswith("'") for part in ast.walk(node))
 
@@ -40,13 +36,10 @@ class Moment:
 
     def holds(self, claim: str) -> Term:
         try:
-            return self._truth(_parse(claim))
+            return self._truth(ast.parse(NAME.sub(lambda name: repr(name[0]), claim), mode="eval").body)
         except (SyntaxError, ValueError, KeyError, StopIteration) as error:
             why = error if isinstance(error, ValueError) else 'write one such as "%i >= 0 and ule(%i, %n)"'
             raise IRLabError(f"cannot use `{claim}` as an invariant: {why}") from None
-
-    def number(self, text: str) -> Term:
-        return self._value(_parse(text)).bits
 
     def _truth(self, node: ast.expr) -> Term:
         match node:

@@ -50,7 +50,8 @@ def _block(loop: Loop, other: Loop, tree: DominatorTree) -> Block:
     own = [block for block in loop.blocks if not any(block in inner for inner in loop.children)]
     always = [block for block in own if all(tree.dominates(block, latch) for latch in loop.latches)]
     is_rotated = other.latches[0] in other.exiting and loop.latches[0] not in loop.exiting
-    return always[:2][-1] if is_rotated and loop.header in loop.exiting else loop.header
+    is_same_test = str(loop.header.terminator.condition) == str(other.header.terminator.condition)
+    return always[:2][-1] if is_rotated and loop.header in loop.exiting and not is_same_test else loop.header
 
 
 def must_progress(loop: Loop) -> bool:

@@ -5,7 +5,7 @@ Products, quotients and floats, whose circuits are huge, are first tried as unkn
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, reduce
 from itertools import combinations, product
 
 from irlab.semantics.prover.limits import Undecided
@@ -34,13 +34,16 @@ class Premise:
         while solved := _solutions(premise):
             self._rounds.append(solved)
             premise = solved(premise)
-        self._premise = premise
-        self._known = Substitution((~c, FALSE) if c.op == "not" else (c, TRUE) for c in _conjuncts(premise) if c.args)
+        # Also write an extension as what it equals, so that `sext i32 %i to i64` and a wide counter are one term.
+        pairs = [c.args[::way] for c in _conjuncts(premise) if c.op == "eq" for way in (1, -1)]
+        same = {a: b for a, b in pairs if a.op == "zext" or (a.op == "sext" and b.op != "zext")}
+        self._rounds.append(Substitution(same))
+        premise = self._rounds[-1](premise)
+        self._rounds.append(Substitution((~c, FALSE) if c.op == "not" else (c, TRUE) for c in _conjuncts(premise)))
+        self._premise = premise & all_of(map(Term.eq, same, same.values()))
 
     def simplified(self, term: Term) -> Term:
-        for solved in self._rounds:
-            term = solved(term)
-        return self._known(term)
+        return reduce(lambda term, replace: replace(term), self._rounds, term)
 
     def against(self, goal: Term, smallest: bool = False) -> Callable[[Term], int] | None:
         """A state in which the premise is true and the goal false, or None if the goal follows."""
@@ -71,7 +74,7 @@ def _conjuncts(root: Term) -> list[Term]:
             terms += [part for part in parts if part not in terms]
         elif a.op == b.op in ("concat", "zext") and a.args[0].width == b.args[0].width:
             terms += map(Term.eq, a.args, b.args)
-    return [term for term in terms if term.op != "both"]
+    return [term for term in terms if term.op not in ("both", "const")]
 
 
 def _solutions(premise: Term) -> Substitution:

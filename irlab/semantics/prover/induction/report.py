@@ -80,8 +80,7 @@ def _argument(induction: Induction) -> Iterator[str]:
         yield f"Base case: it holds on entry, with {first}."
         yield f"Step: if it holds, then after one more iteration it holds with {later}."
         if not cut.partner:
-            why = f"`{induction.measures[cut]}` falls each time" if cut in induction.measures else "it must progress"
-            yield f"The target lacks this loop. It ends, as {why}."
+            yield "The target lacks this loop. It ends, as one of its phis only rises or only falls."
     yield f"So the target's result, memory and calls are ones that the source allows.{primes}"
 
 

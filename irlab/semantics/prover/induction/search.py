@@ -7,12 +7,15 @@ What is left holds on entry and after each step, so it holds in every iteration.
 import time
 from bisect import bisect_left
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
+from irlab.analysis.loops import Loop
 from irlab.errors import Unsupported
-from irlab.semantics.opcodes.globals import named_globals, reachable_instructions
+from irlab.ir import IntType
+from irlab.semantics.opcodes.globals import named_globals
 from irlab.semantics.prover.counterexamples import FunctionPair
-from irlab.semantics.prover.induction.cuts import Cut, must_progress
+from irlab.semantics.prover.induction.cuts import Cut
 from irlab.semantics.prover.induction.guesses import Scope, matches, relations
 from irlab.semantics.prover.induction.premise import Premise
 from irlab.semantics.prover.induction.steps import Step
@@ -43,11 +46,11 @@ class Induction:
             self.claims[cut] = sorted(claims, key=lambda claim: " is %" in claim or "bits(" in claim)
         self.steps: list[Step] = []  # from each cut that is reached
         self.lost: list[Failure] = []  # why each dropped claim was dropped
-        self.measures: dict[Cut | None, str] = {}  # for a loop that the target lacks, a number that keeps falling
+        self.progress: dict[Step, Term] = {}  # in a loop that the target lacks, that a phi only rises or only falls
         self.failure = self._weaken() or self._check_refinement()
         for cut in self.cuts:
             if cut.loop and not cut.partner and not self.failure:
-                self._require_end(cut, must_progress(cut.loop))
+                self._require_end(cut.loop)
 
     def premise(self, step: Step, claims: list[str] | None = None) -> Premise:
         before = all_of(map(step.before, self.claims[step.start] if claims is None else claims))
@@ -99,22 +102,19 @@ class Induction:
         states = ((step, self.premise(step).against(step.refines, bool(self.given))) for step in self.steps)
         return next((Failure(step, state) for step, state in states if state), None)
 
-    def _require_end(self, cut: Cut, is_promised: bool) -> None:
+    def _require_end(self, loop: Loop) -> None:
         """A loop that the target lacks must end, or else the source hangs where the target goes on."""
-        if is_promised and all(i.intrinsic != "sideeffect" for i in reachable_instructions(self.pair.source)):
-            return
-        scope, rounds = self.scopes[cut][0], {step: self.premise(step) for step in self.steps if step.end == cut}
-        for phi in (phi for phi in scope.phis if phi.parent is cut.source):
-            for a, b in (pair for x in scope.limits(phi) for pair in ((x, phi.ref), (phi.ref, x))):
-                for self.measures[cut] in (f"{a} - {b}", f"{a} - {b} + 1", f"{a} - {b} + 65536"):
-                    if all(premise.follows(self._falls(step)) for step, premise in rounds.items()):
-                        return
-        raise Unsupported(f"the loop at {cut.source.ref}, which the target lacks, to its end")
-
-    def _falls(self, step: Step) -> Term:
-        if not (step.goes_round and (number := self.measures.get(step.end))):
-            return TRUE
-        return step.last.number(number).compare("ult", step.first.number(number))
+        rounds = {s: self.premise(s) for s in self.steps if s.end and s.end.loop is loop and s.goes_round}
+        for phi, order in product(loop.header.phis, ("sgt", "slt", "ugt", "ult")):
+            if all(phi in step.source.last.values for step in rounds) and isinstance(phi.type, IntType):
+                moves = {
+                    s: s.source.last.values[phi][0].bits.compare(order, s.source.first.values[phi][0].bits)
+                    for s in rounds
+                }
+                if all(rounds[step].follows(moves[step]) for step in rounds):
+                    self.progress |= moves
+                    return
+        raise Unsupported(f"the {loop}, which the target lacks, to its end")
 
     def needed(self) -> dict[Cut | None, list[str]]:
         """After a proof: the claims that it rests on. Each is the last of the shortest list that is enough."""
@@ -122,7 +122,10 @@ class Induction:
         pending = list(self.steps)
         while pending:
             step = pending.pop()
-            own, goal = needed[step.start], step.refines & self._falls(step) & all_of(map(step.after, needed[step.end]))
+            own, goal = (
+                needed[step.start],
+                step.refines & self.progress.get(step, TRUE) & all_of(map(step.after, needed[step.end])),
+            )
             spare = [claim for claim in self.claims[step.start] if claim not in own]
             while spare and not self.premise(step, own).follows(goal):
                 sizes = range(1, len(spare))
