@@ -98,13 +98,13 @@ class Term:
     def bits(self, low: int, width: int) -> Term:
         """`width` bits, from bit `low` upwards."""
         term = self  # Look through whatever only moves bits, for as long as one operand has them all.
-        while term.op in ("concat", "zext", "extract") and width < term.width:
+        while term.op in ("concat", "zext", "sext", "extract") and width < term.width:
             lower = term.args[-1]
             if term.op == "extract":
                 term, low = lower, low + int(term.datum)
             elif low + width <= lower.width:
                 term = lower
-            elif low < lower.width:
+            elif low < lower.width or term.op == "sext":
                 break
             elif term.op == "zext":
                 return const(0, width)

@@ -11,6 +11,8 @@ from irlab.semantics.interpreter.run import Run
 from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover import sampling, unchecked
 from irlab.semantics.prover.counterexamples import FunctionPair, is_miscompiled
+from irlab.semantics.prover.executor import Execution
+from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.limits import Undecided, interrupts_kept, within_budget
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.refinement import Refinement
@@ -23,28 +25,27 @@ from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, subterms
 class BoundedCheck:
     def __init__(self, pair: FunctionPair, unroll: int, deadline: float) -> None:
         self.pair, self.unroll, self.deadline = pair, unroll, deadline
-        self.gave_up = ""  # why `decide` last had no verdict
+        self.gave_up = False  # whether `decide` last ran out of time, memory or effort
         self._effort = 0
 
     @interrupts_kept()
-    def decide(self, effort: int) -> Proof | None:
-        """The verdict, or None if the solver runs out of time, memory or `effort` (in Z3's units; 0 is no limit)."""
-        self._effort = effort
+    def decide(self, effort: int) -> Proof:
+        """`effort` is in Z3's units, and 0 is no limit."""
+        self._effort, self.gave_up = effort, False
         try:
             refinement = self._refinement("target")
             proof = self._solve(refinement)
             if proof.verdict == "unknown" and refinement.target.undefs:
                 return self._solve(self._refinement("pessimistic target")) or proof
         except Undecided as error:
-            self.gave_up = error.reason
-            return None
+            self.gave_up, proof = True, Proof("unknown", error.reason)
         return proof
 
     def _refinement(self, side: Side) -> Refinement:
         with within_budget(self.deadline):
-            return Refinement(
-                self.pair.source, self.pair.target, self.pair.vscale or 1, self.unroll, self.deadline, side
-            )
+            inputs = Inputs(self.pair.source, self.pair.vscale or 1)
+            source = Execution(self.pair.source, inputs, "source", self.unroll, self.deadline)
+            return Refinement(source, Execution(self.pair.target, inputs, side, self.unroll, self.deadline))
 
     def _find(self, formula: Term, for_all: Sequence[Term] = ()) -> Search | None:
         """A search that has found a solution of the formula, or None if there is no solution."""

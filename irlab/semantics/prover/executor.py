@@ -41,7 +41,7 @@ class Arrival(NamedTuple):
     values: Values
 
 
-def merge(arrivals: list[Arrival]) -> Arrival:
+def _merge(arrivals: list[Arrival]) -> Arrival:
     *others, (_, last) = arrivals
     values = dict(last)
     for state, theirs in others:
@@ -65,12 +65,8 @@ class Execution(WorldWithCalls):
         self.past_bound = FALSE  # whether some loop takes its back edge more than `unroll` times
         self._active: list[Function | Loop] = []
         self.executed: list[tuple[Instruction, Term, list[Lane], Term]] = []  # when, its value, and all UB so far
-        self.result = self._run(function)
-
-    def _run(self, function: Function) -> list[Lane]:
-        result = self._call(function, self.inputs.arguments)
-        self.escape([function.result], [result])
-        return result
+        self.result = self._call(function, inputs.arguments)
+        self.escape([function.result], [self.result])
 
     def execute(self, instruction: Instruction, values: Values) -> list[Lane]:
         def lookup(value: Value) -> list[Lane]:
@@ -106,42 +102,35 @@ class Execution(WorldWithCalls):
     def _call(self, function: Function, arguments: list[list[Lane]]) -> list[Lane]:
         if function in self._active:
             raise Unsupported(f"the recursion of {function.ref}")
-        values, earlier = self._bind(function, arguments), set(self.allocas)
-        with self.inside(function):
-            result = self._leave(function, Walk(function, self, Arrival(self.state, values)).whole())
-        self.state = replace(self.state, dead=self.state.dead | dict.fromkeys(set(self.allocas) - earlier, TRUE))
-        return result
-
-    def _bind(self, function: Function, arguments: list[list[Lane]]) -> Values:
         pairs = zip(function.arguments, arguments, strict=False)
-        return {a: attributes.apply(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
+        values: Values = {a: attributes.apply(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
+        earlier = set(self.allocas)
+        with self.inside(function):
+            self.last = _merge(self.walk(function, values) or [Arrival(replace(self.state, reached=FALSE), {})])
+        state, values = self.last
+        self.state = replace(state, dead=state.dead | dict.fromkeys(set(self.allocas) - earlier, TRUE))
+        return values.get(function.address) or [Lane(const(0, width)) for width in lane_widths(function.result, self)]
 
-    def _leave(self, function: Function, returns: list[Arrival]) -> list[Lane]:
-        if not returns:
-            self.state = replace(self.state, reached=FALSE)
-            return [Lane(const(0, width)) for width in lane_widths(function.result, self)]
-        self.state, merged = merge(returns)
-        return merged[function.address]
+    def walk(self, function: Function, values: Values) -> list[Arrival]:
+        """Each way to the end of a call."""
+        walk = Walk(function.entry, self, Arrival(self.state, values))
+        walk.region(None)
+        if walk.waiting:
+            raise Unsupported("a cycle with two ways in")
+        return walk.returns
 
 
 class Walk:
     """One call of a function. Blocks run in reverse postorder: each after its predecessors, backedges aside."""
 
-    def __init__(self, function: Function, world: Execution, start: Arrival, first: Block | None = None) -> None:
-        self._function, self._world = function, world
-        tree = DominatorTree(function)
+    def __init__(self, first: Block, world: Execution, start: Arrival) -> None:
+        self._function, self._world, tree = first.function, world, DominatorTree(first.function)
         self._loops, self._order = Loops(tree), tree.reverse_postorder
-        self._dead = dead_instructions(function)
-        self.waiting = {first or function.entry: [start]}
+        self._dead = dead_instructions(first.function)
+        self.waiting = {first: [start]}
         self.returns: list[Arrival] = []
 
-    def whole(self) -> list[Arrival]:
-        self._region(None)
-        if self.waiting:
-            raise Unsupported("a cycle with two ways in")
-        return self.returns
-
-    def _region(self, loop: Loop | None) -> None:
+    def region(self, loop: Loop | None) -> None:
         """Run one iteration of a loop, or the whole function if `loop` is None, unrolling the loops inside it."""
         for block in loop.blocks if loop else self._order:
             inner = self._loops.of(block)
@@ -150,16 +139,16 @@ class Walk:
             elif inner and inner.parent is loop and inner.header is block:
                 for iteration in range(self._world.unroll + 1):
                     if block in self.waiting:
-                        self.waiting[block] = [self._world.at_header(inner, iteration, merge(self.waiting[block]))]
+                        self.waiting[block] = [self._world.at_header(inner, iteration, _merge(self.waiting[block]))]
                         with self._world.inside(inner):
-                            self._region(inner)
+                            self.region(inner)
                 self._world.past_bound |= any_of(state.reached for state, _ in self.waiting.pop(block, []))
 
     def block(self, block: Block) -> None:
         world = self._world
         if block not in self.waiting:
             return
-        world.state, values = merge(self.waiting.pop(block))
+        world.state, values = _merge(self.waiting.pop(block))
         for instruction in block:
             if time.monotonic() > world.deadline:
                 raise Undecided

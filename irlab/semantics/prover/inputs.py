@@ -64,10 +64,8 @@ class Inputs(World):
         self.objects: dict[Term, int] = {}  # each object that a pointer from outside may point into, and its width
         self.globals: dict[str, Term] = {}
         self.addresses_matter = self.has_allocas = False
-        self.sizes, self.bases = (
-            Uninterpreted(lambda: self.fresh("size", 64)),
-            Uninterpreted(lambda: self.fresh("base", 64)),
-        )
+        self.sizes = Uninterpreted(lambda: self.fresh("size", 64))
+        self.bases = Uninterpreted(lambda: self.fresh("base", 64))
         self.read_only = Uninterpreted(lambda: self.fresh("poison", TRUTH))
         # Each byte, by the number of events before it was last set from outside, its object and its offset.
         self.bits = Uninterpreted(lambda: self.fresh("memory", 8))

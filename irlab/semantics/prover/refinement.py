@@ -12,9 +12,7 @@ from irlab.semantics.opcodes.floats import is_nan
 from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.world import Byte, Lane, Pointer
 from irlab.semantics.prover.executor import Execution
-from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.symbolic_state import SymbolicMemory
-from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, arms, ite, subterms, truth
 
 
@@ -26,15 +24,8 @@ class Refinement:
     `violated`: also, the target does something that the source does not allow.
     """
 
-    def __init__(
-        self, source: Function, target: Function, vscale: int, unroll: int, deadline: float, side: Side = "target"
-    ) -> None:
-        inputs = Inputs(source, vscale)
-        old = Execution(source, inputs, "source", unroll, deadline)
-        self.compare(old, Execution(target, inputs, side, unroll, deadline), source.result)
-
-    def compare(self, source: Execution, target: Execution, result: Type) -> None:
-        self.source, self.target, self.inputs, self._result_type = source, target, source.inputs, result
+    def __init__(self, source: Execution, target: Execution) -> None:
+        self.source, self.target, self.inputs = source, target, source.inputs
         self._compared: list[Byte] = []  # the source's probed byte, at each comparison
         self.differs = any_of(self._differences())
         self.precondition = self.inputs.assumptions() & all_of(self._noalias_facts(source.function))
@@ -69,7 +60,7 @@ class Refinement:
         source, target = self.source, self.target
         returns = source.state.reached
         yield (returns & ~target.state.reached) | (~returns & target.state.reached)
-        yield returns & ~self._lanes_refine(self._result_type, source.result, target.result)
+        yield returns & ~self._lanes_refine(source.function.result, source.result, target.result)
         yield returns & source.state.event_count.ne(target.state.event_count)
         yield returns & ~self._memory_refines(source.state.memory, target.state.memory)
         for event in source.events:

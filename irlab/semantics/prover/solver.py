@@ -134,10 +134,7 @@ class Search:
         value = self._model.eval(expression, model_completion=True)
         return int(z3.is_true(value)) if z3.is_bool(value) else int(value.as_binary_string(), 2)
 
-    def solution(self) -> Solution:
-        return Solution({term: self._current(_unknown(term)) for term in self.variables})
-
-    def smallest(self, order: Iterable[Term]) -> dict[Term, int]:
+    def smallest(self, order: Iterable[Term]) -> Solution:
         """After a success: the solution that is least in the first variable, then the second, and so on.
 
         Z3's own choice varies with its version; this one does not. If shrinking is hard, it is just less small.
@@ -152,7 +149,7 @@ class Search:
                 if given_up == _SHRINKS_GIVEN_UP:
                     break
             self._solver.add(unknown == self._model.eval(unknown, model_completion=True))
-        return {term: self._current(unknown) for term, unknown in unknowns.items()}
+        return Solution({term: self._current(_unknown(term)) for term in self.variables})
 
     def _shrink(self, unknown: Any) -> None:
         if z3.is_bool(unknown):

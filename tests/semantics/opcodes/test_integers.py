@@ -9,7 +9,8 @@ import pytest
 import irlab
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.run import evaluate
-from irlab.semantics.prover.refinement import Refinement
+from irlab.semantics.prover.executor import Execution
+from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.solver import Search
 from irlab.semantics.terms import all_of, any_of
 
@@ -138,9 +139,9 @@ def test_every_input(body, width, oracle):
         assert got == table[values], values
 
     # One query asks Z3 for any row of the table that the SMT text gets wrong.
-    refinement = Refinement(function, function, 1, 0, math.inf)
-    arguments = [lane for (lane,) in refinement.inputs.arguments]
-    (result,), undefined = refinement.source.result, refinement.source.undefined
+    execution = Execution(function, Inputs(function, 1), "source", 0, math.inf)
+    arguments = [lane for (lane,) in execution.inputs.arguments]
+    (result,), undefined = execution.result, execution.undefined
     special = {UNDEFINED: undefined, POISON: ~undefined & result.poison}
     wrong = any_of(
         all_of(lane.bits.eq(value) for lane, value in zip(arguments, values, strict=True))

@@ -90,7 +90,7 @@ class _Jump(Refinement):
                 (bits, poison), closed = values[phi][0], Substitution({K: K + 1})(start.bits)
                 expected = closed if phi in side.steps else free.setdefault(start.bits.args[2], bits)
                 facts += [~start.poison, ~poison, bits.eq(expected)]
-        self.compare(*self.sides, pair.source.result)
+        super().__init__(*self.sides)
         self.goes_round = all_of([*facts, *map(Term.eq, seen[0], seen[-1]), self.precondition])
         self.free = [K, *free, *inputs.by_kind["memory"]]
 

@@ -9,7 +9,7 @@ from functools import partial, reduce
 from itertools import combinations, product
 
 from irlab.semantics.prover.limits import Undecided
-from irlab.semantics.prover.solver import Search, Solution
+from irlab.semantics.prover.solver import Search
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, concat, ite, make, subterms, variable
 
 EFFORT = 6_000_000  # for one question, in Z3's units of work
@@ -53,7 +53,7 @@ class Premise:
         for version in (abstract(formula) & all_of(_laws(hard, abstract)), formula):
             if version is FALSE or not (search := Search(version, self._deadline)).succeeds(effort=EFFORT):
                 return None
-            state = Solution(search.smallest(search.variables)) if smallest else search.solution()
+            state = search.smallest(search.variables if smallest else ())
             if state[formula]:
                 return lambda term: state[self.simplified(term)]
         raise Undecided

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
@@ -23,14 +23,14 @@ _SECONDS_TO_EXPLAIN = 20
 
 
 @interrupts_kept()
-def by_induction(pair: FunctionPair, deadline: float, invariant: str | Mapping[str, str]) -> Proof:
+def by_induction(pair: FunctionPair, deadline: float, invariant: str) -> Proof:
     """A proof for every iteration, a late counterexample, or an "unknown" that says what is unproved."""
     cuts = []
     try:
         if len(cuts := choose_cuts(pair.source, pair.target)) == 1 and not invariant:
             raise Unsupported("a loop in a callee")
         scopes = {cut: (Scope(cut.source, ""), Scope(cut.target, "'")) for cut in cuts}
-        given = _placed(invariant, scopes)
+        given = _placed(" ".join(invariant.split()), scopes) if invariant else {}
         induction = Induction(pair, scopes, given, bool(given), deadline)
         if induction.failure and not given:
             induction = Induction(pair, scopes, given, True, deadline)
@@ -46,17 +46,13 @@ def by_induction(pair: FunctionPair, deadline: float, invariant: str | Mapping[s
     return proof
 
 
-def _placed(invariant: str | Mapping[str, str], scopes: Scopes) -> dict[Cut, str]:
-    """A learner's invariants, each at the loop with that header, or else at every loop that has its values."""
-    given: dict[Cut, str] = {}
-    for header, claim in {"": invariant}.items() if isinstance(invariant, str) else invariant.items():
-        names = {cut: [*a.names.values(), *b.names.values()] for cut, (a, b) in scopes.items()}
-        loops = [cut for cut in scopes if cut.loop and header.lstrip("%") in ("", cut.loop.header.ref[1:])]
-        if not (cuts := [cut for cut in loops if set(NAME.findall(claim)) <= set(names[cut])]):
-            there = "; ".join(f"{cut.source.ref} has {', '.join(names[cut])}" for cut in scopes if cut.loop)
-            raise IRLabError(f"`{claim}` fits no loop {header}".strip() + f": {there or 'the source has none'}")
-        given |= dict.fromkeys(cuts, " ".join(claim.split()))
-    return given
+def _placed(invariant: str, scopes: Scopes) -> dict[Cut, str]:
+    """A learner's invariant, at every loop that has its values."""
+    names = {cut: [*a.names.values(), *b.names.values()] for cut, (a, b) in scopes.items() if cut.loop}
+    if not (cuts := [cut for cut in names if set(NAME.findall(invariant)) <= set(names[cut])]):
+        there = "; ".join(f"{cut.source.ref} has {', '.join(names[cut])}" for cut in names) or "there is no loop"
+        raise IRLabError(f"no loop has all the values in `{invariant}`: {there}")
+    return dict.fromkeys(cuts, invariant)
 
 
 def _proved(induction: Induction) -> Proof:

@@ -122,10 +122,8 @@ class Induction:
         pending = list(self.steps)
         while pending:
             step = pending.pop()
-            own, goal = (
-                needed[step.start],
-                step.refines & self.progress.get(step, TRUE) & all_of(map(step.after, needed[step.end])),
-            )
+            own = needed[step.start]
+            goal = step.refines & self.progress.get(step, TRUE) & all_of(map(step.after, needed[step.end]))
             spare = [claim for claim in self.claims[step.start] if claim not in own]
             while spare and not self.premise(step, own).follows(goal):
                 sizes = range(1, len(spare))

@@ -15,7 +15,7 @@ from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.instructions import arrive
 from irlab.semantics.opcodes.lanes import lane_types, lane_width
 from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Lane, Pointer
-from irlab.semantics.prover.executor import Arrival, Execution, Values, Walk, merge
+from irlab.semantics.prover.executor import Arrival, Execution, Values, Walk
 from irlab.semantics.prover.induction.claims import Moment
 from irlab.semantics.prover.induction.cuts import Cut
 from irlab.semantics.prover.inputs import EVENT_BITS, VISIBLE_BITS, Inputs, is_local
@@ -49,14 +49,15 @@ class Segment(Execution):
         self._start, self._end, self._stops, self.stopped, self.given = start, end, stops, FALSE, TRUE
         super().__init__(start.function, inputs, side, 0, deadline)
 
-    def _run(self, function: Function) -> list[Lane]:
-        values = self._bind(function, self.inputs.arguments)
+    def walk(self, function: Function, values: Values) -> list[Arrival]:
+        if function is not self.function:
+            return super().walk(function, values)
         if self._start is not function.entry:
             self._resume(values)
-        self.first = self.last = Arrival(self.state, values)
+        self.first = Arrival(self.state, values)
         if (stops := self._stops) is None:
-            return []
-        walk = Walk(function, self, self.first, self._start)
+            return [self.first]
+        walk = Walk(self._start, self, self.first)
         edges = {block: [to for to in block.successors if to not in stops] for block in function.blocks}
         try:
             for block in reversed([*TopologicalSorter(edges).static_order()]):
@@ -69,13 +70,7 @@ class Segment(Execution):
             raise Unsupported("an alloca whose address is stored, that has a count, or that is not in the entry block")
         self.arrivals = walk.waiting
         self.stopped = any_of(state.reached for arrivals in walk.waiting.values() for state, _ in arrivals)
-        if self._end is None:
-            result = self._leave(function, walk.returns)
-            self.escape([function.result], [result])
-            return result
-        self.last = merge(walk.waiting.get(self._end) or [Arrival(replace(self.state, reached=FALSE), {})])
-        self.state = self.last.state
-        return []
+        return walk.waiting.get(self._end, []) if self._end else walk.returns
 
     def _resume(self, values: Values) -> None:
         """Make up the values and allocas at a cut. It is `given` that computing them was not undefined."""
@@ -114,7 +109,7 @@ class Step(Refinement):
         stops = None if end and not end.partner and new is start.target else {c.target for c in cuts if c.partner}
         source = Segment(inputs, "source", deadline, start.source, old, {cut.source for cut in cuts})
         target = Segment(inputs, "pessimistic target", deadline, start.target, new, stops)
-        self.compare(source, target, VOID if end else source.function.result)
+        super().__init__(source, target)
         faults = [self.differs, target.undefined, source.escapes, target.escapes, source.past_bound, target.past_bound]
         self.refines = ~any_of(faults if end else [*faults, target.stopped])
         self.first, self.last = Moment(source, source.first, target.first), Moment(source, source.last, target.last)
