@@ -25,7 +25,7 @@ from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.scenario import Model
 from irlab.semantics.prover.solver import Search
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import Term, all_of, any_of, const, subterms, truth, variable
+from irlab.semantics.terms import Term, all_of, any_of, const, subterms, variable
 
 K = variable("skipped", 64)
 _CONFIRMED = (
@@ -71,51 +71,49 @@ class _Skipping(Execution):
         return copy
 
 
-class _Jump(Refinement):
-    """`goes_round` says that one more iteration leaves both functions in a state that K + 1 describes."""
-
-    def __init__(self, pair: FunctionPair, cut: Cut, deadline: float) -> None:
-        inputs = Inputs(pair.source, pair.vscale or 1)
-        old = _Skipping(pair.source, cut.loop, inputs, "source", deadline)
-        self.sides = old, _Skipping(pair.target, cut.partner, inputs, "target", deadline)
-        facts, free, seen = [], dict[Term, Term](), []
-        for side in self.sides if cut.partner else [old]:
-            if not side.next or side.allocas or side.freezes or side.undefs or inputs.pure_calls:
-                raise Unsupported("a function with an alloca, an open choice or a pure call")
-            state, values = side.next
-            byte = state.memory.read(inputs.probe)
-            seen.append((state.event_count, *byte))
-            facts += [state.reached, ~byte.poison, truth(cut.partner or not (old.writes or old.events))]
-            for phi, start in side.starts.items():
-                (bits, poison), closed = values[phi][0], Substitution({K: K + 1})(start.bits)
-                expected = closed if phi in side.steps else free.setdefault(start.bits.args[2], bits)
-                facts += [~start.poison, ~poison, bits.eq(expected)]
-        super().__init__(*self.sides)
-        self.goes_round = all_of([*facts, *map(Term.eq, seen[0], seen[-1]), self.precondition])
-        self.free = [K, *free, *inputs.by_kind["memory"]]
+def _goes_round(*sides: _Skipping) -> tuple[Term, list[Term]]:
+    """That one more iteration leaves both functions in a state that K + 1 describes; and the unknown phis."""
+    facts, free, seen = [], dict[Term, Term](), []
+    for side in sides:
+        if not side.next or side.allocas or side.freezes or side.undefs or side.inputs.pure_calls:
+            raise Unsupported("a function with an alloca, an open choice or a pure call")
+        state, values = side.next
+        byte = state.memory.read(side.inputs.probe)
+        seen.append((state.event_count, *byte))
+        facts += [state.reached, ~byte.poison]
+        for phi, start in side.starts.items():
+            (bits, poison), closed = values[phi][0], Substitution({K: K + 1})(start.bits)
+            expected = closed if phi in side.steps else free.setdefault(start.bits.args[2], bits)
+            facts += [~start.poison, ~poison, bits.eq(expected)]
+    return all_of([*facts, *map(Term.eq, *seen)]), list(free)
 
 
 def late_counterexample(pair: FunctionPair, cut: Cut, deadline: float) -> Proof | None:
-    jump = _Jump(pair, cut, deadline)
-    inputs, rounds = jump.inputs, [Substitution({K: k})(jump.goes_round) for k in (K.like(0), K - 1)]
+    inputs = Inputs(pair.source, pair.vscale or 1)
+    old = _Skipping(pair.source, cut.loop, inputs, "source", deadline)
+    new = _Skipping(pair.target, cut.partner, inputs, "target", deadline)
+    (goes_round, phis), jump = _goes_round(old, new), Refinement(old, new)
+    goes_round, free = goes_round & jump.precondition, [K, *phis, *inputs.by_kind["memory"]]
+    rounds = [Substitution({K: k})(goes_round) for k in (K.like(0), K - 1)]
     formula = jump.violated & K.compare("sgt", 0) & all_of(rounds) & ~any_of(inputs.poison.entries.values())
     # An object's size can be fixed with the input only if it is the same object in each iteration.
     objects = subterms([*inputs.sizes.entries, *inputs.bases.entries, *inputs.read_only.entries])
-    if not set(jump.free).isdisjoint(objects) or not (search := Search(formula, deadline)).succeeds(effort=EFFORT):
+    if not set(free).isdisjoint(objects) or not (search := Search(formula, deadline)).succeeds(effort=EFFORT):
         return None
-    model = Model(jump, search.smallest([K, *inputs.unknowns, *jump.free]))
-    fixed = {term: term.eq(model[term]) for term in inputs.unknowns if term not in jump.free}
+    model = Model(jump, search.smallest([K, *inputs.unknowns, *free]))
+    fixed = {term: term.eq(model[term]) for term in inputs.unknowns if term not in free}
     given = all_of(fact for term, fact in fixed.items() if term not in inputs.by_kind["probe"])
-    skips = Premise(given & K.compare("ult", model[K]), deadline).follows(jump.goes_round)
+    skips = Premise(given & K.compare("ult", model[K]), deadline).follows(goes_round)
     if not (skips and Premise(all_of(fixed.values()) & K.eq(model[K]), deadline).follows(jump.violated)):
         return None
-    source, target = (side.started_late(model) for side in jump.sides)
-    proof = FunctionPair(source, target, pair.vscale).confirm(model.scenario(pair.source))
+    proof = FunctionPair(old.started_late(model), new.started_late(model), pair.vscale).confirm(
+        model.scenario(pair.source)
+    )
     if not proof.counterexample:
         return None
     lines = [_CONFIRMED.format(cut.source.ref, model[K])]
-    unknown = sorted({phi.ref for side in jump.sides for phi in side.starts if phi not in side.steps})
-    if unknown := unknown + (["memory"] if jump.source.writes or jump.source.events else []):
+    unknown = sorted({phi.ref for side in (old, new) for phi in side.starts if phi not in side.steps})
+    if unknown := unknown + (["memory"] if old.writes or old.events else []):
         lines.append(f"They start with an example of {' and '.join(unknown)}; the solver proved that any would do.")
     where = [f", at `{row.target.instruction}`" for row in proof.counterexample.rows if row.target and row.mark == "✗"]
     reason = f"after {model[K]:,} iterations the target goes wrong{''.join(where)}"

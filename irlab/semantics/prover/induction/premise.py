@@ -80,7 +80,7 @@ def _conjuncts(root: Term) -> list[Term]:
 def _solutions(premise: Term) -> Substitution:
     """Unknowns that the premise fixes, each as a term that mentions none of them."""
     solved, used = Substitution(), set[Term]()
-    for term in _conjuncts(premise):
+    for term in reversed(_conjuncts(premise)):  # the earliest claims are the simplest
         a, b = term.args if term.op == "eq" else (~term, FALSE) if term.op == "not" else (term, TRUE)
         for unknown, value in ((a, b), (b, a)):
             if unknown.op == "variable" and unknown not in solved and unknown not in used:

@@ -53,8 +53,11 @@ class Induction:
                 self._require_end(cut.loop)
 
     def premise(self, step: Step, claims: list[str] | None = None) -> Premise:
-        before = all_of(map(step.before, self.claims[step.start] if claims is None else claims))
-        return Premise(before & step.taken, self.deadline)
+        facts = all_of(map(step.before, self.claims[step.start] if claims is None else claims)) & step.taken
+        # Memory is hard to compare unless equal addresses are one term, so show first which indices are equal.
+        premise, pairs = Premise(facts, self.deadline), product(step.source.indices, step.target.indices)
+        equal = (a.eq(b) for a, b in pairs if a.op in ("sext", "zext") and b.op != a.op and a.width == b.width)
+        return Premise(facts & all_of(filter(premise.follows, equal)), self.deadline)
 
     def _step(self, start: Cut, end: Cut | None) -> Step:
         source, target = self.pair.source, self.pair.target

@@ -21,7 +21,7 @@ from irlab.semantics.prover.induction.cuts import Cut
 from irlab.semantics.prover.inputs import EVENT_BITS, VISIBLE_BITS, Inputs, is_local
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, TRUTH, all_of, any_of, const, ite
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, all_of, any_of, const, ite
 
 
 def available(block: Block) -> list[Instruction]:
@@ -46,6 +46,7 @@ class Segment(Execution):
     def __init__(
         self, inputs: Inputs, side: Side, deadline: float, start: Block, end: Block | None, stops: set[Block] | None
     ) -> None:
+        self.indices: list[Term] = []
         self._start, self._end, self._stops, self.stopped, self.given = start, end, stops, FALSE, TRUE
         super().__init__(start.function, inputs, side, 0, deadline)
 
@@ -68,6 +69,9 @@ class Segment(Execution):
         slots = [i for i, *_ in self.executed if i.opcode == "alloca"]
         if self._may_hold_local_address or any(i.parent is not function.entry or i.operands for i in slots):
             raise Unsupported("an alloca whose address is stored, that has a count, or that is not in the entry block")
+        self.indices = [
+            lanes[0].bits for i, _, lanes, _ in self.executed if "getelementptr" in [u.opcode for u in i.users]
+        ]
         self.arrivals = walk.waiting
         self.stopped = any_of(state.reached for arrivals in walk.waiting.values() for state, _ in arrivals)
         return walk.waiting.get(self._end, []) if self._end else walk.returns
@@ -102,6 +106,7 @@ class Step(Refinement):
     """If the step is `taken` and the claims `before` it hold, then `refines` and the claims `after` it must."""
 
     source: Segment
+    target: Segment
 
     def __init__(self, cuts: list[Cut], start: Cut, end: Cut | None, inputs: Inputs, deadline: float) -> None:
         self.start, self.end, self.goes_round = start, end, bool(end and end.loop and start.source in end.loop)
