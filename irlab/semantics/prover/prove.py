@@ -12,7 +12,7 @@ from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover import sampling, unchecked
 from irlab.semantics.prover.bounded import BoundedCheck
 from irlab.semantics.prover.counterexamples import FunctionPair
-from irlab.semantics.prover.induction.report import by_induction
+from irlab.semantics.prover.induction.search import by_induction
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.undef_reads import may_read_undef, undef_warnings
 

@@ -1,1 +1,1 @@
-"""Proof by induction, for every iteration. Read cuts.py, steps.py and search.py; report.py is the way in."""
+"""Proof by induction, for every iteration. Read steps.py, then search.py, which uses the rest."""

@@ -16,9 +16,9 @@ from irlab.semantics.opcodes.world import Lane, choose
 from irlab.semantics.prover.counterexamples import FunctionPair
 from irlab.semantics.prover.executor import Arrival, Execution
 from irlab.semantics.prover.induction.claims import choose2
-from irlab.semantics.prover.induction.cuts import Cut
 from irlab.semantics.prover.induction.guesses import Scope
 from irlab.semantics.prover.induction.premise import EFFORT, Premise, Substitution
+from irlab.semantics.prover.induction.steps import Cut
 from irlab.semantics.prover.inputs import EVENT_BITS, Inputs
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.refinement import Refinement
