@@ -106,10 +106,8 @@ def late_counterexample(pair: FunctionPair, cut: Cut, deadline: float) -> Proof 
     skips = Premise(given & K.compare("ult", model[K]), deadline).follows(goes_round)
     if not (skips and Premise(all_of(fixed.values()) & K.eq(model[K]), deadline).follows(jump.violated)):
         return None
-    proof = FunctionPair(old.started_late(model), new.started_late(model), pair.vscale).confirm(
-        model.scenario(pair.source)
-    )
-    if not proof.counterexample:
+    late = FunctionPair(old.started_late(model), new.started_late(model), pair.vscale)
+    if not (proof := late.confirm(model.scenario(pair.source))).counterexample:
         return None
     lines = [_CONFIRMED.format(cut.source.ref, model[K])]
     unknown = sorted({phi.ref for side in (old, new) for phi in side.starts if phi not in side.steps})

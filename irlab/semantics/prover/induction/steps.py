@@ -125,9 +125,8 @@ class Segment(Execution):
         slots = [i for i, *_ in self.executed if i.opcode == "alloca"]
         if self._may_hold_local_address or any(i.parent is not function.entry or i.operands for i in slots):
             raise Unsupported("an alloca whose address is stored, that has a count, or that is not in the entry block")
-        self.indices = [
-            lanes[0].bits for i, _, lanes, _ in self.executed if "getelementptr" in [u.opcode for u in i.users]
-        ]
+        indices = {value for i in function.instructions() if i.opcode == "getelementptr" for value in i.operands[1:]}
+        self.indices = [lanes[0].bits for i, _, lanes, _ in self.executed if i in indices]
         self.arrivals = walk.waiting
         self.stopped = any_of(state.reached for arrivals in walk.waiting.values() for state, _ in arrivals)
         return walk.waiting.get(self._end, []) if self._end else walk.returns
