@@ -95,7 +95,7 @@ class Inputs(World):
         """One more than the index of the event that never returns; zero if all do."""
         return self.fresh("call", EVENT_BITS)
 
-    def fresh_lanes(self, kind: str, type: Type) -> list[Lane]:
+    def fresh_lanes(self, kind: str, type: Type, is_input: bool = True) -> list[Lane]:
         lanes = []
         for scalar in lane_types(type, self.layout, self.vscale):
             width = lane_width(scalar, self.layout)
@@ -104,7 +104,7 @@ class Inputs(World):
                 # The variable's 0 stands for a new object, so that small means "does not alias".
                 number = self.fresh("object", VISIBLE_BITS) + (_FIRST_UNNAMED + len(self.objects))
                 bits = Pointer(self.register(number.resize(OBJECT_BITS), offset.width), offset).bits
-                self._incoming.append(Pointer.of(bits))
+                self._incoming += [Pointer.of(bits)] if is_input else []
             else:
                 bits = self.fresh(kind, width)
             lanes.append(Lane(bits, self.fresh("poison", TRUTH)))

@@ -6,10 +6,8 @@ import re
 from irlab.errors import IRLabError
 from irlab.ir import predicates
 from irlab.semantics.opcodes.integers import binary
-from irlab.semantics.opcodes.lanes import from_bytes
-from irlab.semantics.opcodes.world import Lane, Pointer, World
+from irlab.semantics.opcodes.world import Lane, World
 from irlab.semantics.prover.executor import Arrival
-from irlab.semantics.prover.symbolic_state import widened
 from irlab.semantics.terms import Term, all_of, any_of, as_bit, concat, const, truth
 
 NAME = re.compile(r"""%(?:[-\w$.]*[\w$.]|"[^"]*")'?""")
@@ -30,14 +28,13 @@ class Moment:
     """Both functions at a cut. `%i` names the source's value, and `%i'` the target's."""
 
     def __init__(self, world: World, source: Arrival, target: Arrival) -> None:
-        self._world, self._memories = world, (source.state.memory, target.state.memory)
-        sides = ((source.values, ""), (target.values, "'"))
+        self._world, sides = world, ((source.values, ""), (target.values, "'"))
         self.values = {value.ref + mark: (value, lanes) for values, mark in sides for value, lanes in values.items()}
 
     def holds(self, claim: str) -> Term:
         try:
             return self._truth(ast.parse(NAME.sub(lambda name: repr(name[0]), claim), mode="eval").body)
-        except (SyntaxError, ValueError, KeyError, StopIteration) as error:
+        except (SyntaxError, ValueError, KeyError) as error:
             why = error if isinstance(error, ValueError) else 'write one such as "%i >= 0 and ule(%i, %n)"'
             raise IRLabError(f"cannot use `{claim}` as an invariant: {why}") from None
 
@@ -74,12 +71,6 @@ class Moment:
                 lanes = self.values[name][1]
                 parts = (part for bits, poison in lanes for part in (bits, as_bit(poison)))
                 return lanes[0] if len(lanes) == 1 else Lane(concat([const(0, 1), *parts]))
-            case ast.Call(ast.Name("load"), [ast.Constant(str(name))]):  # only its allocas are the target's own
-                (pointer, (lane,)), world = self.values[name], self._world
-                memory = self._memories[name.endswith("'") and getattr(pointer, "opcode", "") == "alloca"]
-                type = next(user.type for user in getattr(pointer, "users", ()) if user.opcode == "load")
-                start, size = widened(Pointer.of(lane.bits)), world.layout.store_size(type, world.vscale)
-                return from_bytes(type, [memory.read(start.plus(n)) for n in range(size)], world)[0]
             case ast.Call(ast.Name("bits"), [part]):
                 return Lane(self._value(part, width).bits)
             case ast.Call(ast.Name("sext" | "zext" | "trunc" as op), [part, ast.Constant(int(to))]) if 0 < to <= 1024:

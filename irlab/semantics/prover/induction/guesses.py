@@ -19,13 +19,8 @@ class Scope:
     def __init__(self, block: Block, mark: str) -> None:
         self.block, self.mark, self.tree, own = block, mark, DominatorTree(block.function), available(block)
         self.names: dict[Value, str] = {value: value.ref + mark for value in (*block.function.arguments, *own)}
-        loads = [i for i in block.function.instructions() if i.opcode == "load" and i.pointer in self.names]
-        loads = [i for i in loads if all(j.type == i.type.scalar for j in loads if j.pointer is i.pointer)]
-        scalars = (i for i in loads if i.type.is_int or i.type.is_float or i.type.is_pointer)
-        self.loads = {i: f"load({self.names[i.pointer]})" for i in scalars}
-        self.types = {name: value.type for value, name in (*self.names.items(), *self.loads.items())}
+        self.types = {name: value.type for value, name in self.names.items()}
         self.unknowns = [self.names[i] for i in own if is_unknown(i)]
-        self.unknowns += [name for i, name in self.loads.items() if getattr(i.pointer, "opcode", "") == "alloca"]
         self.phis = {phi: loop for loop in Loops(self.tree).all for phi in loop.header.phis if phi in self.names}
 
     def spell(self, value: Value) -> str:
@@ -61,7 +56,7 @@ def matches(source: Scope, target: Scope) -> Iterator[str]:
     unknowns = [*source.unknowns, *target.unknowns]
     pairs = [(a, b) for a, b in product(source.types, target.types) if source.types[a] == target.types[b]]
     # A name in both functions is most likely one value. A number says little, since any edit shifts it.
-    namesakes = [(a, b) for a, b in pairs if a == b.replace("'", "") and (a in unknowns or b in unknowns)]
+    namesakes = [(a, b) for a, b in pairs if a + "'" == b and (a in unknowns or b in unknowns)]
     loose = set(unknowns) - {name for pair in namesakes for name in pair if not name[1].isdigit()}
     phis = {scope.names[phi] for scope in (source, target) for phi in scope.phis}
     pairs = namesakes + [pair for pair in pairs if loose & set(pair) or phis >= set(pair)]
@@ -71,7 +66,7 @@ def matches(source: Scope, target: Scope) -> Iterator[str]:
 
 
 def relations(source: Scope, target: Scope) -> Iterator[str]:
-    """Widened counters, what branches tested, bounds, closed forms, low bits, and values that memory still holds."""
+    """Widened counters, what branches tested, bounds, closed forms, and low bits."""
     phis = [(s.names[phi], phi.type.width) for s in (source, target) for phi in s.phis if isinstance(phi.type, IntType)]
     for (x, narrow), (y, wide) in permutations(phis, 2):
         if narrow < wide:
@@ -83,7 +78,6 @@ def relations(source: Scope, target: Scope) -> Iterator[str]:
     yield from (bound for _, bound in bounds)
     yield from _closed_forms(source, target)
     yield from (f"({bound} or {p.ref} == {start})" for p, bound in bounds if (start := source.spell(source.start(p))))
-    yield from (f"{source.names[i]} is {load}" for i, load in source.loads.items() if i in source.names)
 
 
 def _closed_forms(*scopes: Scope) -> Iterator[str]:

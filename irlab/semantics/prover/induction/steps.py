@@ -7,24 +7,21 @@ target's refines the source's. That is safe: more poison can only give the targe
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from irlab.analysis.loops import Loop, Loops
 from irlab.errors import Unsupported
-from irlab.ir import VOID, Block, DominatorTree, Function, Instruction, Type, intrinsics
+from irlab.ir import VOID, Block, DominatorTree, Function, Instruction, intrinsics
 from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.instructions import arrive
-from irlab.semantics.opcodes.lanes import lane_types, lane_width
-from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Lane, Pointer
 from irlab.semantics.prover.executor import Arrival, Execution, Values, Walk
 from irlab.semantics.prover.induction.claims import Moment
-from irlab.semantics.prover.inputs import EVENT_BITS, VISIBLE_BITS, Inputs, is_local
+from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, all_of, any_of, const, ite
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of
 
 
 class Cut(NamedTuple):
@@ -122,9 +119,6 @@ class Segment(Execution):
                     walk.block(block)
         except CycleError:
             raise Unsupported("a cycle that is not a loop") from None
-        slots = [i for i, *_ in self.executed if i.opcode == "alloca"]
-        if self._may_hold_local_address or any(i.parent is not function.entry or i.operands for i in slots):
-            raise Unsupported("an alloca whose address is stored, that has a count, or that is not in the entry block")
         indices = {value for i in function.instructions() if i.opcode == "getelementptr" for value in i.operands[1:]}
         self.indices = [lanes[0].bits for i, _, lanes, _ in self.executed if i in indices]
         self.arrivals = walk.waiting
@@ -132,29 +126,17 @@ class Segment(Execution):
         return walk.waiting.get(self._end, []) if self._end else walk.returns
 
     def _resume(self, values: Values) -> None:
-        """Make up the values and allocas at a cut. It is `given` that computing them was not undefined."""
+        """Make up the values at a cut. It is `given` that computing them was not undefined."""
         for i in available(self._start):
             if is_unknown(i):
-                values[i] = [self._unknown(type) for type in lane_types(i.type, self.layout, self.vscale)]
+                values[i] = self.inputs.fresh_lanes("argument", i.type, is_input=False)
             else:
                 is_copy = i.opcode == "phi"
                 values[i] = arrive(i, i.incoming[0], values.__getitem__, self) if is_copy else self.execute(i, values)
-        # Each function's allocas hold unknown bytes of their own, as if written by an event that never comes.
-        epoch = const(-1 if self.side == "source" else -2, EVENT_BITS)
-        memory = self.state.memory.then(lambda at: is_local(at.object), lambda at: self.inputs.byte(epoch, at))
-        marked = any(i.intrinsic in intrinsics.LIFETIME for i in self.function.instructions())
-        dead = {number: self.inputs.fresh("poison", TRUTH) for number in self.allocas if marked}
-        self.state = replace(self.state, memory=memory, dead=dead)
-        self.given, self.undefined, self.escapes = ~self.undefined, FALSE, FALSE
+        self.given, self.undefined = ~self.undefined, FALSE
 
-    def _unknown(self, type: Type) -> Lane:
-        bits = self.inputs.fresh("argument", lane_width(type, self.layout))
-        if type.is_pointer:
-            object, offset = Pointer.of(bits)
-            object = object if self.allocas else object.resize(VISIBLE_BITS).resize(OBJECT_BITS)
-            self.inputs.register(ite(is_local(object), NO_OBJECT, object), offset.width)
-            bits = Pointer(object, offset).bits
-        return Lane(bits, self.inputs.fresh("poison", TRUTH))
+    def allocate(self, size: Term, align: int) -> Term:
+        raise Unsupported("an alloca")
 
 
 class Step(Refinement):
@@ -170,7 +152,7 @@ class Step(Refinement):
         source = Segment(inputs, "source", deadline, start.source, old, {cut.source for cut in cuts})
         target = Segment(inputs, "pessimistic target", deadline, start.target, new, stops)
         super().__init__(source, target)
-        faults = [self.differs, target.undefined, source.escapes, target.escapes, source.past_bound, target.past_bound]
+        faults = [self.differs, target.undefined, source.past_bound, target.past_bound]
         self.refines = ~any_of(faults if end else [*faults, target.stopped])
         self.first, self.last = Moment(source, source.first, target.first), Moment(source, source.last, target.last)
         self.before = cache(self.first.holds)
