@@ -56,7 +56,7 @@ CALLS = {
     "parse": ("irlab.parse(long)", "_block"),
     "optimize": ("irlab.optimize(module, 'instcombine')", "_run_stage"),
     "run": ("irlab.run(endless, 1, 2, max_steps=10**15)", "carry_out"),
-    "prove, on its formula": ("irlab.prove(module['f'], module['f'], timeout=1e5)", "_region"),
+    "prove, on its formula": ("irlab.prove(module['f'], module['f'], timeout=1e5)", "region"),
     "prove, in Z3": ("irlab.prove(remainder, by_hand, timeout=1e5)", "Z3_solver_check_assumptions"),
     "prove, in many short searches": ("irlab.prove(small, remainder)", "smallest"),
     "check": ("irlab.optimize(module, 'dce').check()", "check_edits"),
