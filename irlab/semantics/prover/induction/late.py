@@ -18,8 +18,8 @@ from irlab.semantics.prover.executor import Arrival, Execution
 from irlab.semantics.prover.induction.claims import choose2
 from irlab.semantics.prover.induction.guesses import Scope
 from irlab.semantics.prover.induction.premise import EFFORT, Premise, Substitution
-from irlab.semantics.prover.induction.steps import Cut
 from irlab.semantics.prover.inputs import EVENT_BITS, Inputs
+from irlab.semantics.prover.limits import Undecided
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.scenario import Model
@@ -29,7 +29,7 @@ from irlab.semantics.terms import Term, all_of, any_of, const, subterms, variabl
 
 K = variable("skipped", 64)
 _CONFIRMED = (
-    "Confirmed in two parts. The solver proved that this input takes the backedge of the loop at {} {:,} times, "
+    "Confirmed in two parts. The solver proved that this input takes the backedge of {} {:,} times, "
     "with each counter at its closed form. The interpreter made the runs below from there."
 )
 
@@ -37,15 +37,15 @@ _CONFIRMED = (
 class _Skipping(Execution):
     """`starts` has the loop's phis after K iterations, and `next` is the arrival one iteration later."""
 
-    def __init__(self, function: Function, loop: Loop | None, inputs: Inputs, side: Side, deadline: float) -> None:
-        self.loop, self.steps = loop, Scope(loop.header, "").steps if loop else {}
+    def __init__(self, function: Function, loop: Loop, inputs: Inputs, side: Side, deadline: float) -> None:
+        self.loop, self.steps = loop, Scope(loop.header, "").steps
         self.starts: dict[Instruction, Lane] = {}
         self.next: Arrival | None = None
         super().__init__(function, inputs, side, 1, deadline)
 
     def at_header(self, loop: Loop, iteration: int, arrival: Arrival) -> Arrival:
         state, values = arrival
-        if not self.loop or loop.header is not self.loop.header:
+        if loop.header is not self.loop.header:
             return arrival
         if iteration:
             self.next = Arrival(replace(state, reached=state.reached & ~self.undefined), values)
@@ -66,7 +66,7 @@ class _Skipping(Execution):
         copy = parse(str(self.function.module))[self.function.name]
         for old, new in zip(self.function.instructions(), copy.instructions(), strict=True):
             for index, block in enumerate(old.incoming if old in self.starts else ()):
-                if self.loop and block not in self.loop:
+                if block not in self.loop:
                     new.set_operand(index, ConstantInt(new.type, model[self.starts[old].bits]))
         return copy
 
@@ -88,10 +88,11 @@ def _goes_round(*sides: _Skipping) -> tuple[Term, list[Term]]:
     return all_of([*facts, *map(Term.eq, *seen)]), list(free)
 
 
-def late_counterexample(pair: FunctionPair, cut: Cut, deadline: float) -> Proof | None:
+def late_counterexample(pair: FunctionPair, loop: Loop, partner: Loop, deadline: float) -> Proof:
+    """Raises `Undecided` if it finds none."""
     inputs = Inputs(pair.source, pair.vscale or 1)
-    old = _Skipping(pair.source, cut.loop, inputs, "source", deadline)
-    new = _Skipping(pair.target, cut.partner, inputs, "target", deadline)
+    old = _Skipping(pair.source, loop, inputs, "source", deadline)
+    new = _Skipping(pair.target, partner, inputs, "target", deadline)
     (goes_round, phis), jump = _goes_round(old, new), Refinement(old, new)
     goes_round, free = goes_round & jump.precondition, [K, *phis, *inputs.by_kind["memory"]]
     rounds = [Substitution({K: k})(goes_round) for k in (K.like(0), K - 1)]
@@ -99,17 +100,17 @@ def late_counterexample(pair: FunctionPair, cut: Cut, deadline: float) -> Proof 
     # An object's size can be fixed with the input only if it is the same object in each iteration.
     objects = subterms([*inputs.sizes.entries, *inputs.bases.entries, *inputs.read_only.entries])
     if not set(free).isdisjoint(objects) or not (search := Search(formula, deadline)).succeeds(effort=EFFORT):
-        return None
+        raise Undecided
     model = Model(jump, search.smallest([K, *inputs.unknowns, *free]))
     fixed = {term: term.eq(model[term]) for term in inputs.unknowns if term not in free}
     given = all_of(fact for term, fact in fixed.items() if term not in inputs.by_kind["probe"])
     skips = Premise(given & K.compare("ult", model[K]), deadline).follows(goes_round)
     if not (skips and Premise(all_of(fixed.values()) & K.eq(model[K]), deadline).follows(jump.violated)):
-        return None
+        raise Undecided
     late = FunctionPair(old.started_late(model), new.started_late(model), pair.vscale)
     if not (proof := late.confirm(model.scenario(pair.source))).counterexample:
-        return None
-    lines = [_CONFIRMED.format(cut.source.ref, model[K])]
+        raise Undecided
+    lines = [_CONFIRMED.format(loop.header.ref, model[K])]
     unknown = sorted({phi.ref for side in (old, new) for phi in side.starts if phi not in side.steps})
     if unknown := unknown + (["memory"] if old.writes or old.events else []):
         lines.append(f"They start with an example of {' and '.join(unknown)}; the solver proved that any would do.")

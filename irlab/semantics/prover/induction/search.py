@@ -13,7 +13,6 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from irlab.analysis.loops import Loop
 from irlab.errors import IRLabError, Unsupported
 from irlab.ir import Instruction, IntType, to_signed
 from irlab.semantics.opcodes.globals import named_globals
@@ -27,7 +26,7 @@ from irlab.semantics.prover.induction.steps import Cut, Step, choose_cuts
 from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.limits import Undecided, interrupts_kept, within_budget
 from irlab.semantics.prover.proof import Proof
-from irlab.semantics.terms import FALSE, TRUE, Term, all_of
+from irlab.semantics.terms import FALSE, Term, all_of
 
 _SECONDS_TO_EXPLAIN = 20
 Scopes = dict[Cut, tuple[Scope, Scope]]
@@ -53,11 +52,7 @@ class Induction:
             self.claims[cut] = sorted(claims, key=lambda claim: " is %" in claim or "bits(" in claim)
         self.steps: list[Step] = []  # from each cut that is reached
         self.lost: list[Failure] = []  # why each dropped claim was dropped
-        self.progress: dict[Step, Term] = {}  # in a loop that the target lacks, that a phi only rises or only falls
         self.failure = self._weaken() or self._check_refinement()
-        for cut in self.cuts:
-            if cut.loop and not cut.partner and not self.failure:
-                self._require_end(cut.loop)
 
     def premise(self, step: Step, claims: list[str] | None = None) -> Premise:
         facts = all_of(map(step.before, self.claims[step.start] if claims is None else claims)) & step.taken
@@ -112,28 +107,13 @@ class Induction:
         states = ((step, self.premise(step).against(step.refines, bool(self.given))) for step in self.steps)
         return next((Failure(step, state) for step, state in states if state), None)
 
-    def _require_end(self, loop: Loop) -> None:
-        """A loop that the target lacks must end, or else the source hangs where the target goes on."""
-        rounds = {s: self.premise(s) for s in self.steps if s.end and s.end.loop is loop and s.goes_round}
-        for phi, order in product(loop.header.phis, ("sgt", "slt", "ugt", "ult")):
-            if all(phi in step.source.last.values for step in rounds) and isinstance(phi.type, IntType):
-                moves = {
-                    s: s.source.last.values[phi][0].bits.compare(order, s.source.first.values[phi][0].bits)
-                    for s in rounds
-                }
-                if all(rounds[step].follows(moves[step]) for step in rounds):
-                    self.progress |= moves
-                    return
-        raise Unsupported(f"the {loop}, which the target lacks, to its end")
-
     def needed(self) -> dict[Cut | None, list[str]]:
         """After a proof: the claims that it rests on. Each is the last of the shortest list that is enough."""
         needed = {cut: [self.given[cut]] if cut and cut in self.given else [] for cut in self.claims}
         pending = list(self.steps)
         while pending:
             step = pending.pop()
-            own = needed[step.start]
-            goal = step.refines & self.progress.get(step, TRUE) & all_of(map(step.after, needed[step.end]))
+            own, goal = needed[step.start], step.refines & all_of(map(step.after, needed[step.end]))
             spare = [claim for claim in self.claims[step.start] if claim not in own]
             while spare and not self.premise(step, own).follows(goal):
                 sizes = range(1, len(spare))
@@ -161,10 +141,10 @@ def by_induction(pair: FunctionPair, deadline: float, invariant: str) -> Proof:
         proof = Proof("unknown", f"induction cannot follow {error.construct}")
     except Undecided:
         proof = Proof("unknown", "induction was too hard for the solver")
-    for cut in cuts if not proof else ():
+    for _, _, loop, partner in cuts if not proof else ():
         with suppress(Unsupported, Undecided):
-            if cut.loop and not cut.loop.parent and (found := late_counterexample(pair, cut, deadline)) is not None:
-                return found
+            if loop and partner and not loop.parent:
+                return late_counterexample(pair, loop, partner, deadline)
     return proof
 
 
@@ -197,8 +177,6 @@ def _argument(induction: Induction) -> Iterator[str]:
         first, later = (", ".join(f"`{phi[0]} = {phi[side]}`" for phi in phis) or "the same values" for side in (1, 2))
         yield f"Base case: it holds on entry, with {first}."
         yield f"Step: if it holds, then after one more iteration it holds with {later}."
-        if not cut.partner:
-            yield "The target lacks this loop. It ends, as one of its phis only rises or only falls."
     yield f"So the target's result, memory and calls are ones that the source allows.{primes}"
 
 

@@ -30,34 +30,25 @@ class Cut(NamedTuple):
     source: Block
     target: Block
     loop: Loop | None = None  # the source's
-    partner: Loop | None = None  # the target's. If it has none, it waits at an earlier cut while the source goes round.
+    partner: Loop | None = None  # the target's
 
 
 def choose_cuts(source: Function, target: Function) -> list[Cut]:
-    """The entry, then a cut for each loop of the source. A poor choice of partners only fails to give a proof."""
-    tree, other_tree = DominatorTree(source), DominatorTree(target)
-    loops, cuts = Loops(tree).all, [Cut(source.entry, target.entry)]
-    outermost = ([loop for loop in nest if not loop.parent] for nest in (loops, Loops(other_tree).all))
-    partners = dict(_partners(*outermost))
-    for loop in loops:
-        if other := partners.get(loop):
-            cuts.append(Cut(_block(loop, other, tree), _block(other, loop, other_tree), loop, other))
-        else:
-            before = next(cut for cut in reversed(cuts) if tree.dominates(cut.source, loop.header))
-            cuts.append(Cut(loop.header, before.target, loop))
-    return cuts
+    """The entry, then a cut for each loop. A poor choice of partners only fails to give a proof."""
+    old, new = DominatorTree(source), DominatorTree(target)
+    pairs = _partners(*([loop for loop in Loops(tree).all if not loop.parent] for tree in (old, new)))
+    return [Cut(source.entry, target.entry), *(Cut(_block(a, b, old), _block(b, a, new), a, b) for a, b in pairs)]
 
 
 def _partners(old: list[Loop], new: list[Loop]) -> Iterator[tuple[Loop, Loop]]:
-    """For each loop of the target, the source's: by the names of their blocks, or else in order."""
-    for loop in new:
-        names = {block.name for block in loop.blocks if block.name}
-        partner = max(old, key=lambda other: sum(block.name in names for block in other.blocks), default=None)
-        if not partner or (must_progress(loop) and not must_progress(partner)):
-            raise Unsupported("a loop that only the target has, or that is mustprogress only there")
-        old = [other for other in old if other is not partner]
-        yield partner, loop
-        yield from _partners(partner.children, loop.children)
+    """Loops in order. Partners go round in step, so one ends just when the other does."""
+    if len(old) != len(new):
+        raise Unsupported("a loop that only one of the functions has")
+    for loop, partner in zip(old, new, strict=True):
+        if must_progress(partner) and not must_progress(loop):
+            raise Unsupported("a loop that is mustprogress only in the target")
+        yield loop, partner
+        yield from _partners(loop.children, partner.children)
 
 
 def _block(loop: Loop, other: Loop, tree: DominatorTree) -> Block:
@@ -91,16 +82,15 @@ def is_unknown(i: Instruction) -> bool:
 
 
 class Segment(Execution):
-    """A function, executed from `start` until it returns or comes to one of `stops`. It stays if `stops` is None.
+    """A function, executed from `start` until it returns or comes to one of `stops`.
 
     `state` is that at `end`, or at the return if `end` is None. A callee's loops are not followed.
     """
 
     def __init__(
-        self, inputs: Inputs, side: Side, deadline: float, start: Block, end: Block | None, stops: set[Block] | None
+        self, inputs: Inputs, side: Side, deadline: float, start: Block, end: Block | None, stops: set[Block]
     ) -> None:
-        self.indices: list[Term] = []
-        self._start, self._end, self._stops, self.stopped, self.given = start, end, stops, FALSE, TRUE
+        self._start, self._end, self._stops, self.given = start, end, stops, TRUE
         super().__init__(start.function, inputs, side, 0, deadline)
 
     def walk(self, function: Function, values: Values) -> list[Arrival]:
@@ -108,9 +98,7 @@ class Segment(Execution):
             return super().walk(function, values)
         if self._start is not function.entry:
             self._resume(values)
-        self.first = Arrival(self.state, values)
-        if (stops := self._stops) is None:
-            return [self.first]
+        self.first, stops = Arrival(self.state, values), self._stops
         walk = Walk(self._start, self, self.first)
         edges = {block: [to for to in block.successors if to not in stops] for block in function.blocks}
         try:
@@ -148,9 +136,8 @@ class Step(Refinement):
     def __init__(self, cuts: list[Cut], start: Cut, end: Cut | None, inputs: Inputs, deadline: float) -> None:
         self.start, self.end, self.goes_round = start, end, bool(end and end.loop and start.source in end.loop)
         old, new = (end.source, end.target) if end else (None, None)
-        stops = None if end and not end.partner and new is start.target else {c.target for c in cuts if c.partner}
         source = Segment(inputs, "source", deadline, start.source, old, {cut.source for cut in cuts})
-        target = Segment(inputs, "pessimistic target", deadline, start.target, new, stops)
+        target = Segment(inputs, "pessimistic target", deadline, start.target, new, {cut.target for cut in cuts})
         super().__init__(source, target)
         faults = [self.differs, target.undefined, source.past_bound, target.past_bound]
         self.refines = ~any_of(faults if end else [*faults, target.stopped])
@@ -158,8 +145,7 @@ class Step(Refinement):
         self.before = cache(self.first.holds)
         arrives = FALSE not in (source.state.reached, target.state.reached)  # if not, there are no values to ask about
         self.after = cache(lambda claim: self.last.holds(claim) if arrives else TRUE)
-        # The source may freeze as it likes, so let it copy the target, unless `end` decides whether that runs.
-        freezes = zip(source.freezes, target.freezes if all(cut.partner for cut in cuts[1:]) else [], strict=False)
-        facts = [a.eq(b) for (_, a), (_, b) in freezes if a.width == b.width]
+        # The source may freeze as it likes, so let it copy the target.
+        facts = [a.eq(b) for (_, a), (_, b) in zip(source.freezes, target.freezes, strict=False) if a.width == b.width]
         facts += [source.given, target.given, self.precondition, ~source.undefined]
         self.taken = all_of(facts) & (source.state.reached if end else ~source.stopped)
