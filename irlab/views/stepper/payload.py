@@ -5,6 +5,8 @@ Lines, panels and graphs are each drawn once, into a table; a step holds positio
 
 import json
 import re
+import zlib
+from base64 import b64encode
 from collections.abc import Callable, Hashable, Iterator
 from html import escape
 from importlib.resources import files
@@ -14,27 +16,28 @@ from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.errors import IRLabError, ParseError
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
-from irlab.trace.panels import Marks, Panel, Strips
+from irlab.trace.panels import Marks, Panel
 from irlab.trace.steps import Change, Listing, Recording, Step
 from irlab.views.graphs.control_flow import cfg, dominator_tree
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import highlight, line_html
 from irlab.views.page import styles, stylesheet
+from irlab.views.stepper.minor import minor_steps
 from irlab.views.stepper.panels import panel_html
 from irlab.views.steps import SYMBOLS, tone
 
 Json = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 
-MOST_BLOCKS_DRAWN = 2000  # over all the graphs of one stepper
-_SCRIPTS = ("stepper_listing.js", "stepper_outline.js", "stepper.js")
+MOST_BLOCKS_DRAWN = 2000  # over all the graphs of one function
+_SCRIPTS = ("stepper_frame.js", "stepper_listing.js", "stepper_graph.js", "stepper_outline.js", "stepper.js")
 _RESULT = re.compile(r'(%(?:"[^"]*"|\S+)) = ')
 
 
 def script() -> str:
-    """JavaScript that defines `mount(element, payload)`."""
-    static = files("irlab.views.stepper")
-    return "\n".join((static / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    """JavaScript that defines `mount(element, payload, atEnd)`, without the comment lines that a notebook would store."""
+    text = "\n".join((files("irlab.views.stepper") / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    return re.sub(r"(?m)^ *(//.*\n|/\*\*.*\*/\n)?", "", text)
 
 
 def css() -> str:
@@ -44,8 +47,9 @@ def css() -> str:
 
 
 def payload_json(recording: Recording) -> str:
-    """The payload as JSON that is safe inside a `<script>` element."""
-    return json.dumps(payload(recording), separators=(",", ":")).replace("<", r"\u003c")
+    """The payload for `mount`: compressed, in a JSON string that is safe inside a `<script>` element."""
+    text = json.dumps(payload(recording), separators=(",", ":"))
+    return json.dumps(b64encode(zlib.compress(text.encode())).decode())
 
 
 def payload(recording: Recording) -> Json:
@@ -61,9 +65,9 @@ def payload(recording: Recording) -> Json:
     return {
         "title": recording.title,
         "isAnswer": isinstance(recording, KnownBitsAnswer),
-        "hasStrips": any(isinstance(panel, Strips) for panel in panels.things),
         "symbols": SYMBOLS,
         "steps": steps,
+        "minor": minor_steps(recording.steps),
         "functions": functions.entries,
         "lines": lines.entries,
         "panels": panels.entries,
@@ -78,10 +82,10 @@ class _Table(Generic[Key]):
     def __init__(self, draw: Callable[[Key], Json]) -> None:
         self.entries: list[Json] = []
         self._draw = draw
-        self.things: dict[Key, int] = {}  # each with its place in `entries`
+        self._places: dict[Key, int] = {}  # each with its place in `entries`
 
     def place(self, thing: Key) -> int:
-        place = self.things.setdefault(thing, len(self.entries))
+        place = self._places.setdefault(thing, len(self.entries))
         if place == len(self.entries):
             self.entries.append(self._draw(thing))
         return place
@@ -91,14 +95,14 @@ def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[in
     """Each step's place in `graphs`. A function is drawn anew only where its CFG changes."""
     edits: dict[str, list[tuple[Change, ...]]] = {name: [] for name in recording.listings}
     places: dict[str, int] = {}
-    blocks_drawn = 0
+    blocks_drawn = dict.fromkeys(recording.listings, 0)
     for step in recording.steps:
         name = step.function
         if step.changes:
             edits[name].append(step.changes)
         if step.reshapes or name not in places or (step.changes and graphs.entries[places[name]].get("unreadable")):
-            listing = recording.listings[name].edited(*edits[name]) if blocks_drawn < MOST_BLOCKS_DRAWN else None
-            blocks_drawn += sum(line.is_label for line in listing.lines) if listing else 0
+            listing = recording.listings[name].edited(*edits[name]) if blocks_drawn[name] < MOST_BLOCKS_DRAWN else None
+            blocks_drawn[name] += sum(line.is_label for line in listing.lines) if listing else 0
             places[name] = graphs.place(listing)
         yield places[name]
 
@@ -141,7 +145,7 @@ def _panel(panel: Panel) -> Json:
 
 def _graphs(recording: Recording, listing: Listing | None) -> Json:
     if listing is None:
-        return _no_graphs("This trace has too many graphs to draw them all. irlab.cfg draws one function.")
+        return _no_graphs("This function has too many graphs to draw them all. irlab.cfg draws one.")
     try:
         function = recording.rebuild(listing)
         flow, tree = cfg(function, instructions=False), dominator_tree(function)

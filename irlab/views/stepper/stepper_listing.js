@@ -39,11 +39,12 @@ function unsignUnchanged(rows) {
   return rows.filter((row) => !redundant.has(row));
 }
 
-function listingPane(pane, payload) {
+function listingPane(pane, hint, payload) {
   const editsOf = payload.functions.map(() => []);
   payload.steps.forEach((step, index) => step.added && editsOf[step.fn].push(index));
   let replayed, rows, rowOfSerial, fn, picked, current, around;
   let drawn = []; // the rows that have an element in the pane
+  let isFolded = false; // whether rows are left out to bring a step's rows together
 
   function makeElement({ html, label }, sign) {
     const element = make("div", "irlab-st-row");
@@ -72,30 +73,63 @@ function listingPane(pane, payload) {
     });
     const frame = (html) => ({ line: { html, label: true }, sign: "" });
     rows = [frame(fn.header), ...body, frame("}")];
+    rows.forEach((row, position) => (row.position = position));
     rowOfSerial = new Map(body.map((row) => [row.line.serial, row]));
     for (const serial of fn.arguments) rowOfSerial.set(serial, rows[0]);
     drawn = [];
   }
 
-  /** A button that stands for rows that are not drawn, and moves the window to the row at `middle`. */
-  function moreRows(count, middle) {
-    if (!count) return [];
-    const button = Object.assign(make("button", "irlab-st-more", `⋮ ${counted(count, "more line")}`), { type: "button" });
+  /** A button that stands for the rows from `first` up to `end`, and draws the rows around the nearest of them. */
+  function moreRows(first, end) {
+    if (first === end) return [];
+    const button = Object.assign(make("button", "irlab-st-more", `⋮ ${counted(end - first, "more line")}`), { type: "button" });
     button.addEventListener("click", () => {
-      drawAround(middle);
-      mark();
-      reveal(pane, rows[middle].element);
+      const nearest = first ? first : end - 1;
+      drawAround(nearest);
+      reveal(pane, rows[nearest].element);
     });
     return [button];
   }
 
+  /** Draw the rows at these positions, in order. */
+  function draw(positions, folded) {
+    [drawn, isFolded] = [positions.map((at) => rows[at]), folded];
+    const elements = positions.flatMap((at, n) => [
+      ...moreRows(n ? positions[n - 1] + 1 : 0, at),
+      (rows[at].element ??= makeElement(rows[at].line, rows[at].sign)),
+    ]);
+    pane.replaceChildren(...elements, ...moreRows(positions.at(-1) + 1, rows.length));
+    mark();
+    light();
+  }
+
   function drawAround(middle) {
     const first = Math.max(0, Math.min(middle - LISTING_ROWS_DRAWN / 2, rows.length - LISTING_ROWS_DRAWN));
-    drawn = rows.slice(first, first + LISTING_ROWS_DRAWN);
-    const end = first + drawn.length;
-    const elements = drawn.map((row) => (row.element ??= makeElement(row.line, row.sign)));
-    pane.replaceChildren(...moreRows(first, first), ...elements, ...moreRows(rows.length - end, end));
-    light();
+    draw([...rows.keys()].slice(first, first + LISTING_ROWS_DRAWN), false);
+  }
+
+  /** Draw the rows at `wanted`, each with `context` rows on both sides, and with its block's label if there is context. */
+  function drawOnly(wanted, context) {
+    const kept = new Set(wanted.slice(0, LISTING_ROWS_DRAWN));
+    for (const at of [...kept]) {
+      for (let near = at - context; near <= at + context; near++) if (rows[near]) kept.add(near);
+      if (context && rowOfSerial.has(rows[at].block)) kept.add(rowOfSerial.get(rows[at].block).position);
+    }
+    for (const at of [...kept]) if (kept.has(at + 2)) kept.add(at + 1); // a button would take the same room
+    draw([...kept].sort((a, b) => a - b), true);
+  }
+
+  /** Scroll to all the rows at `wanted`. If they are too far apart, leave out the rows between them. */
+  function bringTogether(wanted) {
+    const [first, last] = [rows[wanted[0]], rows[wanted.at(-1)]];
+    const areDrawn = () => drawn.includes(first) && drawn.includes(last);
+    const height = () => last.element.getBoundingClientRect().bottom - first.element.getBoundingClientRect().top;
+    if (isFolded || !areDrawn()) drawAround(first.position);
+    for (const context of [3, 1, 0]) {
+      if (first === last || (areDrawn() && height() <= pane.clientHeight)) break;
+      drawOnly(wanted, context);
+    }
+    reveal(pane, first.element, areDrawn() ? last.element : first.element);
   }
 
   function mark() {
@@ -107,6 +141,8 @@ function listingPane(pane, payload) {
 
   function light() {
     for (const span of pane.querySelectorAll(".is-use, .is-definition")) span.classList.remove("is-use", "is-definition");
+    const words = picked ? `${picked} and its uses are marked` : "click a value to see its uses";
+    if (hint.textContent !== words) hint.textContent = words;
     if (!picked) return;
     for (const row of drawn) {
       const spans = [...row.element.querySelectorAll(".irlab-v")].filter((span) => span.dataset.v === picked);
@@ -116,6 +152,22 @@ function listingPane(pane, payload) {
   }
 
   const rowsOf = (serials = []) => serials.map((serial) => rowOfSerial.get(serial)).filter(Boolean);
+
+  /** Pick the value that is defined next, above or below, starting from the step's own row. */
+  function pickNext(direction) {
+    const header = make("div", "");
+    header.innerHTML = fn.header;
+    const values = [
+      ...[...header.querySelectorAll(".irlab-v")].map((span) => ({ name: span.dataset.v, row: rows[0] })),
+      ...rows.filter((row) => row.line.defines && row.sign !== "−").map((row) => ({ name: row.line.defines, row })),
+    ];
+    const at = values.findIndex(({ name }) => name === picked);
+    const value = at < 0 ? (values.find(({ row }) => current.has(row)) ?? values[0]) : values[at + direction];
+    picked = value?.name;
+    if (value) bringTogether([value.row.position]);
+    light();
+  }
+  takeKeys(pane, { ArrowDown: () => pickNext(1), ArrowUp: () => pickNext(-1) });
 
   return {
     /** Light up the definition and uses of a value, or put them out if they are lit. */
@@ -130,11 +182,12 @@ function listingPane(pane, payload) {
       const own = rowsOf(payload.steps[index].about);
       const outer = scopes.map((scope) => rowsOf(payload.steps[scope].about)).findLast((found) => found.length) ?? [];
       [current, around] = [new Set(own), new Set(outer)];
-      const focus = own.find((row) => row.sign) ?? rows.find((row) => row.sign) ?? own[0] ?? outer[0];
-      if (focus ? !drawn.includes(focus) : !drawn.length) drawAround(rows.indexOf(focus));
+      const signed = rows.filter((row) => row.sign);
+      const wanted = own.length || signed.length ? [...own, ...signed] : outer.slice(0, 1);
+      if (wanted.length) bringTogether([...new Set(wanted.map((row) => row.position))].sort((a, b) => a - b));
+      else if (isFolded || !drawn.length) drawAround(0);
       mark();
-      if (focus) reveal(pane, focus.element);
-      return [focus, ...own, ...outer].find((row) => row?.block)?.block;
+      return [own.find((row) => row.sign), signed[0], ...own, ...outer].find((row) => row?.block)?.block;
     },
   };
 }
