@@ -131,14 +131,15 @@ def test_every_step_lists_what_python_does_and_nothing_moves(page, stepper):
 
 
 def test_outline_folds_and_jumps(stepper):
-    stepper.locator("summary").click()
+    press(stepper, "Outline")
     entries = stepper.get_by_role("treeitem")
+    part(stepper, "fold").first.click()
     expect(entries).to_have_count(1)
     part(stepper, "fold").click()
     sentence = entries.nth(1).get_attribute("title")
     entries.nth(1).click()
     expect(part(stepper, "sentence")).to_have_text(sentence)
-    stepper.locator("summary").click()
+    press(stepper, "Outline")
 
 
 def test_a_click_lights_up_a_definition_and_its_uses(page, stepper):
@@ -175,9 +176,45 @@ def test_the_last_step_shows_the_failure_and_its_verdict(page):
 
 def test_a_long_trace_draws_only_the_outline_in_sight(page):
     stepper = page.locator(".irlab-stepper").last
-    stepper.locator("summary").click()
+    press(stepper, "Outline")
     press(stepper, "Last step")
     assert position(stepper) > 10_000
     expect(part(stepper, "function")).to_have_text("@f39")
     expect(stepper.get_by_role("treeitem", selected=True)).to_be_visible()
     assert stepper.get_by_role("treeitem").count() < 30
+
+
+def test_jupyterlab_keeps_its_shortcuts_after_a_click(run_cells, lab):
+    page = run_cells("keys.ipynb", "import irlab", IR, TRACE, "'next'")
+    page.set_viewport_size({"width": 1366, "height": 768})
+    stepper, cells = page.locator(".irlab-stepper"), page.locator(".jp-Notebook .jp-Cell")
+    active = re.compile("jp-mod-active")
+
+    press(stepper, "Next step")
+    with page.expect_response(lambda response: response.request.method == "PUT" and "keys.ipynb" in response.url):
+        page.keyboard.press("Control+s")
+    assert "mem2reg: " in (lab.root / "keys.ipynb").read_text()
+
+    press(stepper, "Outline")
+    page.keyboard.type("add x 00")  # outside a text box these add, delete and cut cells, and restart the kernel
+    expect(stepper.get_by_role("searchbox")).to_have_value("add x 00")
+    expect(cells).to_have_count(4)
+
+    part(stepper, "sentence").click()
+    page.keyboard.press("Escape")
+    expect(cells.nth(2)).to_be_focused()
+    page.keyboard.press("ArrowUp")
+    expect(cells.nth(1)).to_have_class(active)
+
+    part(stepper, "sentence").click()
+    page.keyboard.press("Shift+Enter")
+    expect(cells.nth(3)).to_have_class(active)
+    expect(part(stepper, "count")).to_have_text(re.compile("^1 /"))
+    expect(part(stepper, "bar")).to_be_in_viewport(ratio=1)
+
+
+def test_enter_and_space_press_a_button_in_jupyterlab(page, stepper):
+    stepper.get_by_label("Next step").focus()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Space")
+    assert position(stepper) == 3

@@ -35,7 +35,7 @@ _RESULT = re.compile(r'(%(?:"[^"]*"|\S+)) = ')
 
 
 def script() -> str:
-    """JavaScript that defines `mount(element, payload, atEnd)`, without the comment lines that a notebook would store."""
+    """JavaScript that defines `mount(element, payload, atEnd)`, without comments, as notebooks store it."""
     text = "\n".join((files("irlab.views.stepper") / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     return re.sub(r"(?m)^ *(//.*\n|/\*\*.*\*/\n)?", "", text)
 
@@ -126,7 +126,7 @@ def _function(recording: Recording, name: str, lines: _Table[Line]) -> Json:
     return {
         "name": f"@{quote(name)}",
         "header": highlight(listing.header),
-        "arguments": [argument.serial for argument in recording.module[name].arguments],
+        "arguments": [(argument.serial, argument.ref) for argument in recording.module[name].arguments],
         "lines": [lines.place(line) for line in listing.lines],
     }
 

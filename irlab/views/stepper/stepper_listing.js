@@ -75,7 +75,7 @@ function listingPane(pane, hint, payload) {
     rows = [frame(fn.header), ...body, frame("}")];
     rows.forEach((row, position) => (row.position = position));
     rowOfSerial = new Map(body.map((row) => [row.line.serial, row]));
-    for (const serial of fn.arguments) rowOfSerial.set(serial, rows[0]);
+    for (const [serial] of fn.arguments) rowOfSerial.set(serial, rows[0]);
     drawn = [];
   }
 
@@ -146,7 +146,7 @@ function listingPane(pane, hint, payload) {
     if (!picked) return;
     for (const row of drawn) {
       const spans = [...row.element.querySelectorAll(".irlab-v")].filter((span) => span.dataset.v === picked);
-      const defines = row === rows[0] || row.line.defines === picked;
+      const defines = row === rows[0] ? fn.arguments.some(([, name]) => name === picked) : row.line.defines === picked;
       spans.forEach((span, at) => span.classList.add(defines && at === 0 ? "is-definition" : "is-use"));
     }
   }
@@ -155,10 +155,8 @@ function listingPane(pane, hint, payload) {
 
   /** Pick the value that is defined next, above or below, starting from the step's own row. */
   function pickNext(direction) {
-    const header = make("div", "");
-    header.innerHTML = fn.header;
     const values = [
-      ...[...header.querySelectorAll(".irlab-v")].map((span) => ({ name: span.dataset.v, row: rows[0] })),
+      ...fn.arguments.map(([, name]) => ({ name, row: rows[0] })),
       ...rows.filter((row) => row.line.defines && row.sign !== "−").map((row) => ({ name: row.line.defines, row })),
     ];
     const at = values.findIndex(({ name }) => name === picked);

@@ -1,6 +1,8 @@
 """The stepper's payload and the static views of steps."""
 
 import json
+import zlib
+from base64 import b64decode
 
 import pytest
 
@@ -11,6 +13,7 @@ from irlab.trace.steps import Recording, Verdict
 from irlab.views.display import to_html
 from irlab.views.graphs import layout as graph_layout
 from irlab.views.stepper import payload as stepper
+from irlab.views.stepper.minor import minor_steps
 from irlab.views.stepper.panels import panel_html
 from irlab.views.stepper.payload import payload, payload_json
 
@@ -74,7 +77,7 @@ def test_marks_go_to_the_graph(recorder):
 def test_the_payload_can_go_in_a_script_element(trace):
     text = payload_json(trace)
     assert "<" not in text
-    assert json.loads(text)["title"] == trace.title
+    assert json.loads(zlib.decompress(b64decode(json.loads(text))))["title"] == trace.title
 
 
 @pytest.mark.parametrize("panel", [Items("<b>", ('%"<b>"',), 3), Table("<b>", ("<b>",), (("<b>",),), 3)])
@@ -124,3 +127,31 @@ def test_a_trace_that_keeps_reshaping_stops_drawing(recorder, monkeypatch):
     graphs = payload(recorder.recording)["graphs"]
     assert ["<svg" in graph["cfg"] for graph in graphs] == [True, True, False]
     assert "too many graphs" in graphs[-1]["cfg"]
+
+
+def test_a_large_function_leaves_the_others_their_graphs(monkeypatch):
+    monkeypatch.setattr(stepper, "MOST_BLOCKS_DRAWN", 5)
+    monkeypatch.setattr(graph_layout, "MAX_BLOCKS", 5)
+    blocks = "".join(f"b{n}:\nbr label %b{n + 1}\n" for n in range(9))
+    data = payload(irlab.optimize(irlab.parse(f"define void @large() {{\n{blocks}b9:\nret void\n}}{LOOP}"), "dce"))
+    assert ["<svg" in graph["cfg"] for graph in data["graphs"]] == [False, True]
+
+
+@pytest.mark.parametrize("passes", ["instcombine", "instcombine<skip-phi>"])
+def test_most_steps_of_one_fold_are_minor(passes):
+    steps = irlab.optimize(irlab.parse(LOOP), passes).steps
+    assert len(minor_steps(steps)) > len(steps) / 2
+
+
+def test_no_edit_refusal_or_scope_of_a_kept_step_is_minor(request):
+    module = irlab.parse((request.config.rootpath / "tests/data/clang/c.O0.ll").read_text())
+    steps = irlab.optimize(module["next_token"], "mem2reg,instcombine,indvars,load-store-vectorizer,dce").steps
+    minor = set(minor_steps(steps))
+    assert minor
+    assert not minor & {0, len(steps) - 1}
+    for index, step in enumerate(steps):
+        if index in minor:
+            assert step.kind != "edit"
+            assert step.kind not in ("check", "stop") or step.role in ("match", "fact")
+        else:
+            assert step.parent not in minor
