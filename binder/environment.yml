@@ -9,7 +9,6 @@ dependencies:
   - llvm-tools=22.1.0  # opt; it must have clang's exact version
   - pip
   - pip:
-      - anywidget==0.11.0
       - graphviz==0.21
       - ipywidgets==8.1.9
       - lazy-loader==0.6

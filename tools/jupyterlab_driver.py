@@ -44,8 +44,11 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def lab_server(root: Path) -> Iterator[Lab]:
-    """Serve `root` on a free local port, apart from the user's own Jupyter settings."""
+def lab_server(root: Path, *options: str, data: Path | None = None) -> Iterator[Lab]:
+    """Serve `root` on a free local port, apart from the user's own Jupyter settings.
+
+    Servers with the same `data` folder trust the same notebooks, as one user's do from day to day.
+    """
     with tempfile.TemporaryDirectory() as directory:
         home, token = Path(directory), secrets.token_hex(16)
         for name, settings in _SETTINGS.items():
@@ -53,11 +56,14 @@ def lab_server(root: Path) -> Iterator[Lab]:
             path.parent.mkdir(parents=True)
             path.write_text(json.dumps(settings))
         private = {f"JUPYTER_{name.upper()}_DIR": str(home / name) for name in ("config", "data", "runtime")}
+        if data:
+            private["JUPYTER_DATA_DIR"] = str(data)
         environment = os.environ | private | {"IPYTHONDIR": str(home / "ipython"), "JUPYTER_TOKEN": token}
         command = [
             *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--expose-app-in-browser"),
             *("--ip=127.0.0.1", "--port=0", f"--ServerApp.root_dir={root}"),
             "--LabApp.extension_manager=readonly",  # the default one asks PyPI for its catalogue
+            *options,
         ]
         with (home / "log").open("w") as log:
             server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
@@ -95,6 +101,10 @@ def run_all(page: Page) -> None:
     page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells').finally(() => ran = true)")
     page.wait_for_function("window.ran")
     page.wait_for_function(_WIDGETS_DRAWN)
+
+
+def save(page: Page) -> None:
+    page.evaluate("jupyterapp.shell.currentWidget.context.save()")
 
 
 def set_theme(page: Page, theme: str) -> None:

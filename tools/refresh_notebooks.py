@@ -12,6 +12,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
+from irlab.views.stepper.export import without_scripts
+
 LESSONS = Path(__file__).resolve().parents[1] / "notebooks"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 CELL_TIMEOUT_SECONDS = 120
@@ -57,7 +59,12 @@ def make_static(cell: NotebookNode) -> None:
     cell.metadata.pop("execution", None)
     for output in cell.get("outputs", ()):
         # With this key JupyterLab looks for a widget that is gone; without it, it shows the HTML.
-        output.get("data", {}).pop(WIDGET_VIEW, None)
+        data = output.get("data", {})
+        data.pop(WIDGET_VIEW, None)
+        if "text/html" in data:  # a fresh copy is untrusted, so its scripts would not run
+            data["text/html"] = without_scripts(data["text/html"])
+    if "outputs" in cell:  # nothing is left of the controls themselves
+        cell.outputs = [output for output in cell.outputs if output.get("data") != {"text/html": ""}]
 
 
 def main() -> int:

@@ -5,9 +5,6 @@ import sys
 from typing import Any
 
 from irlab.course.exercise import Exercise, Feedback
-from irlab.trace.steps import Recording
-from irlab.views.display import to_html
-from irlab.views.stepper.export import stepper_html
 
 
 def log_feedback(path: str) -> None:
@@ -26,11 +23,3 @@ def log_feedback(path: str) -> None:
 def survive_exit(shell: Any) -> None:
     """Make `exit()` fail its own cell. Otherwise the kernel ends a moment later, and the next cell gets the blame."""
     shell.ask_exit = lambda: sys.exit("the cell called exit()")
-
-
-def embed_steppers(shell: Any) -> None:
-    """Make a recording's HTML a whole stepper, in place of the summary that stands in for the widget."""
-    shell.display_formatter.mimebundle_formatter.pop(Recording, None)
-    for kind in to_html.registry:
-        if issubclass(kind, Recording):
-            shell.display_formatter.formatters["text/html"].for_type(kind, stepper_html)

@@ -15,10 +15,10 @@ from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.views.listing import code_block, highlight, python_html
 from irlab.views.page import fragment
-from irlab.views.stepper.export import document
+from irlab.views.stepper.export import document, without_scripts
 
 _CELL_SECONDS = 300
-_SETUP = "__import__('irlab.course.hooks').course.hooks.embed_steppers(get_ipython())"
+_SETUP = "__import__('irlab')"
 _STATIC = (
     '<p class="irlab-aside">This is a static copy, and its steppers work. Running a cell, moving a control and '
     "checking an answer need a kernel: open the lessons with <code>irlab lab</code>.</p>"
@@ -104,7 +104,9 @@ def _source_html(source: str) -> str:
 def _outputs_html(execution: Execution) -> str:
     def html(output: dict[str, str]) -> str:
         text = output.get("printed") or output.get("text/plain", "")
-        return output.get("text/html") or output.get("image/svg+xml") or f"<pre>{escape(text)}</pre>"
+        markup = without_scripts(output.get("text/html", ""), keep_steps=True)  # the page has the script once
+        return markup or output.get("image/svg+xml") or f"<pre>{escape(text)}</pre>"
 
-    outputs = [*execution.outputs, *([{"text/plain": execution.error}] if execution.error else [])]
+    outputs = [output for output in execution.outputs if output.get("text/html") != ""]  # not the controls themselves
+    outputs += [{"text/plain": execution.error}] if execution.error else []
     return "".join(f'<div class="irlab-output">{html(output)}</div>' for output in outputs)

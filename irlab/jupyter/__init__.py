@@ -1,4 +1,4 @@
-"""What needs Jupyter: the stepper widget, rich display and magics."""
+"""What needs Jupyter: rich display, magics, controls and the playground."""
 
 from __future__ import annotations
 

@@ -22,18 +22,17 @@ def register_display(shell: InteractiveShell) -> None:
     if "text/html" not in formatter.active_types:  # a terminal
         return
     for kind in to_html.registry.keys() - {object}:
-        formatter.formatters["text/html"].for_type(kind, to_html)
+        formatter.formatters["text/html"].for_type(kind, _stepper if issubclass(kind, Recording) else to_html)
     # By name, because importing their modules would load Z3 in every notebook.
     formatter.formatters["text/html"].for_type_by_name("irlab.semantics.prover.edits", "Check", check_html)
     formatter.formatters["text/html"].for_type_by_name("irlab.llvm.tools", "Comparison", comparison_html)
-    formatter.mimebundle_formatter.for_type(Recording, _stepper_bundle)
     shell.events.register("post_run_cell", _draw_violation)
 
 
-def _stepper_bundle(recording: Recording) -> dict[str, object]:
-    from irlab.jupyter.widgets import Stepper  # ipywidgets is slow to import
+def _stepper(recording: Recording) -> str:
+    from irlab.views.stepper.export import cell_html  # most cells need no stepper
 
-    return Stepper(recording).bundle()
+    return cell_html(recording)
 
 
 def _draw_violation(result: ExecutionResult | None) -> None:

@@ -1,19 +1,26 @@
 """The playground: an editor, a choice of function, passes, variant and target, and the stepper."""
 
 import re
+from contextlib import redirect_stderr
+from hashlib import sha256
+from html import escape
 from importlib.resources import files
+from io import StringIO
+from pathlib import Path
 
 import ipywidgets
 from IPython.core.formatters import format_display_data
 
-from irlab.errors import IRLabError, ParseError
+from irlab.errors import IRLabError
 from irlab.ir import Function, Module
 from irlab.ir.parser import parse
 from irlab.ir.verifier import verify
+from irlab.jupyter.drafts import FILE, Draft, keep_draft, read_drafts
 from irlab.jupyter.widgets import Explorer
 from irlab.llvm.tools import compile_c
 from irlab.passes.pipeline import Trace, optimize
 from irlab.passes.registry import VARIANTS, split_passes
+from irlab.views.page import prose_html
 
 _TARGETS = {
     "as written": (None, None),
@@ -24,22 +31,26 @@ _TARGETS = {
     "NVPTX": ("nvptx64-nvidia-cuda", None),
     "AMDGPU gfx900": ("amdgcn-amd-amdhsa", "gfx900"),
 }
-_ALL, _PLAIN, _YOURS = "all", "none", "Your own"
+_ALL, _PLAIN, _GIVEN = "all", "none", "From the cell"
 _IR, _C = "LLVM IR", "C"
 
 
-def _examples() -> dict[str, tuple[str, str, str]]:
-    """By title: the language, the passes and the text. A file starts with a comment `title: passes`."""
+def _examples() -> dict[str, Draft]:
+    """By title. A file starts with a comment `title: passes`."""
     found = {}
     for file in sorted((files("irlab.jupyter") / "examples").iterdir(), key=lambda file: file.name):
         comment, _, text = file.read_text(encoding="utf-8").partition("\n")
         title, _, passes = comment.lstrip(";/ ").partition(": ")
-        found[title] = _C if file.name.endswith(".c") else _IR, passes, text
+        found[title] = Draft(_C if file.name.endswith(".c") else _IR, passes, text)
     return found
 
 
+def _looks_like_ir(text: str) -> bool:
+    return bool(re.search(r"^\s*((define|declare)\s.*\(|[%@]\S+ = )", text, re.MULTILINE))
+
+
 def _looks_like_c(text: str) -> bool:
-    return bool(re.search(r"\)\s*\{", text)) and not re.search(r"@[^\s(]+\(", text)
+    return bool(re.search(r"\)\s*\{|#include", text)) and not _looks_like_ir(text)
 
 
 def _retarget(module: Module, triple: str | None, cpu: str | None) -> None:
@@ -59,11 +70,17 @@ class Playground(Explorer):
     _opens_at_end = False
 
     def __init__(self, text: str | None, passes: str | None, function: str = _ALL) -> None:
+        self._file = Path.cwd() / FILE
+        self._cell = sha256(repr((text, passes, function)).encode()).hexdigest()[:12]
         self._examples = _examples()
-        language, first_passes, first_text = next(iter(self._examples.values()))
+        title, first = next(iter(self._examples.items()))
         if text is not None:
-            language, first_text = _C if _looks_like_c(text) else _IR, text
-            self._examples = {_YOURS: (language, passes or first_passes, text), **self._examples}
+            title, first = _GIVEN, Draft(_C if _looks_like_c(text) else _IR, first.passes, text)
+        drafts = read_drafts(self._file)
+        self._examples |= {title: first._replace(passes=passes or first.passes), **drafts}
+        title = next((name for name in reversed(drafts) if drafts[name].cell == self._cell), title)
+        language, passes, text, _ = self._examples[title]
+        self._text_run = text
         self._busy = False
         self._trace: Trace | None = None
         self._question = ipywidgets.Text(
@@ -72,33 +89,32 @@ class Playground(Explorer):
         self._question.observe(self._answer, "value")
         self._explanation = ipywidgets.Output()
         choices = {
-            "example": list(self._examples),
+            "example": ipywidgets.Dropdown(
+                options=list(self._examples), value=title, description="example", layout={"width": "max-content"}
+            ),
             "language": ipywidgets.Dropdown(
                 options=[_IR, _C], value=language, description="language", layout={"width": "max-content"}
             ),
             "function": [function],
-            "passes": ipywidgets.Text(passes or first_passes, description="passes", continuous_update=False),
+            "passes": ipywidgets.Text(passes, description="passes", continuous_update=False),
             "variant": [_PLAIN],
             "target": list(_TARGETS),
         }
         size = {"width": "100%", "height": "18em"}
-        self._editor = ipywidgets.Textarea(first_text, layout=size, placeholder="IR or C")
+        self._editor = ipywidgets.Textarea(text, layout=size, placeholder="IR or C")
         self._editor.add_class("irlab-editor")
+        self._editor.observe(self._edited, "value")
+        self._unsaved, self._warnings = ipywidgets.HTML(), ipywidgets.HTML()
         super().__init__(self._run, choices)
-        self.controls["passes"].layout.width = self._question.layout.width = "30em"
-        for control in (self.controls["language"], self.controls["passes"], self._question):
+        self.controls["passes"].layout.width = self._question.layout.width = "min(30em, 98%)"
+        for control in (*self.controls.values(), self._question):
             control.style.description_width = "initial"
         button = ipywidgets.Button(description="Run", button_style="primary")
         button.on_click(self._update)
         font = ipywidgets.HTML("<style>.irlab-editor textarea{font-family:var(--jp-code-font-family)}</style>")
         row, output = self._box.children
-        self._box.children = (
-            row,
-            self._editor,
-            ipywidgets.HBox([button, self._question, font]),
-            self._explanation,
-            output,
-        )
+        actions = ipywidgets.HBox([button, self._question, font], layout={"flex_flow": "row wrap"})
+        self._box.children = row, self._editor, self._unsaved, actions, self._warnings, self._explanation, output
 
     def _update(self, change: object = None) -> None:
         if self._busy:  # the playground is setting its own controls
@@ -106,21 +122,49 @@ class Playground(Explorer):
         self._busy = True
         try:
             menu, language, passes = (self.controls[name] for name in ("example", "language", "passes"))
-            picked = menu.value if isinstance(change, dict) and change["owner"] is menu else None
-            # What was typed gets an entry in the menu, so that looking at an example does not lose it.
-            if all(self._editor.value != text for title, (_, _, text) in self._examples.items() if title != _YOURS):
-                self._examples[_YOURS] = language.value, passes.value, self._editor.value
-                menu.options, menu.value = list(self._examples), picked or _YOURS
-            if picked:
-                language.value, passes.value, self._editor.value = self._examples[picked]
+            if isinstance(change, dict) and change["owner"] is menu:
+                language.value, passes.value, self._editor.value, _ = self._examples[menu.value]
                 self._question.value = ""
-            self._trace = None
+            elif self._examples[menu.value].cell:  # a draft keeps its language and passes too
+                self._keep()
+            self._text_run = self._editor.value
+            self._trace, self._warnings.value = None, ""
             super()._update(change)
             self._answer()
         finally:
             self._busy = False
 
+    def _edited(self, change: object) -> None:
+        if not self._busy:
+            self._keep()
+            self._explanation.outputs = ()
+            self._update_still()
+
+    def _keep(self) -> None:
+        """Store what is in the editor. Editing an example starts a new entry in the menu."""
+        menu = self.controls["example"]
+        draft = Draft(self.controls["language"].value, self.controls["passes"].value, self._editor.value, self._cell)
+        if draft == self._examples[menu.value]:
+            return
+        title, written = keep_draft(self._file, draft, menu.value, self._examples[menu.value])
+        self._examples[title] = draft
+        if title != menu.value:
+            busy, self._busy = self._busy, True
+            menu.options, menu.value = list(self._examples), title
+            self._busy = busy
+        if not written:
+            advice = "so a new kernel will not have your text. Save the notebook to keep a copy."
+            self._unsaved.value = f"irlab cannot use the file {escape(str(self._file))}, {advice}"
+
+    def _picture(self) -> str:
+        is_run = self._editor.value == self._text_run
+        result = self._warnings.value + super()._picture() if is_run else "<p>This text has not been run.</p>"
+        return f"<pre>{escape(self._editor.value)}</pre>{result}"
+
     def _answer(self, change: object = None) -> None:
+        if self._editor.value != self._text_run:
+            self._update()  # it answers, once the new text has been run
+            return
         names = [name.strip() for name in self._question.value.split(",") if name.strip()]
         self._explanation.outputs = ()
         if self._trace is None or not names:
@@ -133,11 +177,16 @@ class Playground(Explorer):
             data = {"text/plain": str(error)}
         self._explanation.outputs = ({"output_type": "display_data", "data": data, "metadata": {}},)
 
+    def _warn(self, warnings: list[str]) -> None:
+        self._warnings.value += "".join(f"<div>⚠ {prose_html(warning)}</div>" for warning in warnings)
+
     def _read(self, language: str) -> Module:
         text = self._editor.value
         try:
             return compile_c(text) if language == _C else parse(text, "editor")
-        except ParseError:
+        except IRLabError:
+            if language == _C and _looks_like_ir(text):
+                raise IRLabError("this looks like LLVM IR; choose LLVM IR in the language menu") from None
             if language == _IR and _looks_like_c(text):
                 raise IRLabError("this looks like C; choose C in the language menu") from None
             raise
@@ -150,7 +199,9 @@ class Playground(Explorer):
         return str(menu.value)
 
     def _run(self, language: str, passes: str, target: str, **menus: str) -> object:
-        module = self._read(language)
+        with redirect_stderr(StringIO()) as printed:  # from a callback it would only reach the log
+            module = self._read(language)
+        self._warn(printed.getvalue().replace("irlab: warning: ", "").splitlines())
         if not module.definitions:
             raise IRLabError("the editor holds no function with a body")
         if not (verification := verify(module)):
@@ -164,11 +215,12 @@ class Playground(Explorer):
         variant = self._offer("variant", [_PLAIN, *variants])
         chosen = next((f for f in module.definitions if f.ref == function), module)
         self._trace = optimize(chosen, ",".join(variant if variant.startswith(f"{name}<") else name for name in names))
+        self._warn(self._trace.warnings)
         return self._trace
 
 
 def playground(text: str | Module | Function | None = None, passes: str | None = None) -> Playground:
-    """An editor with the stepper below it. It starts with your IR or C, or with an example."""
+    """An editor with the stepper below it. It starts with your IR or C, or an example, as you last left it."""
     if isinstance(text, Function):  # its target, attributes and callees are in its module
         return Playground(str(text.module), passes, text.ref)
     return Playground(text if text is None else str(text), passes)

@@ -1,58 +1,59 @@
-"""Jupyter widgets: the stepper, and `irlab.explore`, which shows a result again whenever a control changes."""
+"""`irlab.explore`, which shows a result again whenever a control changes."""
 
 import html
 from collections.abc import Callable
+from importlib.resources import files
 from typing import Any
 
-import anywidget
 import ipywidgets
-import traitlets
 from IPython.core.formatters import format_display_data
+from IPython.display import DisplayHandle, display
 
 from irlab.errors import IRLabError
 from irlab.trace.steps import Recording
-from irlab.views.display import to_html
-from irlab.views.stepper.payload import css, payload_json, script
+from irlab.views.stepper.export import cell_html, cell_script
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
-_ENTRY = """export default {
-  render: ({ model, el }) => mount(el, JSON.parse(model.get("payload")), model.get("at_end")),
-};"""
-
 
 class Explorer:
-    """Unlike `ipywidgets.interact`, it has a text form for nbval and a picture for where there is no kernel."""
+    """Unlike `ipywidgets.interact`, it has a text form for nbval, and a saved notebook keeps its last picture.
+
+    It makes two outputs: the widget, and a still copy that still.js shows when the widget does not work.
+    """
 
     _opens_at_end = True  # a stepper's first step looks the same under every setting
 
     def __init__(self, show: Callable[..., object], choices: dict[str, Any]) -> None:
         self._show = show
-        self._stepper: Any = None
+        self._still: Any = None
         self.controls = {name: _control(name, choice) for name, choice in choices.items()}
         self._output = ipywidgets.Output()
         row = ipywidgets.HBox(list(self.controls.values()), layout={"flex_flow": "row wrap"})
-        self._box = ipywidgets.VBox([row, self._output])
+        self._box = ipywidgets.VBox([row, self._output]).add_class("irlab-controls")
         for control in self.controls.values():
             control.observe(self._update, "value")
         self._update()
 
     def _update(self, change: object = None) -> None:
-        replaced, self._stepper = self._stepper, None
+        metadata: dict[str, object] = {}
         try:
             result = self._show(**{name: control.value for name, control in self.controls.items()})
-            self._data, metadata = format_display_data(result)  # type: ignore[no-untyped-call]
-            if isinstance(result, Recording) and _WIDGET in self._data:
-                self._stepper = _widget_shown(self._data)
-                self._stepper.at_end = self._opens_at_end
+            if isinstance(result, Recording):
+                self._data = {"text/plain": repr(result), "text/html": cell_html(result, self._opens_at_end)}
+            else:
+                self._data, metadata = format_display_data(result)  # type: ignore[no-untyped-call]
         except Exception as error:
             if change is None and not isinstance(error, IRLabError):
                 raise
             # An error in a widget's callback would only reach the log, where nobody looks.
-            self._data, metadata = {"text/plain": f"{type(error).__name__}: {error}"}, {}
+            self._data = {"text/plain": f"{type(error).__name__}: {error}"}
         self._output.outputs = ({"output_type": "display_data", "data": self._data, "metadata": metadata},)
-        if replaced:
-            replaced.close()  # or the kernel and the page would keep every trace ever shown
+        self._update_still()
+
+    def _update_still(self) -> None:
+        if self._still:
+            self._still.update(self._still_bundle(), raw=True)
 
     def _settings(self) -> str:
         return ", ".join(f"{name} = {getattr(c, 'label', c.value)}" for name, c in self.controls.items())
@@ -60,15 +61,23 @@ class Explorer:
     def __repr__(self) -> str:
         return f"With {self._settings()}:\n{self._data['text/plain']}"
 
-    def _repr_mimebundle_(self, **options: object) -> dict[str, object]:
-        picture = self._data.get("text/html") or f"<pre>{html.escape(self._data['text/plain'])}</pre>"
-        caption = f"<p><em>Shown with {html.escape(self._settings())}. The controls need a kernel.</em></p>"
+    def _picture(self) -> str:
+        if png := self._data.get("image/png"):
+            return f'<img alt="{html.escape(self._data["text/plain"])}" src="data:image/png;base64,{png}">'
+        return self._data.get("text/html") or f"<pre>{html.escape(self._data['text/plain'])}</pre>"
+
+    def _still_bundle(self) -> dict[str, str]:
+        script = cell_script((files("irlab.jupyter") / "still.js").read_text(encoding="utf-8"))
+        advice = "The controls need a kernel: run the cells above, then this one."
+        caption = f"<p><em>Shown with {html.escape(self._settings())}. {advice}</em></p>"
+        still = f'<div class="irlab-still mathjax_ignore">{caption}{self._picture()}</div>'
+        return {"text/plain": repr(self), "text/html": f"<div>{script}{still}</div>"}
+
+    def _ipython_display_(self) -> None:
         view = self._box._repr_mimebundle_()[_WIDGET]
-        return {"text/plain": repr(self), "text/html": caption + picture, _WIDGET: view}
-
-
-def _widget_shown(data: dict[str, Any]) -> Any:
-    return ipywidgets.widget_serialization["from_json"](f"IPY_MODEL_{data[_WIDGET]['model_id']}", None)
+        display({_WIDGET: view, "text/html": ""}, raw=True)  # type: ignore[no-untyped-call]
+        self._still = self._still or DisplayHandle()  # type: ignore[no-untyped-call]
+        self._still.display(self._still_bundle(), raw=True)
 
 
 def _control(name: str, choice: Any) -> Any:
@@ -92,26 +101,3 @@ def explore(show: Callable[..., object], **choices: Any) -> Explorer:
     A list or a dict makes a menu, a bool a checkbox, and `(least, first, most)` a slider.
     """
     return Explorer(show, choices)
-
-
-class Stepper(anywidget.AnyWidget):
-    """Steps through a recording in the browser, so it works while the kernel is busy."""
-
-    _esm = f"{script()}\n{_ENTRY}"
-    _css = css()
-    # One string, because ipywidgets walks every item of a dictionary that it sends.
-    payload = traitlets.Unicode().tag(sync=True)
-    at_end = traitlets.Bool().tag(sync=True)
-
-    def __init__(self, recording: Recording) -> None:
-        super().__init__(payload=payload_json(recording))
-        self.recording = recording
-
-    def bundle(self) -> dict[str, object]:
-        """The widget, with what stands in for it where there is no kernel."""
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        return {
-            _WIDGET: view,
-            "text/html": to_html(self.recording),
-            "text/plain": repr(self.recording),
-        }

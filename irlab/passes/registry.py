@@ -71,6 +71,8 @@ def split_passes(passes: str) -> list[str]:
     """The pass names. opt's nesting, as in `function(loop(indvars))`, changes nothing here."""
     if re.search(r"<[^>]*,", passes):
         raise IRLabError('within <...> the separator is a semicolon, as in "instcombine<a;b>"')
+    if apart := re.search(r"([^\s,;(<]+)\s+(\w[^\s,()]*)", passes):
+        raise IRLabError(f"put a comma between passes, as in '{apart[1]},{apart[2]}'")
     flat = re.sub(r"\b(?:module|function|loop|loop-mssa)\(|\)|\s", "", passes)
     return [name for name in flat.split(",") if name not in ("", "invalidate<all>")]
 

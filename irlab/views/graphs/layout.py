@@ -25,6 +25,10 @@ MAX_ROWS_PASSED_BY_CURVES = 800
 MARGIN = 4
 LABEL_HEIGHT = 14
 _POINTS_PER_INCH = 72
+_INSTALL = (
+    "Install pygraphviz 2 and the system libraries that it needs; "
+    "on Debian or Ubuntu: apt install libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1"
+)
 
 Point = tuple[int, int]
 
@@ -107,7 +111,10 @@ def lay_out(diagram: Diagram, sizes: Mapping[int, Point]) -> Layout:
         raise _too_large(f"it has {size}, and the limit is {MAX_BLOCKS} blocks and {MAX_EDGES} edges")
     if (passed := _rows_passed(diagram)) > MAX_ROWS_PASSED:
         raise _too_large(f"its edges pass {passed} rows of blocks in all, and the limit is {MAX_ROWS_PASSED}")
-    import pygraphviz
+    try:
+        import pygraphviz
+    except ImportError as error:
+        raise IRLabError(f"cannot draw graphs, because pygraphviz does not load ({error}). {_INSTALL}") from None
 
     graph = _empty_graph(diagram, sizes)
     graph.attr(splines="spline" if passed <= MAX_ROWS_PASSED_BY_CURVES else "line")

@@ -1,22 +1,48 @@
-"""Whole pages that need no kernel and no network: the styles, the script and the steps are all in the file."""
+"""Steppers that need no kernel and no network, as a cell's output or a page: each holds its script and its steps."""
 
+import re
 from html import escape
+from importlib.resources import files
 from os import PathLike
 
 from irlab.files import write_file
 from irlab.trace.steps import Recording
-from irlab.views.page import styles
+from irlab.views.display import to_html
+from irlab.views.listing import code_block
+from irlab.views.page import fragment, styles
 from irlab.views.stepper.payload import css, payload_json, script
 
-_MOUNT_ALL = """for (const data of document.querySelectorAll("script.irlab-payload")) {
-  mount(data.parentElement, JSON.parse(data.textContent));
-}"""
+_MOUNT_WITHIN = (files("irlab.views.stepper") / "mount_within.js").read_text(encoding="utf-8")
+_TRUST = '<p class="irlab-cell"><em>To step without running it, choose Trust Notebook in the command palette.</em></p>'
 
 
-def stepper_html(recording: Recording) -> str:
-    """A place where `document` mounts a stepper."""
-    data = f'<script class="irlab-payload" type="application/json">{payload_json(recording)}</script>'
-    return f"<div>{data}<noscript>The stepper needs JavaScript.</noscript></div>"
+def stepper_html(recording: Recording, still: str, at_end: bool = False) -> str:
+    """A place for a stepper. It shows the HTML in `still` until a script mounts one, if one ever does."""
+    attributes = f'class="irlab-payload" type="application/json" data-opens="{"last" if at_end else "first"}"'
+    return f'<div class="mathjax_ignore">{still}<script {attributes}>{payload_json(recording)}</script></div>'
+
+
+def cell_script(code: str) -> str:
+    """JavaScript for a cell's output. It runs again whenever a trusted notebook is opened."""
+    return f'<script class="irlab-cell">(() => {{"use strict";\n{code}\n}})()</script>'
+
+
+def cell_html(recording: Recording, at_end: bool = False) -> str:
+    """A cell's output. Each has its own copy of the script, since any other output may be cleared."""
+    printed = getattr(recording, "printed", "")  # by `print<...>` passes
+    parts = [
+        fragment(code_block(escape(printed))) if printed else "",
+        stepper_html(recording, to_html(recording) + _TRUST, at_end),
+        f'<style class="irlab-cell">{css()}</style>',
+        cell_script(f"{script()}\n{_MOUNT_WITHIN}\nmountWithin(document.currentScript.parentElement);"),
+    ]
+    return "".join(parts)
+
+
+def without_scripts(html: str, *, keep_steps: bool = False) -> str:
+    """A cell's output with only its still picture. With `keep_steps`, `document` can mount the stepper."""
+    classes = "irlab-cell" if keep_steps else "irlab-(?:cell|payload)"
+    return re.sub(rf'<(script|style|p) class="{classes}".*?</\1>', "", html, flags=re.DOTALL)
 
 
 def document(title: str, body: str) -> str:
@@ -33,7 +59,8 @@ def document(title: str, body: str) -> str:
 <body>
 <main>{body}</main>
 <script type="module">{script()}
-{_MOUNT_ALL}</script>
+{_MOUNT_WITHIN}
+mountWithin(document);</script>
 </body>
 </html>
 """
@@ -42,4 +69,5 @@ def document(title: str, body: str) -> str:
 def save(recording: Recording, path: str | PathLike[str]) -> None:
     heading = f"<h1>{escape(recording.title)}</h1>"
     advice = '<p class="irlab-aside">Use the buttons, or click the stepper and press the arrow keys.</p>'
-    write_file(path, document(f"{recording.title} · irlab", heading + advice + stepper_html(recording)))
+    stepper = stepper_html(recording, "<noscript>The stepper needs JavaScript.</noscript>")
+    write_file(path, document(f"{recording.title} · irlab", heading + advice + stepper))
