@@ -14,6 +14,7 @@ from irlab.ir.verifier import InvalidIR, Verification, verify
 from irlab.trace.steps import Recording
 from irlab.views.display import to_html
 from irlab.views.proof import check_html, comparison_html
+from irlab.views.stepper.export import cell_html
 
 
 def register_display(shell: InteractiveShell) -> None:
@@ -22,17 +23,11 @@ def register_display(shell: InteractiveShell) -> None:
     if "text/html" not in formatter.active_types:  # a terminal
         return
     for kind in to_html.registry.keys() - {object}:
-        formatter.formatters["text/html"].for_type(kind, _stepper if issubclass(kind, Recording) else to_html)
+        formatter.formatters["text/html"].for_type(kind, cell_html if issubclass(kind, Recording) else to_html)
     # By name, because importing their modules would load Z3 in every notebook.
     formatter.formatters["text/html"].for_type_by_name("irlab.semantics.prover.edits", "Check", check_html)
     formatter.formatters["text/html"].for_type_by_name("irlab.llvm.tools", "Comparison", comparison_html)
     shell.events.register("post_run_cell", _draw_violation)
-
-
-def _stepper(recording: Recording) -> str:
-    from irlab.views.stepper.export import cell_html  # most cells need no stepper
-
-    return cell_html(recording)
 
 
 def _draw_violation(result: ExecutionResult | None) -> None:

@@ -101,8 +101,7 @@ class Playground(Explorer):
             "target": list(_TARGETS),
         }
         size = {"width": "100%", "height": "18em"}
-        self._editor = ipywidgets.Textarea(text, layout=size, placeholder="IR or C")
-        self._editor.add_class("irlab-editor")
+        self._editor = ipywidgets.Textarea(text, layout=size, placeholder="IR or C").add_class("irlab-editor")
         self._editor.observe(self._edited, "value")
         self._unsaved, self._warnings = ipywidgets.HTML(), ipywidgets.HTML()
         super().__init__(self._run, choices)

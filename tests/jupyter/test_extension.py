@@ -8,6 +8,7 @@ from nbclient import NotebookClient
 
 import irlab
 from irlab.jupyter.extension import register_magics
+from irlab.views.stepper.export import without_scripts
 
 VALID = "define i32 @f(i32 %x) {\n  %dead = add i32 %x, 1\n  ret i32 %x\n}"
 INVALID = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}"
@@ -24,9 +25,10 @@ CELLS = {
     "repr": "print(repr(trace), end='')",
     "explore": """
 explorer = irlab.explore(lambda passes: irlab.optimize(good, passes), passes=["dce", "verify"])
-first = explorer._stepper
+display(explorer)
 explorer.controls["passes"].value = "verify"
-print(first.comm is None, explorer._stepper.comm is None, explorer._stepper.at_end, end="")""",
+""",
+    "printed": 'irlab.optimize(good, "print<scalar-evolution>")',
     "raised": 'irlab.optimize(bad, "dce")',
 }
 
@@ -61,9 +63,9 @@ def test_the_magic_takes_one_name(outputs):
     assert "one Python name" in outputs["misnamed"][0].evalue
 
 
-def test_a_trace_is_a_widget_with_fallbacks(outputs):
+def test_a_trace_is_html_that_needs_no_widget(outputs):
     (output,) = outputs["trace"]
-    assert set(output.data) == {"application/vnd.jupyter.widget-view+json", "text/html", "text/plain"}
+    assert set(output.data) == {"text/html", "text/plain"}
     assert output.data["text/plain"] == outputs["repr"][0].text
 
 
@@ -73,8 +75,14 @@ def test_raised_invalid_ir_is_drawn_once_and_has_no_traceback(outputs):
     assert "<img" in picture.data["text/html"]
 
 
-def test_a_control_closes_the_stepper_that_it_replaces(outputs):
-    assert outputs["explore"][0].text == "True False True"
+def test_the_still_copy_of_a_control_follows_its_setting(outputs):
+    _, still = outputs["explore"]
+    assert still.data["text/plain"].startswith("With passes = verify:")
+    assert "Shown with passes = verify." in without_scripts(still.data["text/html"])
+
+
+def test_what_a_pass_prints_is_shown(outputs):
+    assert "Classifying expressions for: @f" in without_scripts(outputs["printed"][0].data["text/html"])
 
 
 @pytest.fixture

@@ -1,7 +1,23 @@
+import pytest
+
 import irlab
+from irlab.jupyter.drafts import FILE
 
 TWO = "define i8 @f(i8 %x) #0 { %r = add i8 %x, 1 ret i8 %r }\ndefine void @g() { ret void }\nattributes #0 = { cold }"
 COPY = "void copy(int *restrict a, int *restrict b) {" + "".join(f"a[{n}] = b[{n}];" for n in range(8)) + "}"
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def texts_in_menu(playground):
+    menu, texts = playground.controls["example"], {}
+    for title in menu.options:
+        menu.value = title
+        texts[title] = playground._editor.value
+    return texts
 
 
 def test_a_function_comes_with_its_module():
@@ -37,3 +53,59 @@ def test_why_not_answers_in_place():
     for question, answer in [("%r", "%r"), ("%q", "no instruction is named"), ("%r, %r, %r", "name one instruction")]:
         playground._question.value = question
         assert answer in playground._explanation.outputs[0]["data"]["text/plain"]
+
+
+def test_running_the_cell_again_brings_back_text_that_was_never_run():
+    irlab.playground()._editor.value = TWO
+    assert irlab.playground()._editor.value == TWO
+    assert irlab.playground(COPY)._editor.value == COPY
+
+
+def test_an_edited_example_is_a_new_entry():
+    playground = irlab.playground()
+    playground._editor.value = TWO
+    playground.controls["example"].value = "Neighbouring loads"
+    example = playground._editor.value
+    playground._editor.value += "; mine"
+    texts = texts_in_menu(irlab.playground())
+    assert [texts[title] for title in ("Your own", "Your own 2", "Neighbouring loads")] == [
+        TWO,
+        example + "; mine",
+        example,
+    ]
+
+
+def test_two_playgrounds_keep_both_edits_of_one_draft():
+    first = irlab.playground()
+    first._editor.value = TWO
+    second = irlab.playground()
+    first._editor.value += "; first"
+    second._editor.value += "; second"
+    assert {TWO + "; first", TWO + "; second"} <= set(texts_in_menu(irlab.playground()).values())
+
+
+@pytest.mark.parametrize("damaged", ['{"Your own": ["C", "dce", "int f', "[1]", '{"Your own": 1}'])
+def test_a_damaged_file_of_drafts_is_left_alone_and_named(tmp_path, damaged):
+    (tmp_path / FILE).write_text(damaged)
+    playground = irlab.playground()
+    playground._editor.value = TWO
+    assert FILE in playground._unsaved.value
+    assert (tmp_path / FILE).read_text() == damaged
+    assert irlab.playground()._editor.value == TWO
+
+
+def test_why_not_answers_for_the_text_in_the_editor():
+    playground = irlab.playground(TWO, "instcombine")
+    playground._editor.value = TWO.replace("%r", "%fresh")
+    playground._question.value = "%r"
+    assert "no instruction is named" in playground._explanation.outputs[0]["data"]["text/plain"]
+
+
+def test_ir_in_place_of_c_points_to_the_menu():
+    playground = irlab.playground(TWO)
+    playground.controls["language"].value = "C"
+    assert repr(playground).endswith("choose LLVM IR in the language menu")
+
+
+def test_passes_with_no_comma_between_them():
+    assert "as in 'mem2reg,instcombine'" in repr(irlab.playground(TWO, "mem2reg instcombine"))

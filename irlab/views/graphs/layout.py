@@ -25,10 +25,7 @@ MAX_ROWS_PASSED_BY_CURVES = 800
 MARGIN = 4
 LABEL_HEIGHT = 14
 _POINTS_PER_INCH = 72
-_INSTALL = (
-    "Install pygraphviz 2 and the system libraries that it needs; "
-    "on Debian or Ubuntu: apt install libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1"
-)
+_LIBRARIES = "libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1"
 
 Point = tuple[int, int]
 
@@ -114,7 +111,8 @@ def lay_out(diagram: Diagram, sizes: Mapping[int, Point]) -> Layout:
     try:
         import pygraphviz
     except ImportError as error:
-        raise IRLabError(f"cannot draw graphs, because pygraphviz does not load ({error}). {_INSTALL}") from None
+        advice = f"Install pygraphviz 2 and the libraries that it needs; on Debian or Ubuntu: apt install {_LIBRARIES}"
+        raise IRLabError(f"cannot draw graphs, because pygraphviz does not load ({error}). {advice}") from None
 
     graph = _empty_graph(diagram, sizes)
     graph.attr(splines="spline" if passed <= MAX_ROWS_PASSED_BY_CURVES else "line")

@@ -13,7 +13,7 @@ from irlab.views.page import fragment, styles
 from irlab.views.stepper.payload import css, payload_json, script
 
 _MOUNT_WITHIN = (files("irlab.views.stepper") / "mount_within.js").read_text(encoding="utf-8")
-_TRUST = '<p class="irlab-cell"><em>To step without running it, choose Trust Notebook in the command palette.</em></p>'
+_TRUST = "To step through this, run the cells down to here, or choose Trust Notebook in JupyterLab's command palette."
 
 
 def stepper_html(recording: Recording, still: str, at_end: bool = False) -> str:
@@ -32,7 +32,7 @@ def cell_html(recording: Recording, at_end: bool = False) -> str:
     printed = getattr(recording, "printed", "")  # by `print<...>` passes
     parts = [
         fragment(code_block(escape(printed))) if printed else "",
-        stepper_html(recording, to_html(recording) + _TRUST, at_end),
+        stepper_html(recording, f'{to_html(recording)}<p class="irlab-cell"><em>{_TRUST}</em></p>', at_end),
         f'<style class="irlab-cell">{css()}</style>',
         cell_script(f"{script()}\n{_MOUNT_WITHIN}\nmountWithin(document.currentScript.parentElement);"),
     ]
