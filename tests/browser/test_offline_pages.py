@@ -103,6 +103,9 @@ def test_the_site_links_its_lessons_steps_and_says_what_needs_a_kernel(visit, tm
     page = visit(build_site(tmp_path / "course", tmp_path / "site", print))
     page.get_by_role("link", name="Go").click()
     expect(page.locator(".irlab-stepper")).to_have_count(2)
+    plain, under_a_control = (page.locator(".irlab-stepper").nth(n).get_by_label("Last step") for n in (0, 1))
+    expect(plain).to_be_enabled()
+    expect(under_a_control).to_be_disabled()  # it opens on its last step
     for stepper in page.locator(".irlab-stepper").all():
         assert_steps(stepper)
     expect(page.get_by_text("The controls need a kernel")).to_be_visible()

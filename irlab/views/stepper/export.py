@@ -13,7 +13,7 @@ from irlab.views.page import fragment, styles
 from irlab.views.stepper.payload import css, payload_json, script
 
 _MOUNT_WITHIN = (files("irlab.views.stepper") / "mount_within.js").read_text(encoding="utf-8")
-_TRUST = "To step through this, run the cells down to here, or choose Trust Notebook in JupyterLab's command palette."
+_TRUST = "To step without running the cell, choose Trust Notebook in JupyterLab's command palette."
 
 
 def stepper_html(recording: Recording, still: str, at_end: bool = False) -> str:
