@@ -14,10 +14,12 @@ _KINDS = {"0": "is-zero", "1": "is-one", "?": "is-open", "!": "is-clash"}
 _WIDEST_IN_FULL = 16  # in a wider pattern, a run of more than `_LONGEST_RUN` equal bits is one cell
 _LONGEST_RUN = 8
 _LEVEL = "│ "
+_STYLE = f"<style>{styles('bits.css')}</style>"
+_CELL_STYLE = "text-align:left;white-space:pre;font-family:monospace"  # for an untrusted notebook, which drops _STYLE
 
 
 def known_bits_html(known: KnownBits) -> str:
-    return fragment(_style() + _cells(repr(known)))
+    return fragment(_STYLE + _cells(repr(known)))
 
 
 def derivation_html(panel: Derivation) -> str:
@@ -28,7 +30,7 @@ def derivation_html(panel: Derivation) -> str:
         [_cells(bits), escape(lanes), branch] if has_lanes else [_cells(bits), branch]
         for (_, lanes, bits), branch in zip(panel.rows, branches, strict=True)
     )
-    table = table_html(["bits", "demanded", "value"] if has_lanes else ["bits", "value"], rows)
+    table = table_html(["bits", "demanded", "value"] if has_lanes else ["bits", "value"], rows, style=_CELL_STYLE)
     return f'<div class="irlab-derivation">{table}{more_note(panel.more)}</div>'
 
 
@@ -38,11 +40,7 @@ def answer_html(answer: KnownBitsAnswer) -> str:
     title = f"<p><b>{prose_html(answer.title)}</b> (run this cell to step through it)</p>"
     grid = "".join(derivation_html(panel) for panel in steps[-1].panels if isinstance(panel, Derivation))
     listed = steps_html(steps[:STEPS_SHOWN]) + "<p>…</p>" * (len(steps) > STEPS_SHOWN)
-    return steps_fragment(f"{_style()}{title}{grid}<details><summary>Steps: {len(steps)}</summary>{listed}</details>")
-
-
-def _style() -> str:
-    return f"<style>{styles('bits.css')}</style>"
+    return steps_fragment(f"{_STYLE}{title}{grid}<details><summary>Steps: {len(steps)}</summary>{listed}</details>")
 
 
 def _cells(pattern: str) -> str:

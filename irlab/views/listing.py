@@ -21,7 +21,7 @@ FOLD_ABOVE_LINES = 120
 HIGHLIGHTED_LINES = 1500
 
 _CLASSES = (
-    (Keyword.Type, "t"), (Keyword, "k"), (Operator.Word, "k"), (Number, "n"), (String, "s"), (Comment, "c"),
+    (Keyword.Type, "t"), (Keyword, "k"), (Operator.Word, "k"), (Number, "m"), (String, "s"), (Comment, "c"),
     (Name.Variable.Global, "g"), (Name.Function, "g"), (Name.Class, "g"), (Name.Label, "label"),
 )  # fmt: skip
 
@@ -50,7 +50,8 @@ def _span(kind: str, text: str) -> str:
     escaped = escape(text, quote=False)
     if kind == "v":
         return f'<span class="irlab-v" data-v="{escape(text)}">{escaped}</span>'
-    return f'<span class="irlab-{kind}">{escaped}</span>' if kind else escaped
+    # An untrusted notebook drops our styles, but JupyterLab colours Pygments' one-letter classes inside `.highlight`.
+    return f'<span class="irlab-{kind} {kind[0]}">{escaped}</span>' if kind else escaped
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str]]:
@@ -79,7 +80,7 @@ def line_html(line: Line) -> str:
 
 
 def code_block(html: str) -> str:
-    return f'<pre class="irlab-code">{html}</pre>'
+    return f'<pre class="irlab-code highlight">{html}</pre>'
 
 
 def _fold(summary: str, html: str) -> str:

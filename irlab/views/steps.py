@@ -63,7 +63,7 @@ def diff_html(lines: Sequence[tuple[str, Line]]) -> str:
         f'<span class="{classes[sign]}">{sign} {"" if line.is_label else "  "}{highlight(line.text)}\n</span>'
         for sign, line in lines
     )
-    return f'<pre class="irlab-diff">{rows}</pre>'
+    return f'<pre class="irlab-diff highlight">{rows}</pre>'
 
 
 def summary_html(recording: Recording) -> str:

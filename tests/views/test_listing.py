@@ -30,13 +30,13 @@ def text_of(markup):
 
 def without_metadata(markup):
     """The text that shows while the style sheet hides metadata."""
-    token = r'<span class="irlab-\w"[^>]*>([^<]*)</span>'
+    token = r'<span class="irlab-\w(?: \w)?"[^>]*>([^<]*)</span>'
     return text_of(re.sub(r'<span class="irlab-meta">[^<]*</span>', "", re.sub(token, r"\1", markup)))
 
 
 @pytest.mark.parametrize("word", ["samesign", "splat", "disjoint", "#dbg_value", "nneg", "captures"])
 def test_recent_words_are_keywords(word):
-    assert f'<span class="irlab-k">{word}</span>' in listing.highlight(f"{word} (i8 1)")
+    assert f'<span class="irlab-k k">{word}</span>' in listing.highlight(f"{word} (i8 1)")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_python_source_stays_text():
     source = 'def f(x):\n    return x < "</script>"  # why\n'
     markup = listing.python_html(source)
     assert text_of(markup) == source
-    assert '<span class="irlab-k">def</span>' in markup
+    assert '<span class="irlab-k k">def</span>' in markup
 
 
 def test_a_fragment_is_small_and_has_the_styles_that_it_needs():

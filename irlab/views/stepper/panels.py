@@ -42,11 +42,7 @@ def _table(panel: Table) -> str:
     return table_html(panel.header, ([highlight(cell) for cell in row] for row in panel.rows)) + more_note(panel.more)
 
 
-@panel_body.register
-def _marks(panel: Marks) -> str:
-    return ""  # the stepper writes the tags on its graph
-
-
+panel_body.register(Marks, lambda _: "")  # the stepper writes the tags on its graph
 panel_body.register(Derivation, derivation_html)
 
 

@@ -224,6 +224,7 @@ function start(root, payload, atEnd) {
   part("panels").hidden = !panelSamples.length;
   root.classList.toggle("has-panels", panelSamples.length > 0);
   root.classList.toggle("has-no-graphs", oneBlock.size === payload.functions.length);
+  root.classList.toggle("is-answer", payload.isAnswer);
   root.classList.toggle("has-verdicts", steps.some((step) => step.verdict));
   root.style.setProperty("--lines", lines);
   part("failure").innerHTML = payload.failure;
