@@ -111,7 +111,7 @@ def indvars(source: str) -> Iterator[Finding]:
         return set(re.findall(r" (n[us]w)\b", text or ""))
 
     module = prepared(source, f"dce,{LOOP_FORM}")
-    our_bodies = read.bodies(transformed(module, "indvars"))
+    our_bodies = read.bodies(transformed(module, "indvars<users-only>"))
     their_bodies = read.bodies(llvm(module, f"-passes=indvars {SIMPLIFY_USERS_ONLY}").stdout)
     for function, body in read.bodies(module).items():
         ours = read.definitions(our_bodies.get(function, body))

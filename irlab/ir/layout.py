@@ -34,6 +34,7 @@ class DataLayout:
         self.big_endian = False
         self.spaces = {"A": 0, "G": 0, "P": 0}  # of allocas, globals and functions
         self.non_integral: tuple[int, ...] = ()
+        self.legal_widths: tuple[int, ...] = ()  # of the integers that fit the target's registers
         self._pointers: dict[int, _Pointer] = {}
         self._alignments: dict[tuple[str, int], tuple[int, int]] = {}  # required, preferred
         self._structs: dict[tuple[Type, int], tuple[list[int], int]] = {}
@@ -59,6 +60,8 @@ class DataLayout:
             self.spaces[part[0]] = int(part[1:])
         elif part.startswith("ni"):
             self.non_integral = tuple(map(int, part[3:].split(":")))
+        elif part[0] == "n":
+            self.legal_widths = tuple(map(int, part[1:].split(":")))
 
     def _pointer(self, type: Type) -> _Pointer:
         scalar = type.scalar

@@ -28,7 +28,7 @@ def check_claims(seed):
 
 
 def check_behaviour(seed):
-    module, rng = irlab.parse(random_function(seed)), random.Random(seed)
+    module, rng = irlab.parse(f'target datalayout = "n8:16"\n{random_function(seed)}'), random.Random(seed)
     program, results = Program(module), {}
     for passes in PIPELINES:
         trace = run_passes(module, passes, record=seed % 10 == 0)

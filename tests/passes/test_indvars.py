@@ -138,10 +138,6 @@ def test_an_erased_exit_test_leaves_no_trace_in_later_expressions():
     assert irlab.run(trace.result["f"], 5).value == irlab.run(module["f"], 5).value
 
 
-def test_users_only_is_the_plain_pass():
-    assert after("indvars<users-only>", "any_start_add_first") == after("indvars", "any_start_add_first")
-
-
 @pytest.mark.parametrize(
     ("name", "passes", "guard"),
     [("any_start", "indvars", "is-monotonic"), ("any_start_step2", "indvars<strengthen-first>", "has-nsw")],

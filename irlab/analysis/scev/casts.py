@@ -33,7 +33,7 @@ def resize(se: ScalarEvolution, expr: Expr, width: int, signed: bool = False) ->
     return folded or se.exprs.unique(kind, IntType(width), (expr,))
 
 
-def _rebuild(se: ScalarEvolution, expr: Expr, operands: list[Expr]) -> Expr:
+def rebuild(se: ScalarEvolution, expr: Expr, operands: list[Expr]) -> Expr:
     """The same operation on other operands. LLVM: `getWithOperands`."""
     if expr.loop:
         return addrec(se, operands, expr.loop)
@@ -53,7 +53,7 @@ def _truncate(se: ScalarEvolution, expr: Expr, width: int) -> Expr | None:
         narrow = [resize(se, operand, width) for operand in expr.operands]
         pairs = zip(expr.operands, narrow, strict=True)
         if expr.loop or sum(new.kind == "trunc" and new.start is old for old, new in pairs) < 2:
-            return _rebuild(se, expr, narrow)
+            return rebuild(se, expr, narrow)
     return constant(se, 0, width) if se.bounds.trailing_zeros(expr) >= width else None
 
 
@@ -66,7 +66,7 @@ def _extend(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> Expr |
         return wide
     is_exact = expr.kind in ("add", "mul") and se.flags.prove(expr, signed)
     if is_exact or expr.kind in (("smin", "smax") if signed else ("udiv", "umin", "umax", "umin_seq")):
-        return _rebuild(se, expr, [resize(se, operand, width, signed) for operand in expr.operands])
+        return rebuild(se, expr, [resize(se, operand, width, signed) for operand in expr.operands])
     if (expr.kind == "add" or expr.is_affine) and expr.start.kind == "constant":
         # Bits of the constant below all that the rest can set cause no carry, so they can go outside.
         zeros = min(se.bounds.trailing_zeros(operand) for operand in expr.operands[1:])
@@ -116,7 +116,7 @@ def as_integer(se: ScalarEvolution, expr: Expr) -> Expr:
         is_null = expr.value.ref == "null"
         return constant(se, 0, expr.width) if is_null else se.exprs.unique("ptrtoint", IntType(expr.width), (expr,))
     operands = [as_integer(se, operand) for operand in expr.operands]
-    integer = _rebuild(se, expr, operands)
+    integer = rebuild(se, expr, operands)
     if integer.kind == expr.kind and set(integer.operands) == set(operands):
         integer.flags.update(expr.flags | integer.flags)
     return integer

@@ -1,12 +1,12 @@
-"""IndVarSimplify, as far as it simplifies the users of each induction variable and folds exits.
+"""IndVarSimplify: simplify the users of each induction variable, fold exits, compute exit values, and widen.
 
     %i = phi i32 [ 0, %entry ], [ %next, %latch ]        %i = phi ...
     %ok = icmp sge i32 %i, 0                       =>
     %next = add i32 %i, 1                                %next = add nuw nsw i32 %i, 1
 
 Each user is visited once, in an order that comes from the use list. What one visit teaches scalar
-evolution is there for the later ones, but not for the earlier. LLVM's pass goes on to widen
-variables, rewrite exit values and replace exit tests; those parts are left out.
+evolution is there for the later ones, but not for the earlier. LLVM's pass also replaces exit
+tests; `gaps.py` lists what is left out.
 """
 
 from collections.abc import Callable
@@ -16,11 +16,13 @@ from irlab.analysis.effects import reason_to_keep
 from irlab.analysis.loops import Loop, Loops
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
-from irlab.ir import DominatorTree, Function, Instruction
+from irlab.ir import DominatorTree, Function, Instruction, IntType
+from irlab.passes.indvars.exit_values import rewrite_exit_values
 from irlab.passes.indvars.exits import fold_exits, simplify_exit_tests
 from irlab.passes.indvars.gaps import declare_gaps
 from irlab.passes.indvars.loop_form import simplify_loop
 from irlab.passes.indvars.users import ARITHMETIC, FlagSource, compare_before_truncating, simplify_compare, strengthen
+from irlab.passes.indvars.widening import WrapTest, has_flag, widen
 from irlab.passes.worklist import Worklist, describe
 from irlab.trace.recorder import Recorder
 
@@ -33,10 +35,25 @@ def flags_as_they_are(se: ScalarEvolution, counter: Expr, compare: Instruction) 
     """LLVM 22 reads the flags that earlier queries happened to leave on the addrec."""
 
 
+def rewrite_and_widen(loops: list[Loop], se: ScalarEvolution, cannot_wrap: WrapTest) -> None:
+    """Exit values go first, because their formulas are simplest while the counters are narrow."""
+    # The others have no place for new code, and `simplify_loop` has said why.
+    loops = [loop for loop in loops if all(jump.opcode in ("br", "switch") for jump in loop.header.users)]
+    for loop in loops:
+        rewrite_exit_values(loop, se)
+    for loop in loops:
+        for phi in loop.header.phis:
+            if phi.block and isinstance(phi.type, IntType):
+                with se.trace.scope(f"try to widen {phi.ref}", loop.header):
+                    widen(phi, loop, se, cannot_wrap)
+
+
 @dataclass(frozen=True)
 class Decisions:
     prepare: Callable[[list[Instruction], ScalarEvolution], None] = no_preparation
     gather_flags: FlagSource = flags_as_they_are
+    finish: Callable[[list[Loop], ScalarEvolution, WrapTest], None] = rewrite_and_widen
+    cannot_wrap: WrapTest = has_flag
 
 
 _LLVM_22 = Decisions()
@@ -54,7 +71,8 @@ def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22
         declare_gaps(function, se.loops, trace)
     if not se.loops.all:
         trace.note(f"{function.ref} has no loop")
-    for loop in _innermost_first([loop for loop in se.loops.all if loop.parent is None]):
+    loops = _innermost_first([loop for loop in se.loops.all if loop.parent is None])
+    for loop in loops:
         for phi in loop.header.phis:
             if se.can_describe(phi.type):
                 with trace.scope(f"simplify the users of {phi.ref}", phi):
@@ -63,6 +81,7 @@ def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22
                 trace.note(f"{phi.ref} is {phi.type}, which scalar evolution does not describe", phi)
         fold_exits(loop, se)
         simplify_exit_tests(loop, se)
+    decisions.finish(loops, se, decisions.cannot_wrap)
 
 
 def _innermost_first(loops: list[Loop]) -> list[Loop]:
@@ -100,13 +119,8 @@ def _simplify_users(phi: Instruction, loop: Loop, se: ScalarEvolution, decisions
             elif se.can_describe(user.type):
                 if user.opcode in ARITHMETIC:
                     strengthen(user, se)
-                if trace.check(
-                    se.of(user).loop is loop,
-                    f"{user.ref} is an addrec of this loop too",
-                    user,
-                    name="is-addrec",
-                    role="fact",
-                ):
+                is_addrec, statement = se.of(user).loop is loop, f"{user.ref} is an addrec of this loop too"
+                if trace.check(is_addrec, statement, user, name="is-addrec", role="fact"):
                     worklist.push(new_users(user))
             else:
                 trace.note(f"there is nothing to simplify in a {user.opcode}", user)

@@ -5,7 +5,8 @@ from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.scev.trip_counts import MOST_EXITS, of_exit
-from irlab.ir import Block, ConstantInt, Instruction, build, predicates
+from irlab.ir import Block, ConstantInt, Instruction, predicates
+from irlab.passes.indvars.expander import convert
 from irlab.passes.indvars.users import constant_answer
 
 
@@ -45,6 +46,7 @@ def _narrow(branch: Instruction, compare: Instruction, loop: Loop, se: ScalarEvo
     side = 0 if compare.operands[0] in loop else 1
     wide, bound = compare.operands[side], compare.operands[1 - side]
     is_widened = isinstance(wide, Instruction) and wide.opcode == "zext" and wide in loop and bound not in loop
+    is_ordering = not predicates.is_equality(compare.predicate)
     has_place = len(entries) == 1 and bound is not entries[0].terminator
     if not (
         check(
@@ -54,12 +56,7 @@ def _narrow(branch: Instruction, compare: Instruction, loop: Loop, se: ScalarEvo
             name="exit-has-zext",
             role="match",
         )
-        and check(
-            not predicates.is_equality(compare.predicate),
-            f"Does `{compare.predicate}` compare by order?",
-            about,
-            name="exit-is-ordering",
-        )
+        and check(is_ordering, f"Does `{compare.predicate}` compare by order?", about, name="exit-is-ordering")
         and check(has_place, f"a trunc of {bound.ref} can go before the loop", about, name="place-for-trunc")
     ):
         return
@@ -68,10 +65,7 @@ def _narrow(branch: Instruction, compare: Instruction, loop: Loop, se: ScalarEvo
     with se.asked(f"whether {bound.ref} fits in {narrow.type}", compare):
         fits = se.guards.at_entry(loop).bounds(se.of(bound)).fits(narrow.type.width, signed=False)
     if se.trace.check(fits, f"{bound.ref} fits in {narrow.type}", compare, name="bound-fits"):
-        if isinstance(bound, ConstantInt):
-            compare.set_operand(1 - side, ConstantInt(narrow.type, bound.value))
-        else:
-            compare.set_operand(1 - side, build.cast("trunc", bound, narrow.type).insert_before(entries[0].terminator))
+        compare.set_operand(1 - side, convert("trunc", bound, narrow.type, entries[0].terminator))
         compare.set_operand(side, narrow)
         compare.set_predicate(predicates.as_unsigned(compare.predicate))
         compare.set_flags([])

@@ -19,7 +19,7 @@ def declare_gaps(function: Function, loops: Loops, trace: Recorder) -> None:
         if isinstance(part, Instruction) and part.type == test.type
     )
     lacks("replaces exit tests (`linearFunctionTestReplace`) and predicates loop exits", [*branches, *tests])
-    lacks("widens and merges induction variables, folds more of their users and erases dead code", list(inside))
+    lacks("merges induction variables, widens or folds more of their users and erases dead code", list(inside))
     after = [user for instruction in inside for user in instruction.users if user not in inside]
-    lacks("computes the values that leave a loop (`rewriteLoopExitValues`)", after)
+    lacks("finds closed forms for more of the values that leave a loop", after)
     trace.skips("it is in no loop, and indvars simplifies only loops")

@@ -1,6 +1,6 @@
 """What can be done to one user of an induction variable. LLVM: SimplifyIndVar.cpp."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import exact, fits
@@ -10,8 +10,10 @@ from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.predicates import holds_at, is_invariant
 from irlab.ir import ConstantInt, Instruction, Value, build, predicates
+from irlab.passes.indvars.expander import convert
 
 ARITHMETIC = ("add", "sub", "mul", "shl")
+_PURE = (*ARITHMETIC, "or", "phi", "trunc", "sext", "zext", "getelementptr")
 FlagSource = Callable[[ScalarEvolution, Expr, Instruction], None]
 
 
@@ -32,12 +34,8 @@ def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> b
     """LLVM: `ScalarEvolution::willNotOverflow`."""
     opcode, (a, b), width = operation.opcode, map(se.of, operation.operands), operation.type.width
     if opcode == "shl":
-        if not se.trace.check(
-            b.kind == "constant" and b.number < width - 1,
-            "it shifts by a small constant",
-            operation,
-            name="small-shift",
-        ):
+        is_small = b.kind == "constant" and b.number < width - 1
+        if not se.trace.check(is_small, "it shifts by a small constant", operation, name="small-shift"):
             return False
         opcode, b = "mul", constant(se, 1 << b.number, width)
     # Nothing wraps if computing in twice the width gives the same. Extending an addrec may prove its flags.
@@ -59,10 +57,30 @@ def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> b
     )
 
 
-def erase_compare(compare: Instruction, replacement: Value, se: ScalarEvolution) -> None:
-    compare.replace_all_uses_with(replacement)
-    se.forget(compare)
-    compare.erase()
+def replace_and_erase(old: Instruction, replacement: Value, se: ScalarEvolution) -> None:
+    old.replace_all_uses_with(replacement)
+    se.forget(old)
+    old.erase()
+
+
+def reach(roots: list[Instruction], follow: Callable[[Instruction], Iterable[Value]]) -> dict[Instruction, None]:
+    """The roots, the instructions that `follow` gives for them, and so on, as an ordered set."""
+    found, pending = dict.fromkeys(roots), list(roots)
+    while pending:
+        new = {each: None for each in follow(pending.pop()) if isinstance(each, Instruction) and each not in found}
+        found |= new
+        pending += new
+    return found
+
+
+def erase_unused(pending: list[Instruction], se: ScalarEvolution) -> None:
+    """Erase the arithmetic that only feeds itself, and then its operands likewise. LLVM: `DeleteDeadPHIs`."""
+    while pending:
+        group = reach([pending.pop()], lambda member: member.users if member.opcode in _PURE else ())
+        if all(member.block and member.opcode in _PURE for member in group):
+            for dead in group:
+                pending += (operand for operand in dead.operands if isinstance(operand, Instruction))
+                replace_and_erase(dead, build.poison(dead.type), se)
 
 
 def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gather_flags: FlagSource) -> None:
@@ -77,7 +95,7 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
     if answer is not None:
         result = ConstantInt(compare.type, answer)
         sentence = f"replace {compare.ref} with {result.ref}"
-        erase_compare(compare, result, se)
+        replace_and_erase(compare, result, se)
         trace.edit(sentence, compare)
         return
     side = 0 if left.loop is loop else 1
@@ -119,12 +137,8 @@ def constant_answer(compare: Instruction, left: Expr, right: Expr, loop: Loop, s
     user = compare.users[0]
     place = user if compare.use_count == 1 and user.opcode != "phi" and user in loop else compare
     for answer, predicate in ((True, compare.predicate), (False, predicates.inverse(compare.predicate))):
-        if se.trace.check(
-            holds_at(se, predicate, left, right, place),
-            f"`{left} {predicate} {right}` is known to hold",
-            compare,
-            name="known-answer",
-        ):
+        is_known = holds_at(se, predicate, left, right, place)
+        if se.trace.check(is_known, f"`{left} {predicate} {right}` is known to hold", compare, name="known-answer"):
             return answer
     return None
 
@@ -175,15 +189,12 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
         signed = not zext_undoes or predicates.is_signed(old.predicate)
         is_left = old.operands[0] is trunc
         bound = old.operands[1 if is_left else 0]
-        if isinstance(bound, ConstantInt):
-            bound = ConstantInt(wide.type, bound.signed if signed else bound.value)
-        else:
-            place = old if bound is loop.entries[0].terminator else loop.entries[0].terminator
-            bound = build.cast("sext" if signed else "zext", bound, wide.type).insert_before(place)
+        place = old if bound is loop.entries[0].terminator else loop.entries[0].terminator
+        bound = convert("sext" if signed else "zext", bound, wide.type, place)
         replacements.append(
             build.icmp(old.predicate, *((wide, bound) if is_left else (bound, wide))).insert_before(old)
         )
-        erase_compare(old, replacements[-1], se)
+        replace_and_erase(old, replacements[-1], se)
     sentence = f"compare {wide.ref} itself, and erase {trunc.ref}"
     trunc.erase()
     se.trace.edit(sentence, [trunc, *replacements])

@@ -1,9 +1,11 @@
 """The variants of indvars. Each replaces fields of its `Decisions`."""
 
+from irlab.analysis.loops import Loop
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
 from irlab.ir import Instruction
 from irlab.passes.indvars.users import ARITHMETIC, strengthen
+from irlab.passes.indvars.widening import has_flag
 
 
 def prepare(users: list[Instruction], se: ScalarEvolution) -> None:
@@ -29,8 +31,25 @@ def gather_flags(se: ScalarEvolution, counter: Expr, compare: Instruction) -> No
                 se.flags.prove(counter, signed)
 
 
+def stop_after_users(loops: list[Loop], se: ScalarEvolution, cannot_wrap: object) -> None:
+    """`indvars<users-only>`: like opt's `-indvars-widen-indvars=false -replexitval=never`."""
+    inside = [instruction for loop in loops if not loop.parent for block in loop.blocks for instruction in block]
+    se.trace.leaves_out("`users-only` switches off widening and exit values, so opt may do more", inside)
+
+
+def assume_flag(se: ScalarEvolution, counter: Expr, signed: bool, about: list[Instruction]) -> bool:
+    """`indvars<widen-without-flag>`: a mistake of our own making, for teaching. It is not from LLVM's history.
+
+    The result is right until the narrow counter wraps, which may take billions of iterations.
+    """
+    if not has_flag(se, counter, signed, about):
+        se.trace.note("go on as if it had the flag", about, "this mistake is irlab's own, made on purpose")
+    return True
+
+
 VARIANTS: dict[str, dict[str, object]] = {
     "strengthen-first": {"prepare": prepare},
     "infer-flags": {"gather_flags": gather_flags},
-    "users-only": {},  # no widening and no rewriting of exit values, neither of which the plain pass does
+    "users-only": {"finish": stop_after_users},
+    "widen-without-flag": {"cannot_wrap": assume_flag},
 }
