@@ -5,13 +5,14 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
 import irlab
 from irlab.errors import IRLabError, Unsupported
 from irlab.files import write_file
 from irlab.ir import Module
 from irlab.ir.parser import load, parse_file
-from irlab.passes.pipeline import run_passes
+from irlab.passes.pipeline import Trace, run_passes
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -69,9 +70,16 @@ def _parser() -> argparse.ArgumentParser:
     opt.add_argument("-mcpu", "--mcpu", help="the CPU for functions that name none")
     opt.add_argument("-mattr", "--mattr", help="target features, such as +avx2, for functions that name none")
     opt.add_argument("--function", help="work on this function alone, even if it is marked optnone")
-    opt.add_argument("--explain", action="store_true", help="print every step to standard error")
-    opt.add_argument("--html", metavar="FILE", help="write the stepper as one page, even if a pass fails")
     opt.set_defaults(command=_opt, bad_input=1)
+
+    replay = commands.add_parser("replay", help="read a compiler's -print-changed -print-module-scope log")
+    replay.add_argument("file", metavar="LOG", help="the log, or - for standard input")
+    replay.add_argument("--function", help="follow this function alone")
+    replay.set_defaults(command=_replay, bad_input=2)
+    for tracer in (opt, replay):
+        tracer.add_argument("--explain", action="store_true", help="print every step, with the lines that it changed")
+        tracer.add_argument("--html", metavar="FILE", help="write the stepper as one page, even if a pass fails")
+        tracer.add_argument("--check", action="store_true", help="prove each edit; exit with 1 if one is wrong")
 
     run = commands.add_parser("run", help="interpret a function", usage="irlab run FILE [--function F] [ARG ...]")
     run.epilog = "An ARG is a number, true, false, poison, null, @global, or a list such as [1,2]."
@@ -120,10 +128,6 @@ def _require_own_file(arguments: argparse.Namespace) -> None:
         one, two = (Path(os.path.realpath(os.path.expanduser(str(name)))) for name in (page, other))
         if one.samefile(two) if one.is_file() and two.exists() else one == two and other != stream:
             raise IRLabError(f"--html {page} would overwrite the {role}; give the page a name of its own")
-            if (one.is_file() and two.exists() and one.samefile(two)) or (
-                one == two and other != "-" and not one.exists()
-            ):
-                raise IRLabError(f"--html {page} would overwrite the {role}; give the page a name of its own")
 
 
 def _read(file: str) -> Module:
@@ -148,17 +152,33 @@ def _opt(arguments: argparse.Namespace) -> int:
     module = _read(arguments.file)
     module.retarget(arguments.mtriple, arguments.mcpu, arguments.mattr)
     ir = module[arguments.function] if arguments.function else module
-    trace = run_passes(ir, arguments.passes, record=arguments.explain or arguments.html is not None)
+    trace = run_passes(ir, arguments.passes, record=arguments.check or arguments.explain or arguments.html is not None)
+    status = _report(trace, arguments, sys.stderr)
+    if not (status or arguments.disable_output):
+        _write(arguments.o, str(trace.result))
+    return status
+
+
+def _replay(arguments: argparse.Namespace) -> int:
+    log = sys.stdin.buffer.read().decode("utf-8", "replace") + "\n" if arguments.file == "-" else Path(arguments.file)
+    trace = irlab.replay(log, arguments.function)
+    if not arguments.explain:
+        _write("-", "".join(f"Step {number}. {step}\n" for number, step in enumerate(trace.steps, 1)))
+    return _report(trace, arguments, sys.stdout)
+
+
+def _report(trace: Trace, arguments: argparse.Namespace, stream: TextIO) -> int:
+    """Do what --check, --html and --explain ask for. Returns 1 if an edit is wrong."""
+    check = trace.check() if arguments.check else None
     if arguments.html is not None:
         trace.save(arguments.html)
     if arguments.explain:
-        print(trace.explain(), file=sys.stderr)
-    sys.stderr.write(trace.printed + "".join(f"irlab: warning: {text}\n" for text in trace.warnings))
+        print(trace.explain(), file=stream)
+    stream.write(trace.printed + ("" if check is None else f"{check}\n"))
+    sys.stderr.write("".join(f"irlab: warning: {text}\n" for text in trace.warnings))
     if trace.error:
         raise IRLabError(trace.error)
-    if not arguments.disable_output:
-        _write(arguments.o, str(trace.result))
-    return 0
+    return int(check is not None and check.first_bad is not None)
 
 
 def _run(arguments: argparse.Namespace) -> int:

@@ -17,6 +17,7 @@ class Line(NamedTuple):
     is_label: bool = False
     metadata: str = ""  # such as ", !dbg !7"
     records: tuple[str, ...] = ()  # the debug records above it
+    source: str = ""  # in a trace, the line of C that it came from
 
     def __str__(self) -> str:
         if self.is_label:

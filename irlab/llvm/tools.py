@@ -7,11 +7,15 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import ndiff
 from pathlib import Path
 
 from irlab.errors import IRLabError
 from irlab.ir import Function, Module, clone_module
+from irlab.ir.module import clone_function
 from irlab.ir.parser import parse
+from irlab.ir.printer import body_lines
+from irlab.llvm.matching import align
 from irlab.passes.pipeline import Trace, optimize
 from irlab.passes.registry import plain_passes
 from irlab.semantics.prover.proof import Proof
@@ -20,39 +24,56 @@ from irlab.semantics.prover.prove import prove
 REFERENCE_VERSION = 22
 # Without optnone so that passes may work on it, and with the names of the C variables.
 _READABLE_IR = ("-S", "-emit-llvm", "-O0", "-Xclang", "-disable-O0-optnone", "-fno-discard-value-names")
+_HOMEBREW = ("/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew")
 _PACKAGES = {"clang": "clang", "opt": "llvm"}
 
 
 def find_tool(name: str) -> str:
-    """The reference version if it is there, else the newest versioned one, else the plain name."""
-    folders = map(Path, os.get_exec_path())
-    suffixes = (path.name.removeprefix(f"{name}-") for folder in folders for path in folder.glob(f"{name}-[0-9]*"))
-    versions = sorted((int(suffix) for suffix in suffixes if suffix.isdigit()), reverse=True)
-    for candidate in (f"{name}-{REFERENCE_VERSION}", *(f"{name}-{version}" for version in versions), name):
-        if shutil.which(candidate):
-            return candidate
+    """The reference version if it is there, else the newest, on PATH or where Homebrew keeps its LLVM."""
+    versioned = (path.name for folder in os.get_exec_path() for path in Path(folder).glob(f"{name}-[0-9]*"))
+    brewed = (str(path) for home in _HOMEBREW for path in Path(home).glob(f"opt/llvm*/bin/{name}"))
+    found = [tool for tool in (f"{name}-{REFERENCE_VERSION}", *versioned, *brewed, name) if shutil.which(tool)]
+    if found:
+        is_settled = len(found) == 1 or found[0] == f"{name}-{REFERENCE_VERSION}"
+        return found[0] if is_settled else max(found, key=lambda t: ((v := _version(t)[0]) == REFERENCE_VERSION, v))
     package = _PACKAGES[name]
     remedy = f"`apt install {package}-{REFERENCE_VERSION}` or `apt install {package}` on Debian and Ubuntu"
     raise IRLabError(f"{name} is not on PATH. Install it: {remedy}, or `brew install llvm` on macOS")
 
 
-def _call(command: list[str], text: str, timeout: float | None) -> str:
+def _version(tool: str, timeout: float | None = 60) -> tuple[int, str]:
+    """Such as (22, "LLVM version 22.1.0")."""
+    found = re.search(r"\w+ version (\d+)\S*", run_tool([tool, "--version"], "", timeout, check=False).stdout)
+    return (int(found[1]), found[0]) if found else (0, tool)
+
+
+def opt_command(passes: str, timeout: float | None = 60) -> list[str]:
+    major, _ = _version(opt := find_tool("opt"), timeout)
+    if major >= 18:  # from then on, a bare instcombine aborts when one round was not enough
+        passes = re.sub(r"(?<![-\w])instcombine(?!<)", "instcombine<no-verify-fixpoint>", passes)
+    return [opt, "-S", f"-passes={passes}", *["-opaque-pointers"] * (major == 14)]
+
+
+def run_tool(
+    command: list[str], text: str, timeout: float | None, check: bool = True
+) -> subprocess.CompletedProcess[str]:
     try:
         done = subprocess.run(
             command, input=text, capture_output=True, encoding="utf-8", errors="replace", timeout=timeout
         )
     except subprocess.TimeoutExpired:
         raise IRLabError(f"`{shlex.join(command)}` gave no answer in {timeout:g} s, and was stopped") from None
-    if done.returncode:
+    if check and done.returncode:
         raise IRLabError(f"`{shlex.join(command)}` failed:\n{done.stderr.strip()[:4000]}")
-    return done.stdout
+    return done
 
 
 def compile_c(source: str, flags: Sequence[str] = (), timeout: float | None = 60) -> Module:
     """C as IR that keeps its names and is ready for mem2reg. `flags` go to clang after irlab's own."""
     flags = shlex.split(flags) if isinstance(flags, str) else flags
     command = [find_tool("clang"), *_READABLE_IR, "-x", "c", *flags, "-o", "-", "-"]
-    module = parse(_call(command, source, timeout), "clang's output")
+    command += ["-gdwarf-5", "-gembed-source"] * ("-g" in flags)  # no file holds the C for the stepper to show
+    module = parse(run_tool(command, source, timeout).stdout, "clang's output")
     if not module.definitions:
         raise IRLabError("clang wrote no function body; it leaves out a `static` or `inline` one that nothing calls")
     for function in module.definitions:
@@ -68,6 +89,17 @@ def _name_loads(function: Function) -> None:
             load.rename(f"{address.removesuffix('.addr') or 'load'}.val")
 
 
+def differences(ours: Function, theirs: Function) -> list[str]:
+    """The two bodies as a diff, with "-" for irlab's lines; empty if only names and metadata differ."""
+    copies = [clone_function(function, function.module) for function in (ours, theirs)]
+    align(*copies)
+    left, right = (["  " * (not line.is_label) + line.text for line in body_lines(copy)] for copy in copies)
+    for value in (value for copy in copies for value in copy.values()):
+        value.rename("")
+    is_alike = len({re.sub(r" #\d+", "", str([line.text for line in body_lines(copy)])) for copy in copies}) == 1
+    return [] if is_alike else [row for row in ndiff(left, right) if row[0] != "?"]
+
+
 @dataclass(repr=False)
 class Comparison:
     trace: Trace
@@ -76,27 +108,27 @@ class Comparison:
     version: str
     proofs: dict[str, Proof]  # for each function: does LLVM's output refine the input?
 
-    def pairs(self) -> list[tuple[Function, Function, Proof]]:
-        return [(self.trace.result[name], self.llvm[name], proof) for name, proof in self.proofs.items()]
+    def pairs(self) -> list[tuple[Function, list[str], Proof]]:
+        """Each function as LLVM left it, how irlab's differs, and the proof."""
+        return [(self.llvm[n], differences(self.trace.result[n], self.llvm[n]), p) for n, p in self.proofs.items()]
 
     def __repr__(self) -> str:
         lines = [f"{self.version}: {self.command}", *filter(None, [self.trace.error])]
-        for ours, theirs, proof in self.pairs():
-            lines += ["irlab:", str(ours), "LLVM:", str(theirs), f"LLVM's output against the input. {proof}"]
+        for theirs, diff, proof in self.pairs():
+            lines += [f"{theirs.ref} differs (- irlab, + LLVM):", *diff] if diff else ["Both give:", str(theirs)]
+            lines.append(f"LLVM's output against the input. {proof}")
         return "\n".join(lines)
 
 
-def compare_with_llvm(ir: Module | Function, passes: str, timeout: float | None = 20) -> Comparison:
+def compare_with_llvm(ir: Module | Function | str, passes: str, timeout: float | None = 20) -> Comparison:
     """Run the passes in irlab and in the real opt, and ask the prover about opt's output."""
-    trace, opt = optimize(ir, passes), find_tool("opt")
+    ir = parse(ir) if isinstance(ir, str) else ir
+    trace, command = optimize(ir, passes), opt_command(plain_passes(passes), timeout)
     module = clone_module(ir if isinstance(ir, Module) else ir.module)
     if isinstance(ir, Function):  # naming a function overrides optnone, for both sides
         module[ir.name].suffix = tuple(word for word in ir.attributes if word != "optnone")
-    # By itself, opt's instcombine aborts when one round was not enough.
-    pipeline = plain_passes(passes).replace("instcombine", "instcombine<no-verify-fixpoint>")
-    command = [opt, "-S", f"-passes={pipeline}"]
-    theirs = parse(_call(command, str(module), timeout), "opt's output")
-    version = re.search(r"LLVM version \S+", _call([opt, "--version"], "", timeout))
+    theirs = parse(run_tool(command, str(module), timeout).stdout, "opt's output")
     module.layout = theirs.layout  # opt fills in the layout that the triple implies
-    proofs = {name: prove(module[name], theirs[name], timeout=timeout or 20) for name in trace.listings}
-    return Comparison(trace, theirs, shlex.join(command), version[0] if version else opt, proofs)
+    kept = (f.name for f in theirs.definitions if f.name in trace.listings and f.type == module[f.name].type)
+    proofs = {name: prove(module[name], theirs[name], timeout=timeout or 20) for name in kept}
+    return Comparison(trace, theirs, shlex.join(command), _version(command[0], timeout)[1], proofs)

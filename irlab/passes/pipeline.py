@@ -1,20 +1,21 @@
 """Running passes on each function in turn, with the verifier after each pass, and the trace that comes of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from os import PathLike
 from typing import TYPE_CHECKING
 
 from irlab.arguments import checks
-from irlab.errors import IRLabError
+from irlab.errors import IRLabError, UnknownName
 from irlab.files import write_file
 from irlab.ir import Function, Local, Module, clone_module, collector_paused
 from irlab.ir.verifier import require_valid, verify
-from irlab.passes.registry import Pass, only_looks, plain_passes, resolve, split_passes
-from irlab.trace.explanation import Explanation
+from irlab.passes.registry import PASSES, Pass, only_looks, plain_passes, resolve, split_passes
+from irlab.trace.explanation import Explanation, locate
 from irlab.trace.filecheck import as_test
 from irlab.trace.groups import why_apart
-from irlab.trace.recorder import Recorder
-from irlab.trace.steps import Recording, counted, first_few
+from irlab.trace.recorder import Recorder, listing_of
+from irlab.trace.steps import Recording, Step, counted, first_few
 from irlab.trace.why_not import why_not
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _OPTNONE_REMEDY = (
 )
 
 
-@checks("why_not check save_test")
+@checks("why_not inside check save_test")
 @dataclass(repr=False, eq=False)
 class Trace(Recording):
     """What the passes asked and did. As a cell's last value it is the stepper."""
@@ -35,27 +36,59 @@ class Trace(Recording):
     printed: str = ""  # the output of `print<...>` passes
     warnings: list[str] = field(default_factory=list)
     error: str = ""  # why the passes stopped early, if they did
+    llvm_remarks: list[tuple[str, str]] = field(default_factory=list)  # a function, and what a real pass said
 
     @property
     def result(self) -> Module:
         """The module after the last step."""
         return self.module
 
-    def why_not(self, instruction: Local | str, other: Local | str | None = None) -> Explanation:
+    def why_not(self, instruction: Local | str, other: Local | str | None = None, *, llvm: bool = False) -> Explanation:
         """What was done to an instruction, or what refused it; or what kept two loads or stores apart.
 
-        An instruction is given itself, or by a name such as "%x" or "store %p".
+        An instruction is given itself, or by a name such as "%x" or "store %p". `llvm` asks the real opt too.
         """
         answer = why_not(self, instruction) if other is None else why_apart(self, instruction, other)
         if self.error:
             answer.caveats.append(f"The passes stopped early: {self.error.splitlines()[0]}")
+        function, real = locate(self, instruction)[0], self
+        if llvm:
+            real = optimize(self.listings[function].module[function], f"opt:module({plain_passes(self.title)})")
+            fates = (real.error or why_not(real, value).headline for value in (instruction, other) if value)
+            answer.answer += "".join(f"\nIn the real opt: {fate}" for fate in fates)
+        remarks = (text for owner, text in dict.fromkeys(real.llvm_remarks) if owner == function)
+        answer.answer += "".join(f"\nLLVM, on something in @{function}: {text}" for text in remarks)
         return answer
 
-    def check(self, *, unroll: int = 8, timeout: float = 10) -> "Check":
-        """Verify and prove each edit, and mark the steps for the stepper. `timeout` is for each edit."""
+    def inside(self, step: int | str) -> "Trace":
+        """Run irlab's own pass on the input of a real one. The last step says whether the two agree."""
+        from irlab.llvm.tools import differences
+
+        real = self.steps[self._edit(step)]
+        if not (real.given and real.listing and real.name in PASSES):
+            raise IRLabError(f"{real.name or f'step {step}'} is not a real pass that irlab models")
+        inner = optimize(real.given.module[real.function], real.name)
+        diff = differences(inner.result[real.function], real.listing.module[real.function])
+        inner.steps.append(
+            Step("note", f"the result is {'not ' * bool(diff)}the same as LLVM's", real.function, None, 0)
+        )
+        inner.printed = "\n".join([f"{inner.steps[-1]}{' - is irlab, + is LLVM:' * bool(diff)}", *diff])
+        return inner
+
+    def _edit(self, step: int | str) -> int:
+        """The index of an edit, given by its number in the stepper, or as the first of a real pass."""
+        edits = {index: each for index, each in enumerate(self.steps) if each.changes}
+        if not (found := [index for index, each in edits.items() if step in (index + 1, *each.name.split(" + "))]):
+            raise UnknownName("edit", str(step), dict.fromkeys(e.name or str(n + 1) for n, e in edits.items()))
+        if len({edits[index].function for index in found}) > 1:
+            raise IRLabError(f"{step} changed several functions; give the step's number, or follow one function")
+        return found[0]
+
+    def check(self, step: int | str | None = None, *, unroll: int = 8, timeout: float = 10) -> "Check":
+        """Verify and prove each edit, or one, and mark the steps for the stepper. `timeout` is for each edit."""
         from irlab.semantics.prover.edits import check_edits  # Z3 is slow to import
 
-        return check_edits(self, unroll, timeout)
+        return check_edits(self, unroll, timeout, None if step is None else self._edit(step))
 
     def save_test(self, path: str | PathLike[str]) -> str:
         """Write the input with CHECK lines for the result, as a regression test in LLVM's style. Returns the text."""
@@ -68,18 +101,21 @@ class Trace(Recording):
     def explain(self) -> str:
         """Every step as text, with the lines that each edit changed."""
         lines = []
-        for step in self.steps:
+        for number, step in enumerate(self.steps, 1):
             indent = "  " * step.depth
-            lines.append(indent + step.sentence)
-            for old, new, _ in step.changes:
+            lines.append(f"Step {number}. {step}" if step.given else indent + step.sentence)
+            if step.given and step.listing and step.given.header != step.listing.header:
+                lines += [f"  - {step.given.header}", f"  + {step.listing.header}"]
+            for old, new, _ in (change for change in step.changes if change.old is not change.new):
                 lines += [f"{indent}  {sign} {line.text}" for sign, line in (("-", old), ("+", new)) if line]
         return "\n".join(lines)
 
     def __repr__(self) -> str:
         edits = sum(step.kind == "edit" for step in self.steps)
         lines = [f"{self.title}: {len(self.steps)} steps, {counted(edits, 'edit')}", *self.warnings]
+        lines += [f"Step {number}. {step}" for number, step in enumerate(self.steps, 1) if step.given]
         changed = dict.fromkeys(step.function for step in self.steps if step.changes)
-        lines += [str(self.module[name]) for name in changed]
+        lines += [str(self.module[name]) for name in changed if name in self.module]
         return "\n".join(filter(None, [*lines, self.printed.rstrip(), self.error]))
 
 
@@ -99,12 +135,32 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
     def write(text: str) -> None:
         trace.printed += text
 
-    stages = [(name, resolve(name, write)) for name in split_passes(passes)]
-    recorder = Recorder(trace if record else None)
-    skipped = []
-    for function in trace.module.definitions if isinstance(ir, Module) else [trace.module[ir.name]]:
+    names = split_passes(passes) or ["verify"]
+    own = {name: resolve(name, write) for name in names if not name.startswith("opt:")}
+    for function in _chosen(trace, ir):
         function.renumber()
         function.touched = {}  # from here on edits are noted, and numbers such as %7 stay put
+    for is_own, group in groupby(names, key=own.__contains__):
+        if is_own and not trace.error:
+            _run_own(trace, ir, [(name, own[name]) for name in group], record)
+        elif not trace.error:
+            from irlab.llvm.replay import run_opt
+
+            run_opt(trace, [name.removeprefix("opt:") for name in group], _chosen(trace, ir), isinstance(ir, Function))
+    for function in trace.module.definitions:
+        function.touched = function.slots = None
+    return trace
+
+
+def _chosen(trace: Trace, ir: Module | Function) -> list[Function]:
+    return [function for function in trace.module.definitions if isinstance(ir, Module) or function.name == ir.name]
+
+
+def _run_own(trace: Trace, ir: Module | Function, stages: list[tuple[str, Pass]], record: bool) -> None:
+    recorder = Recorder(trace if record else None)
+    skipped = []
+    for function in _chosen(trace, ir):
+        start, anew = len(trace.steps), listing_of(function) if function.name in trace.listings else None
         recorder.focus(function)
         wanted = stages
         if "optnone" in function.attributes and not all(only_looks(name) for name, _ in stages):
@@ -118,14 +174,14 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
         for name, stage in wanted:
             if not trace.error:
                 _run_stage(name, stage, function, recorder, trace)
-        function.touched = function.slots = None
+        if anew and trace.steps[start:]:  # opt has numbered the metadata anew
+            trace.steps[start] = replace(trace.steps[start], listing=anew)
         if trace.error:
             break
     trace.warnings += recorder.warnings
     if skipped:
         names = first_few(skipped[:3], len(skipped))
         trace.warnings.append(f"Like LLVM, irlab skips what is marked optnone ({names}); {_OPTNONE_REMEDY}.")
-    return trace
 
 
 def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, trace: Trace) -> None:

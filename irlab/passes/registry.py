@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
+from importlib.resources import files
 from itertools import groupby
 from typing import Any
 
@@ -38,10 +39,11 @@ PRINTERS: dict[str, Callable[[Function], str]] = {
     "known-bits": printers.print_known_bits,
     "scalar-evolution": printers.print_scalar_evolution,
 }
-
+REAL_PASSES = re.findall(r"(\S+) (\S+) (.*)", (files("irlab.passes") / "real_passes.txt").read_text("utf-8"))[1:]
 
 Pass = Callable[[Function, Recorder], None]
 
+_NESTED = r"\((?:[^()]|" * 6 + r"\(\)" + r")*\)" * 6  # parentheses, as deep as opt's pipelines go
 OWN: dict[str, Pass | Rule] = {}  # a learner's; defining a name again replaces it, so a cell can be rerun
 
 
@@ -68,19 +70,22 @@ def function_pass(name: str) -> Callable[[Pass], Pass]:
 
 
 def split_passes(passes: str) -> list[str]:
-    """The pass names. opt's nesting, as in `function(loop(indvars))`, changes nothing here."""
+    """The pass names. opt's nesting, as in `function(loop(indvars))`, changes nothing here, except after `opt:`."""
     if re.search(r"<[^>]*,", passes):
         raise IRLabError('within <...> the separator is a semicolon, as in "instcombine<a;b>"')
     if apart := re.search(r"([^\s,;(<]+)\s+(\w[^\s,()]*)", passes):
         raise IRLabError(f"put a comma between passes, as in '{apart[1]},{apart[2]}'")
-    flat = re.sub(r"\b(?:module|function|loop|loop-mssa)\(|\)|\s", "", passes)
-    return [name for name in flat.split(",") if name not in ("", "invalidate<all>")]
+    names = re.findall(rf"opt:[^,()]*(?:{_NESTED})?|[^,()]+\(?", re.sub(r"\s", "", passes))
+    return [name for name in names if not re.fullmatch(r"(module|function|loop|loop-mssa)\(|invalidate<all>", name)]
 
 
 def plain_passes(passes: str) -> str:
     """The pipeline as LLVM would know it: no variants, and InstCombine in place of a rule of your own."""
-    names = (name if name.startswith("print<") else name.partition("<")[0] for name in split_passes(passes))
-    runs = groupby(names, key=lambda name: isinstance(OWN.get(name), Rule))
+    names = [name if name.startswith(("print<", "opt:")) else name.partition("<")[0] for name in split_passes(passes)]
+    # opt takes the kind of the whole pipeline from its first pass. After a module pass, any kind may follow.
+    if names[1:] and any(name in ("indvars", "licm") or name.startswith("opt:") for name in names):
+        names.insert(0, "verify")
+    runs = groupby((name.removeprefix("opt:") for name in names), key=lambda name: isinstance(OWN.get(name), Rule))
     return ",".join("instcombine" if are_rules else ",".join(run) for are_rules, run in runs)
 
 
@@ -105,6 +110,8 @@ def resolve(text: str, write: Callable[[str], None]) -> Pass:
         for owner, (_, variants) in VARIANTS.items():
             if name in variants:
                 raise IRLabError(f"'{name}' is a variant, not a pass; write {owner}<{name}>")
+        if name == "default" or any(name == real for _, real, _ in REAL_PASSES):
+            raise IRLabError(f"irlab has no pass named '{name}'; write opt:{text} to run the real one")
         raise UnknownName("pass", name, [*PASSES, *OWN, *(f"print<{analysis}>" for analysis in PRINTERS)])
     return _with_parameters(name, parameters.split(";")) if parameters else PASSES[name]
 

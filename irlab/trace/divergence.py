@@ -25,13 +25,18 @@ class Divergence:
         return "\n".join(lines)
 
 
+def _outcome(step: Step) -> object:
+    """A real pass has no decisions to compare, so its result stands for them."""
+    return (step.name, [line.text for line in step.listing.lines]) if step.given and step.listing else step.sentence
+
+
 def diverge(a: Recording, b: Recording) -> Divergence:
     """The first decision on which two traces differ."""
     # The outermost steps only name the pass, and two variants differ in that from the start.
     places = [[n for n, step in enumerate(trace.steps) if step.depth or step.kind != "scope"] for trace in (a, b)]
     left, right = ([trace.steps[n] for n in own] for trace, own in zip((a, b), places, strict=True))
     pairs = enumerate(zip(left, right, strict=False))
-    at = next((n for n, (x, y) in pairs if x.sentence != y.sentence), min(len(left), len(right)))
+    at = next((n for n, (x, y) in pairs if _outcome(x) != _outcome(y)), min(len(left), len(right)))
     branches = left[at : at + _CONTEXT], right[at : at + _CONTEXT]
     if not any(branches):
         return Divergence("The two traces make the same decisions.", [], (a.title, b.title), branches)

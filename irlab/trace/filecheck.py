@@ -11,11 +11,11 @@ _SPECIAL = re.compile(r'%(?:"[^"]*"|[-\w.$]+)|"[^"]*"|#\d+|\[\[|\{\{')
 
 
 def as_test(recording: Recording, passes: str) -> str:
-    before = clone_module(recording.module)
+    before = clone_module(next((listing.module for listing in recording.listings.values()), recording.module))
     for listing in recording.listings.values():
         before.add(recording.rebuild(listing))
     text = str(before)
-    for name in recording.listings:
+    for name in (function.name for function in recording.module.definitions if function.name in recording.listings):
         header = header_text(before[name]) + "\n"
         text = text.replace(header, header + "".join(f"; {line}\n" for line in _checks(recording.module[name])), 1)
     return f"; RUN: opt -S -passes='{passes}' %s | FileCheck %s\n\n{text}"

@@ -6,12 +6,16 @@
 The pass acts on the same answer that the trace shows, so the two always agree.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from hashlib import md5
+from pathlib import Path
 from typing import Any
 
 from irlab.arguments import checks
 from irlab.ir import Block, Function, Instruction, Local, Metadata, Value
+from irlab.ir.names import unquote
 from irlab.ir.printer import Line, body_lines, header_text, line_of
 from irlab.trace.panels import Panel
 from irlab.trace.steps import Change, Kind, Listing, Recording, Remark, Role, Step
@@ -111,10 +115,10 @@ class Recorder:
         """Say which function the next steps are about."""
         self._function = function
         if self.recording and function.name not in self._lines:
-            lines = body_lines(function)
-            self.recording.listings[function.name] = Listing(header_text(function), tuple(lines))
-            self._lines[function.name] = {line.serial: line for line in lines}
-            self.recording.names[function.name] = {}
+            listing = listing_of(function)
+            self.recording.listings.setdefault(function.name, listing)
+            self._lines[function.name] = {line.serial: line for line in listing.lines}
+            self.recording.names.setdefault(function.name, {})
             for instruction in function.instructions():
                 self._remember(instruction)
 
@@ -158,7 +162,7 @@ class Recorder:
                 run.append(above)
                 above = _line_above(above)
             for member in reversed(run):
-                line = line_of(member)
+                line = _with_source(line_of(member), function)
                 changes.append(Change(lines.get(member.serial), line, above.serial if above else 0))
                 lines[member.serial], above = line, member
                 if isinstance(member, Instruction):
@@ -181,6 +185,28 @@ class Recorder:
             for operand in operands:
                 if isinstance(operand, Metadata):
                     self._holders[operand] = instruction
+
+
+def listing_of(function: Function) -> Listing:
+    lines = tuple(_with_source(line, function) for line in body_lines(function))
+    return Listing(header_text(function), lines, function.module)
+
+
+def _with_source(line: Line, function: Function) -> Line:
+    """The line with the place in the source that its debug information names, such as "sum.c:4  sum += i;"."""
+
+    def field(node: str, key: str) -> str:
+        return unquote("".join(re.findall(rf'[( ]{key}: ("[^"]*"|!?\d+)', function.module.node(node))[:1]))
+
+    location = line.metadata.partition("!dbg ")[2].partition(",")[0]
+    if not (location and (number := int(field(location, "line") or 0))):
+        return line
+    file = field(field(location, "scope"), "file")
+    path, text = Path(field(file, "directory"), field(file, "filename")), field(file, "source")
+    with suppress(OSError, ValueError):  # only the very file that was compiled: the IR may be old, or a stranger's
+        if not text and path.is_file() and md5(data := path.read_bytes()).hexdigest() == field(file, "checksum"):
+            text = data.decode("utf-8", "replace")
+    return line._replace(source=f"{path.name}:{number}  " + "".join(text.split("\n")[number - 1 : number]).strip())
 
 
 def _serials(about: About) -> tuple[int, ...]:

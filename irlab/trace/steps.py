@@ -52,6 +52,10 @@ class Step:
     role: Role = "guard"
     replaced: tuple[int, ...] = ()  # the values whose uses the edit gave to others
     bystanders: tuple[int, ...] = ()  # the users that changed in that way alone
+    listing: Listing | None = None  # the function afterwards, where it was read anew from LLVM's output
+    given: Listing | None = None  # set if the edit is a pass of the real LLVM: exactly what that was given
+    is_local: bool = True  # false for a real pass that ran on the module or the call graph
+    unsure: frozenset[int] = frozenset()  # the instructions whose fate LLVM's two dumps do not settle
 
     @property
     def sentence(self) -> str:
@@ -91,6 +95,7 @@ class Verdict(NamedTuple):
 class Listing(NamedTuple):
     header: str
     lines: tuple[Line, ...]
+    module: Module  # for the types, globals and metadata that the lines refer to
 
     def edited(self, *edits: tuple[Change, ...]) -> Listing:
         # The lines are linked in a ring by their serials, so that an edit costs only its own size.
@@ -109,7 +114,7 @@ class Listing(NamedTuple):
         kept, serial = [], 0
         while serial := below[serial]:
             kept.append(lines[serial])
-        return Listing(self.header, tuple(kept))
+        return self._replace(lines=tuple(kept))
 
     def __str__(self) -> str:
         return "\n".join([self.header, *map(str, self.lines), "}"])
@@ -120,7 +125,7 @@ class Recording:
     """All that a stepper needs. Steps hold edits, not copies: a listing is rebuilt when it is wanted."""
 
     title: str
-    module: Module  # for the types, globals and metadata that the listings refer to
+    module: Module  # as the last step left it
     listings: dict[str, Listing] = field(default_factory=dict)  # each function before the first step
     steps: list[Step] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)  # of costly things, such as "SCEV queries"
@@ -138,8 +143,9 @@ class Recording:
     def listing_at(self, index: int) -> Listing:
         """The function of step `index`, once that step is done."""
         name = self.steps[index].function
-        done = self.steps[: range(len(self.steps))[index] + 1]
-        return self.listings[name].edited(*(step.changes for step in done if step.function == name))
+        done = [step for step in self.steps[: range(len(self.steps))[index] + 1] if step.function == name]
+        start, listing = max([(0, self.listings[name]), *((n, s.listing) for n, s in enumerate(done, 1) if s.listing)])
+        return listing.edited(*(step.changes for step in done[start:]))
 
     def function_at(self, index: int) -> Function:
         return self.rebuild(self.listing_at(index))
@@ -152,7 +158,7 @@ class Recording:
 
     def rebuild(self, listing: Listing) -> Function:
         """A listing as a function of its own, with the serials and numbers that the steps use."""
-        return parse_listing(listing.header, listing.lines, self.module)
+        return parse_listing(listing.header, listing.lines, listing.module)
 
 
 def counted(number: int, noun: str) -> str:

@@ -46,6 +46,8 @@ def why_not(recording: Recording, value: Local | str) -> Explanation:
     refusals = {run: found for run, own in asked.items() if (found := _refusal(recording, run, runs[run], own))}
     guards = {run: refusals[run].guard if run in refusals else None for run in asked if serial}
     gaps = caveats(recording, function, serial, guards)
+    for guess in [run for run, steps in runs.items() if first in steps[0].unsure][:1]:
+        gaps.append(f"From step {guess + 1} on, irlab may take a similar instruction for {name}: dumps don't say.")
     # A pass that ran twice speaks once, for the later of its furthest runs.
     ranked = sorted(refusals, key=lambda run: (refusals[run].progress, refusals[run].passed, run))
     by_pass = {recording.steps[run].name: refusals[run] for run in ranked}
@@ -86,11 +88,12 @@ def _history(recording: Recording, runs: dict[int, list[Step]], serial: int, nam
         for index, step in enumerate(steps, run):
             if step.kind != "edit" or not (verb := _effect(recording, index, serial)):
                 continue
+            who = steps[0].name + " probably" * (serial in step.unsure)
+            sentence = f"{who} {verb} {name}" + (f" at step {index + 1}." if step.given else f". {step}")
             if verb in ("replaced", "erased"):
                 names = recording.names[step.function]
                 heirs = (new.serial for old, new, _ in step.changes if new and not old)
                 serial = next((heir for heir in heirs if set(names.get(heir, ())) & set(names[serial])), 0)
-            sentence = f"{steps[0].name} {verb} {name}. {step}"
             if serial in step.bystanders:
                 yield Event(run, step, f"Only an operand of {name} was replaced. {step}", serial, False)
             else:
@@ -105,6 +108,8 @@ def _effect(recording: Recording, index: int, serial: int) -> str:
         return "created"
     if change and not change.new:
         return "replaced" if serial in step.replaced else "erased"
+    if change and step.given and change.old and change.new and change.old.text == change.new.text:
+        return "moved" if _has_moved(recording, index, serial) else ""
     if change and (change.old != change.new or serial in step.bystanders):
         return "changed"
     if change and _has_moved(recording, index, serial):
@@ -113,7 +118,8 @@ def _effect(recording: Recording, index: int, serial: int) -> str:
 
 
 def _has_moved(recording: Recording, index: int, serial: int) -> bool:
-    before, after = ([line.serial for line in recording.listing_at(at).lines] for at in (index - 1, index))
+    listings = recording.steps[index].given or recording.listing_at(index - 1), recording.listing_at(index)
+    before, after = ([line.serial for line in listing.lines] for listing in listings)
     return bool((set(before[: before.index(serial)]) ^ set(after[: after.index(serial)])) & set(before) & set(after))
 
 

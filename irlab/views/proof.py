@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
+from irlab.ir.printer import Line
 from irlab.semantics.prover.proof import Counterexample, Proof
 from irlab.semantics.prover.rows import LEGEND, Moment, Row, fold_summary, folded
 from irlab.views.listing import highlight, listing_html
 from irlab.views.page import fragment, prose_html, styles
+from irlab.views.steps import diff_html, steps_fragment
 
 if TYPE_CHECKING:  # these load Z3
     from irlab.llvm.tools import Comparison
@@ -18,9 +20,6 @@ _FOLDED_ROWS_KEPT = 60  # at each end of a fold, since a notebook stores them al
 # An untrusted notebook loses its style sheets, so what the table cannot do without is inline.
 _TABLE = '<table style="width:100%;table-layout:fixed">{}</table>'
 _MARK, _HALF = 'style="width:1.5em"', 'style="text-align:left"'
-
-_ROW = '<div style="display:flex;flex-wrap:wrap;gap:1em">{}</div>'
-_COLUMN = '<div style="flex:1 1 26em;min-width:0;overflow-x:auto"><p><b>{}</b></p>{}</div>'
 
 
 def verdict_html(tone: str, headline: str, lines: Sequence[str] = (), body: str = "") -> str:
@@ -80,9 +79,9 @@ def comparison_html(comparison: "Comparison") -> str:
     parts = [fragment(f"<p>{escape(comparison.version)}, run as <code>{escape(comparison.command)}</code></p>")]
     if comparison.trace.error:
         parts.append(fragment(f"<p>irlab stopped early: {escape(comparison.trace.error)}</p>"))
-    for ours, theirs, proof in comparison.pairs():
-        parts.append(
-            _ROW.format(_COLUMN.format("irlab", listing_html(ours)) + _COLUMN.format("LLVM", listing_html(theirs)))
-        )
+    for theirs, diff, proof in comparison.pairs():
+        rows = diff_html([(row[0].replace("-", "−"), Line(0, row[2:], is_label=True)) for row in diff])
+        marked = steps_fragment(f"<p>They differ: − is irlab's, + is LLVM's.</p>{rows}")
+        parts.append(marked if diff else fragment("<p>Both give:</p>") + listing_html(theirs))
         parts.append(fragment(f"<p>Does LLVM's {escape(theirs.ref)} refine the input?</p>") + proof_html(proof))
     return "".join(parts)

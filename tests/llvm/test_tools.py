@@ -14,9 +14,13 @@ def fake_tool(folder, name, script="exit 0"):
 
 def test_the_reference_version_is_preferred_and_then_the_newest(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    for name, expected in [("opt", "opt"), ("opt-9", "opt-9"), ("opt-23", "opt-23"), ("opt-22", "opt-22")]:
-        fake_tool(tmp_path, name)
-        assert llvm.find_tool("opt") == expected
+    monkeypatch.setattr(llvm, "_HOMEBREW", [tmp_path])
+    (tmp_path / "opt/llvm/bin").mkdir(parents=True)
+    brewed = str(tmp_path / "opt/llvm/bin/clang")
+    tools = [("clang", 16), ("clang-14", 14), (brewed, 21), ("clang-23", 23), ("clang-22", 22)]
+    for (name, version), expected in zip(tools, ["clang", "clang", brewed, "clang-23", "clang-22"], strict=True):
+        fake_tool(tmp_path, name, f"echo clang version {version}.0.1")
+        assert llvm.find_tool("clang") == expected
 
 
 def test_a_missing_tool_says_what_to_install(tmp_path, monkeypatch):

@@ -10,6 +10,9 @@ from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.prove import prove
 from irlab.trace.steps import Recording, Verdict
 
+_RETYPED = Proof("unsupported", "a change of the function's type")
+_NOT_LOCAL = Proof("unknown", "taken alone the function differs, but the pass may rely on callers, callees or globals")
+
 
 @dataclass(repr=False)
 class Check:
@@ -27,16 +30,21 @@ class Check:
         return f"{self.headline}\n{self.proof}" if self.proof is not None else self.headline
 
 
-def check_edits(recording: Recording, unroll: int, timeout: float) -> Check:
+def check_edits(recording: Recording, unroll: int, timeout: float, only: int | None = None) -> Check:
     listings = dict(recording.listings)
     last_valid: dict[str, Function] = {}
     proofs: dict[int, Proof] = {}
     recording.verdicts.clear()
     for index, step in enumerate(recording.steps):
-        if not step.changes:
+        if step.listing:  # LLVM printed the module anew
+            listings[step.function] = step.given or step.listing
+            last_valid.pop(step.function, None)
+        if only == index and not step.given:
+            listings[step.function] = recording.listing_at(index - 1)
+        if not step.changes or only not in (None, index):
             continue
         before = last_valid.get(step.function) or recording.rebuild(listings[step.function])
-        listings[step.function] = listings[step.function].edited(step.changes)
+        listings[step.function] = step.listing or listings[step.function].edited(step.changes)
         try:
             after = recording.rebuild(listings[step.function])
             fault = next((violation.message for violation in verify(after).violations), "")
@@ -46,7 +54,8 @@ def check_edits(recording: Recording, unroll: int, timeout: float) -> Check:
         if fault:
             recording.verdicts[index] = Verdict("wrong", f"The IR is not valid: {fault}")
             continue
-        proofs[index] = proof = prove(before, after, unroll=unroll, timeout=timeout)
+        proof = prove(before, after, unroll=unroll, timeout=timeout) if before.type == after.type else _RETYPED
+        proofs[index] = proof = _NOT_LOCAL if proof.counterexample and not step.is_local else proof
         text = " ".join([proof.headline, *proof.caveats])
         recording.verdicts[index] = Verdict("holds" if proof else "wrong" if proof.counterexample else "unknown", text)
     return _summary(recording, proofs)

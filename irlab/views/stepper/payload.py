@@ -17,7 +17,7 @@ from irlab.errors import IRLabError, ParseError
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
 from irlab.trace.panels import Marks, Panel
-from irlab.trace.steps import Change, Listing, Recording, Step
+from irlab.trace.steps import Listing, Recording, Step
 from irlab.views.graphs.control_flow import cfg, dominator_tree
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import highlight, line_html
@@ -93,15 +93,12 @@ class _Table(Generic[Key]):
 
 def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[int]:
     """Each step's place in `graphs`. A function is drawn anew only where its CFG changes."""
-    edits: dict[str, list[tuple[Change, ...]]] = {name: [] for name in recording.listings}
     places: dict[str, int] = {}
     blocks_drawn = dict.fromkeys(recording.listings, 0)
-    for step in recording.steps:
+    for index, step in enumerate(recording.steps):
         name = step.function
-        if step.changes:
-            edits[name].append(step.changes)
         if step.reshapes or name not in places or (step.changes and graphs.entries[places[name]].get("unreadable")):
-            listing = recording.listings[name].edited(*edits[name]) if blocks_drawn[name] < MOST_BLOCKS_DRAWN else None
+            listing = recording.listing_at(index) if blocks_drawn[name] < MOST_BLOCKS_DRAWN else None
             blocks_drawn[name] += sum(line.is_label for line in listing.lines) if listing else 0
             places[name] = graphs.place(listing)
         yield places[name]
@@ -115,6 +112,8 @@ def _step(step: Step, lines: _Table[Line], panels: _Table[Panel]) -> Json:
         entry["about"] = step.about
     if step.panels:
         entry["panels"] = [panels.place(panel) for panel in step.panels]
+    if step.listing:
+        entry["header"] = highlight(step.listing.header)
     if step.changes:
         entry["removed"] = [old.serial for old, _, _ in step.changes if old]
         entry["added"] = [(lines.place(new), after) for _, new, after in step.changes if new]
@@ -126,13 +125,13 @@ def _function(recording: Recording, name: str, lines: _Table[Line]) -> Json:
     return {
         "name": f"@{quote(name)}",
         "header": highlight(listing.header),
-        "arguments": [(argument.serial, argument.ref) for argument in recording.module[name].arguments],
+        "arguments": [(argument.serial, argument.ref) for argument in listing.module[name].arguments],
         "lines": [lines.place(line) for line in listing.lines],
     }
 
 
 def _line(line: Line) -> Json:
-    entry: Json = {"serial": line.serial, "html": line_html(line)}
+    entry: Json = {"serial": line.serial, "html": line_html(line), "source": line.source}
     if line.is_label:
         return entry | {"label": True, "defines": f"%{line.text[:-1]}"}
     result = _RESULT.match(line.text)

@@ -46,7 +46,7 @@ function listingPane(pane, hint, payload) {
   let drawn = []; // the rows that have an element in the pane
   let isFolded = false; // whether rows are left out to bring a step's rows together
 
-  function makeElement({ html, label }, sign) {
+  function makeElement({ html, label, source }, sign) {
     const element = make("div", "irlab-st-row");
     element.classList.toggle("is-label", Boolean(label));
     element.classList.toggle("is-added", sign === "+");
@@ -54,6 +54,7 @@ function listingPane(pane, hint, payload) {
     const code = make("span", "irlab-st-code");
     code.innerHTML = html;
     element.append(make("span", "irlab-st-sign", sign), code);
+    if (source) element.append(Object.assign(make("span", "irlab-st-source", source), { title: source }));
     return element;
   }
 
@@ -72,7 +73,8 @@ function listingPane(pane, hint, payload) {
       return { line, sign, block: sign === "−" ? label : livingLabel };
     });
     const frame = (html) => ({ line: { html, label: true }, sign: "" });
-    rows = [frame(fn.header), ...body, frame("}")];
+    const header = edits.map((edit) => payload.steps[edit].header).findLast(Boolean) ?? fn.header;
+    rows = [frame(header), ...body, frame("}")];
     rows.forEach((row, position) => (row.position = position));
     rowOfSerial = new Map(body.map((row) => [row.line.serial, row]));
     for (const [serial] of fn.arguments) rowOfSerial.set(serial, rows[0]);

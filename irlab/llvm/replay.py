@@ -1,0 +1,127 @@
+"""Real passes as steps: from a compiler's log, or from running opt as a stage of a pipeline."""
+
+import re
+from dataclasses import replace
+from difflib import SequenceMatcher
+from os import PathLike
+from pathlib import Path
+
+from irlab.analysis.control_flow import ControlFlow
+from irlab.errors import IRLabError, UnknownName
+from irlab.ir import Function, Module, clone_module, collector_paused
+from irlab.ir.parser import parse
+from irlab.llvm.log import REMEDY, Entry, definitions, entries, extract, is_whole, unnumbered
+from irlab.llvm.matching import align
+from irlab.llvm.tools import opt_command, run_tool
+from irlab.passes.pipeline import Trace
+from irlab.passes.registry import REAL_PASSES
+from irlab.trace.recorder import Recorder, listing_of
+from irlab.trace.steps import Change, Listing, Step, counted
+
+PASSES = {logged: name for logged, name, _ in REAL_PASSES}
+PURPOSES = {name: purpose for _, name, purpose in REAL_PASSES}
+_REMARKS = ("-pass-remarks=.", "-pass-remarks-missed=.", "-pass-remarks-analysis=.")
+# -print-changed has no dump after a pass that deletes the loop that it runs on.
+_LOOP_DUMPS = "-print-after=loop-deletion,loop-unroll-full,loop-simplifycfg,simple-loop-unswitch"
+
+
+@collector_paused()
+def replay(log: str | PathLike[str], function: str | None = None) -> Trace:
+    """A trace with a step for each pass that changed a function. `log` is a path, or the text itself."""
+    try:
+        text = log if isinstance(log, str) and "\n" in log else Path(log).read_text("utf-8", "surrogateescape")
+    except OSError as error:
+        raise IRLabError(f"cannot read {log}: {error.strerror}") from None
+    found, trace = list(entries(text)), Trace("LLVM's passes", Module())
+    if found and found[-1].dump and not (text.endswith("\n") and is_whole(found[-1].dump)):
+        trace.warnings.append(f"The log is cut off, so its last dump is left out: {found.pop().name or 'the input'}.")
+    if not (dumps := [entry for entry in found if entry.dump]):
+        raise IRLabError(f"the log, which a compiler writes to standard error, has no whole dump of IR. {REMEDY}")
+    if first := dumps[0].name:
+        trace.warnings.append(f"The log starts after {first}. If it leaves passes out, the next step holds their work.")
+    names = dict.fromkeys(name for entry in dumps for name in definitions(entry.dump))
+    if function and (function := function.removeprefix("@")) not in names:
+        raise UnknownName("function", function, names)
+    _follow(trace, found, [function] if function else list(names), {})
+    return trace
+
+
+def run_opt(trace: Trace, stages: list[str], functions: list[Function], is_named: bool) -> None:
+    """Run the real opt on the trace's module, and add the steps that change these functions of it."""
+    for function in functions:
+        Recorder(trace).focus(function)
+        if "optnone" in function.attributes and is_named:
+            function.suffix = tuple(word for word in function.attributes if word != "optnone")
+    command, text = opt_command(f"module({','.join(stages)})"), str(clone_module(trace.module))  # a copy is renumbered
+    done = run_tool([*command, "-print-changed", "-print-module-scope", _LOOP_DUMPS, *_REMARKS], text, 120, check=False)
+    if done.returncode:
+        message = re.search(r"^(\S*opt\S*: |LLVM ERROR|PLEASE submit)(?s:.{,4000})", done.stderr, re.MULTILINE)
+        trace.error = f"opt failed on {','.join(stages)}:\n{message[0].strip() if message else done.returncode}"
+    # The result closes the log, since the last pass may have left no dump.
+    log = list(entries(f"{done.stderr}*** IR Dump Before the end ***\n{done.stdout}"))
+    latest = {function.name: function for function in functions}
+    if any(entry.dump for entry in log):
+        _follow(trace, log, list(latest), latest)
+        for function in trace.module.definitions:
+            align(latest.get(function.name, function), function)
+            function.touched = {}  # so that its numbers stay put for the next stage
+
+
+def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, Function]) -> None:
+    steps: dict[str, list[Step]] = {name: [] for name in names}
+    hidden: dict[str, list[str]] = {name: [] for name in names}  # the passes since the last dump that left none
+    before, bodies, owner = dict[str, str](), dict[str, str](), ""
+    for previous, entry in zip([log[0], *log], log, strict=False):
+        unit = entry.unit.rpartition(" in function ")[2]
+        owner = unit if unit in bodies else "" if unit.startswith(("[", "(")) else owner  # a loop keeps its function
+        trace.llvm_remarks += [(owner or unit.strip("()"), remark) for remark in previous.remarks]
+        if entry.dump or (entry.is_hidden and not (previous.dump and previous.name == entry.name)):
+            for name in (name for name in names if entry.name and owner in ("", name)):
+                hidden[name].append(PASSES.get(entry.name, entry.name))
+        if not entry.dump:
+            continue
+        old_bodies, bodies = bodies, definitions(entry.dump)
+        for name in names:
+            passes, hidden[name] = list(dict.fromkeys(hidden[name])) or ["a pass that the log leaves out"], []
+            old, new = old_bodies.get(name), bodies.get(name)
+            if old and not new:
+                steps[name].append(Step("note", f"after {' + '.join(passes)}, @{name} has no body", name, None, 0))
+            elif new and name not in latest:
+                latest[name] = extract(entry.dump, name)
+                Recorder(trace).focus(latest[name])
+            elif old and new and unnumbered(old, before) != unnumbered(new, entry.dump):
+                align(latest[name], given := extract(before, name))
+                latest[name] = extract(entry.dump, name)
+                steps[name].append(_step(passes, given, latest[name], is_local=bool(owner)))
+                Recorder(trace).focus(latest[name])  # which notes the names of its instructions
+        before = entry.dump
+    for name, own in steps.items():
+        skipped = ", which is marked optnone" * ("optnone" in latest[name].attributes)
+        trace.steps += own or [Step("note", f"no pass of LLVM's changed @{name}{skipped}", name, None, 0)]
+    trace.module = parse("\n".join(before.values()), "the last dump")
+
+
+def _step(passes: list[str], old: Function, new: Function, is_local: bool) -> Step:
+    unsure, name = align(old, new), " + ".join(passes)
+    before, after = listing_of(old), listing_of(new)
+    loops = [len(ControlFlow(function).loops) for function in (old, new)]
+    text = f"after {name}, {new.ref} has " + (
+        "changed" if loops[0] == loops[1] else f"{counted(loops[1], 'loop')}, not {loops[0]}"
+    )
+    facts = [f"{each} {PURPOSES[each]}" for each in passes if each in PURPOSES]
+    facts += ["the log has no dump between them"] * (len(passes) > 1)
+    changes = _changes(before, after)
+    reshapes = any(line.is_label or "label %" in line.text for change in changes for line in change[:2] if line)
+    step = Step("edit", text, new.name, None, 0, detail="; ".join(facts), changes=changes, reshapes=reshapes, name=name)
+    return replace(step, listing=after, given=before, is_local=is_local, unsure=unsure)
+
+
+def _changes(before: Listing, after: Listing) -> tuple[Change, ...]:
+    """The lines that differ or moved. If none does, the first stands for the change, which is in the header."""
+    keys = ([(line.serial, unnumbered(line.text, {})) for line in each.lines] for each in (before, after))
+    runs = SequenceMatcher(None, next(keys), next(keys)).get_matching_blocks()
+    still = {line.serial for _, at, size in runs for line in after.lines[at : at + size]}
+    old = {line.serial: line for line in before.lines if line.serial not in still}
+    pairs = zip([0, *(line.serial for line in after.lines)], after.lines, strict=False)
+    placed = [Change(old.pop(line.serial, None), line, above) for above, line in pairs if line.serial not in still]
+    return (*(Change(line, None) for line in old.values()), *placed) or (Change(after.lines[0], after.lines[0]),)
