@@ -106,7 +106,7 @@ def _step(passes: list[str], old: Function, new: Function, is_local: bool) -> St
     before, after = listing_of(old), listing_of(new)
     loops = [len(ControlFlow(function).loops) for function in (old, new)]
     text = f"after {name}, {new.ref} has " + (
-        "changed" if loops[0] == loops[1] else f"{counted(loops[1], 'loop')}, not {loops[0]}"
+        "changed" if loops[0] == loops[1] else f"{counted(loops[1], 'loop')} where it had {loops[0]}"
     )
     facts = [f"{each} {PURPOSES[each]}" for each in passes if each in PURPOSES]
     facts += ["the log has no dump between them"] * (len(passes) > 1)
