@@ -1,5 +1,7 @@
 """The prover's median time a pair, in process, against one `opt-22 -disable-output` process on the same file.
 
+Pairs that are proved by induction have a median of their own.
+
 uv run python benchmarks/prover.py FOLDER
 """
 
@@ -13,6 +15,8 @@ from pathlib import Path
 import irlab
 
 TARGET_RATIO = 2.5
+TARGET_LOOP_SECONDS = 1
+BY_INDUCTION = "hold by induction"
 
 
 def time_opt(path: Path) -> float:
@@ -25,8 +29,8 @@ def time_proof(path: Path) -> tuple[float, str]:
     """Reading the file counts, as it does for opt."""
     start = time.perf_counter()
     module = irlab.load(path)
-    verdict = irlab.prove(module["src"], module["tgt"]).verdict
-    return time.perf_counter() - start, verdict
+    proof = irlab.prove(module["src"], module["tgt"])
+    return time.perf_counter() - start, BY_INDUCTION if proof.by_induction else proof.verdict
 
 
 def main() -> None:
@@ -43,6 +47,8 @@ def main() -> None:
     print(f"irlab   {ours * 1000:.1f} ms a pair; the slowest is {name}, at {longest:.1f} s")
     print(f"opt-22  {opt * 1000:.1f} ms a file")
     print(f"ratio   {ours / opt:.2f} (target: at most {TARGET_RATIO})")
+    if loops := [row[1] for row in rows if row[2] == BY_INDUCTION]:
+        print(f"loops   {statistics.median(loops):.2f} s a proof by induction (target: under {TARGET_LOOP_SECONDS} s)")
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ from .passes.registry import function_pass as function_pass
 from .semantics.folding import fold as fold
 from .semantics.interpreter.python_values import POISON as POISON
 from .semantics.interpreter.run import run as run
+from .semantics.prover.induction.flags import prove_flag as prove_flag
 from .semantics.prover.prove import prove as prove
 from .trace.divergence import diverge as diverge
 from .views.graphs.control_flow import cfg as cfg

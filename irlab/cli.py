@@ -94,6 +94,8 @@ def _parser() -> argparse.ArgumentParser:
     prove.add_argument("--unroll", type=int, default=8, help="how often each loop may go round")
     prove.add_argument("--timeout", type=float, default=30, help="seconds for the solver")
     prove.add_argument("--every-trip", action="store_true", help="exit with 0 only if no bound on loops remains")
+    prove.add_argument("--bounded", action="store_true", help="only unroll loops; do not try induction")
+    prove.add_argument("--invariant", default="", help="prove loops with this, such as '%%i <= %%n'")
     prove.set_defaults(command=_prove, bad_input=2)
 
     site = commands.add_parser("site", help="build the course as a static site")
@@ -200,7 +202,8 @@ def _prove(arguments: argparse.Namespace) -> int:
     module = _read(arguments.file)
     if missing := [f"@{name}" for name in ("src", "tgt") if name not in module]:
         raise IRLabError(f"there is no {' and no '.join(missing)}; name the original @src and its rewrite @tgt")
-    proof = irlab.prove(module["src"], module["tgt"], unroll=arguments.unroll, timeout=arguments.timeout)
+    options = {name: getattr(arguments, name) for name in ("unroll", "timeout", "invariant")}
+    proof = irlab.prove(module["src"], module["tgt"], induction=not arguments.bounded, **options)
     _write("-", f"{proof}\n")
     is_proved = proof.every_trip if arguments.every_trip else bool(proof)
     return 0 if is_proved else 1 if proof.counterexample else 3

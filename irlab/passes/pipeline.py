@@ -84,11 +84,11 @@ class Trace(Recording):
             raise IRLabError(f"{step} changed several functions; give the step's number, or follow one function")
         return found[0]
 
-    def check(self, step: int | str | None = None, *, unroll: int = 8, timeout: float = 10) -> "Check":
+    def check(self, step: int | str | None = None, *, unroll: int = 8, timeout: float = 10, induction: bool = True) -> "Check":
         """Verify and prove each edit, or one, and mark the steps for the stepper. `timeout` is for each edit."""
         from irlab.semantics.prover.edits import check_edits  # Z3 is slow to import
 
-        return check_edits(self, unroll, timeout, None if step is None else self._edit(step))
+        return check_edits(self, unroll, timeout, induction, None if step is None else self._edit(step))
 
     def save_test(self, path: str | PathLike[str]) -> str:
         """Write the input with CHECK lines for the result, as a regression test in LLVM's style. Returns the text."""

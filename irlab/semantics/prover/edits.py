@@ -30,7 +30,7 @@ class Check:
         return f"{self.headline}\n{self.proof}" if self.proof is not None else self.headline
 
 
-def check_edits(recording: Recording, unroll: int, timeout: float, only: int | None = None) -> Check:
+def check_edits(recording: Recording, unroll: int, timeout: float, induction: bool, only: int | None = None) -> Check:
     listings = dict(recording.listings)
     last_valid: dict[str, Function] = {}
     proofs: dict[int, Proof] = {}
@@ -54,7 +54,8 @@ def check_edits(recording: Recording, unroll: int, timeout: float, only: int | N
         if fault:
             recording.verdicts[index] = Verdict("wrong", f"The IR is not valid: {fault}")
             continue
-        proof = prove(before, after, unroll=unroll, timeout=timeout) if before.type == after.type else _RETYPED
+        is_retyped = before.type != after.type
+        proof = _RETYPED if is_retyped else prove(before, after, unroll=unroll, timeout=timeout, induction=induction)
         proofs[index] = proof = _NOT_LOCAL if proof.counterexample and not step.is_local else proof
         text = " ".join([proof.headline, *proof.caveats])
         recording.verdicts[index] = Verdict("holds" if proof else "wrong" if proof.counterexample else "unknown", text)

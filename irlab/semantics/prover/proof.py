@@ -36,6 +36,7 @@ class Proof:
     every_trip: bool = False  # it holds, and no bound on loops remains
     by_induction: bool = False
     unproved: str = ""  # what induction left open, if it holds only up to a bound on loops
+    claim: str = "the target refines the source"
     explain: Callable[[], list[str]] = field(default=list, compare=False)  # the argument in words, made on demand
 
     def __bool__(self) -> bool:
@@ -47,7 +48,7 @@ class Proof:
             undef = ", and if no input is undef" if self.assumes_no_undef else ""
             return f"Proved only up to a bound on loops{undef}. Beyond it, {self.unproved}."
         if self:
-            claim = "Holds: the target refines the source" + (" for every iteration" if self.by_induction else "")
+            claim = f"Holds: {self.claim}" + (" for every iteration" if self.by_induction else "")
             claim += ", within bounds" if self.bounds else ""
             return f"{claim}{',' * bool(self.bounds)} if no input is undef." if self.assumes_no_undef else f"{claim}."
         return f"{self.verdict.capitalize()}: {self.reason}."

@@ -1,1 +1,1 @@
-"""Proof by induction, for every iteration. Read steps.py, then search.py, which uses the rest."""
+"""Proof by induction. Read steps.py, then search.py, which uses the rest. flags.py applies it."""

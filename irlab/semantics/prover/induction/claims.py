@@ -6,7 +6,7 @@ import re
 from irlab.errors import IRLabError
 from irlab.ir import predicates
 from irlab.semantics.opcodes.integers import binary
-from irlab.semantics.opcodes.world import Lane, World
+from irlab.semantics.opcodes.world import Lane, Pointer, World
 from irlab.semantics.prover.executor import Arrival
 from irlab.semantics.terms import Term, all_of, any_of, as_bit, concat, const, truth
 
@@ -44,8 +44,8 @@ class Moment:
                 return truth(value)
             case ast.BoolOp(op, parts):
                 return (all_of if isinstance(op, ast.And) else any_of)(map(self._truth, parts))
-            case ast.Call(ast.Name("defined"), [part]):
-                return ~self._value(part).poison
+            case ast.Call(ast.Name("defined" | "poison" as test), [part]):
+                return self._value(part).poison if test == "poison" else ~self._value(part).poison
             case ast.Compare(left, [ast.Is()], [right]):
                 return all_of(map(Term.eq, *self._operands(left, right)))
             case ast.Compare(left, [op], [right]):
@@ -75,6 +75,8 @@ class Moment:
                 return Lane(self._value(part, width).bits)
             case ast.Call(ast.Name("sext" | "zext" | "trunc" as op), [part, ast.Constant(int(to))]) if 0 < to <= 1024:
                 return (a := self._value(part, to))._replace(bits=a.bits.resize(to, signed=op == "sext"))
+            case ast.Call(ast.Name("address"), [ast.Constant(str(p)) as part]) if self.values[p][0].type.is_pointer:
+                return (a := self._value(part))._replace(bits=self._world.address(Pointer.of(a.bits)))
             case ast.Call(ast.Name("choose2"), [part]):
                 return (a := self._value(part, width))._replace(bits=choose2(a.bits))
             case ast.BinOp(left, op, right):

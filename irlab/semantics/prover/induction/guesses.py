@@ -1,12 +1,13 @@
 """Guesses at an invariant, the most readable first. None is trusted: search.py keeps those that it can prove."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import permutations, product
 
 from irlab.analysis.loops import Loops
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, IntType, Value
+from irlab.semantics.prover.induction.claims import NAME
 from irlab.semantics.prover.induction.steps import available, is_unknown
 from irlab.trace.recorder import Recorder
 
@@ -62,22 +63,26 @@ def matches(source: Scope, target: Scope) -> Iterator[str]:
     pairs = namesakes + [pair for pair in pairs if loose & set(pair) or phis >= set(pair)]
     yield from (f"{a} == {b}" for a, b in pairs)
     yield from (f"defined({name})" for name in (*unknowns, *(a.ref for a in source.block.function.arguments)))
+    starts = {phi.ref: source.names.get(source.start(phi)) for phi in source.phis}
+    yield from (f"(defined({start}) or poison({phi}))" for phi, start in starts.items() if start)
     yield from (form.format(a, b) for a, b in pairs for form in ("bits({}) == bits({})", "{} is {}"))
 
 
-def relations(source: Scope, target: Scope) -> Iterator[str]:
-    """Widened counters, what branches tested, bounds, closed forms, and low bits."""
-    phis = [(s.names[phi], phi.type.width) for s in (source, target) for phi in s.phis if isinstance(phi.type, IntType)]
+def relations(source: Scope, target: Scope, hints: Sequence[str]) -> Iterator[str]:
+    """Widened counters, what branches tested, bounds, closed forms, low bits, and the `hints` that apply here."""
+    scopes = (source,) if hints else (source, target)  # hints come with two copies of one loop
+    phis = [(s.names[phi], phi.type.width) for s in scopes for phi in s.phis if isinstance(phi.type, IntType)]
     for (x, narrow), (y, wide) in permutations(phis, 2):
         if narrow < wide:
             yield from (f"{y} == sext({x}, {wide})", f"{y} == zext({x}, {wide})", f"{x} == trunc({y}, {narrow})")
-    for scope in (source, target):
+    for scope in scopes:
         tests = (b.terminator.condition for b in scope.tree.dominators(scope.block) if b.terminator.opcode == "br")
         yield from (f"{scope.names[t]} is {way}" for t in tests if t and t in scope.names for way in (True, False))
     bounds = [(p, order.format(p.ref, limit)) for p in source.phis for limit in source.limits(p) for order in _ORDERS]
     yield from (bound for _, bound in bounds)
-    yield from _closed_forms(source, target)
+    yield from _closed_forms(*scopes)
     yield from (f"({bound} or {p.ref} == {start})" for p, bound in bounds if (start := source.spell(source.start(p))))
+    yield from (hint for hint in hints if set(NAME.findall(hint)) <= set(source.types))
 
 
 def _closed_forms(*scopes: Scope) -> Iterator[str]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from irlab.analysis.loops import Loop
 from irlab.errors import Unsupported
-from irlab.ir import ConstantInt, Function, Instruction, IntType
+from irlab.ir import I1, ConstantInt, Function, Instruction, IntType, Value
 from irlab.ir.parser import parse
 from irlab.semantics.opcodes.instructions import lanes_of
 from irlab.semantics.opcodes.world import Lane, choose
@@ -38,7 +38,9 @@ class _Skipping(Execution):
     """`starts` has the loop's phis after K iterations, and `next` is the arrival one iteration later."""
 
     def __init__(self, function: Function, loop: Loop, inputs: Inputs, side: Side, deadline: float) -> None:
-        self.loop, self.steps = loop, Scope(loop.header, "").steps
+        # An i1 phi, such as "has wrapped", most likely keeps its start until something goes wrong.
+        still = {phi: list[Value]([ConstantInt(I1, 0)]) for phi in loop.header.phis if phi.type == I1}
+        self.loop, self.steps = loop, still | Scope(loop.header, "").steps
         self.starts: dict[Instruction, Lane] = {}
         self.next: Arrival | None = None
         super().__init__(function, inputs, side, 1, deadline)

@@ -7,7 +7,7 @@ What is left holds on entry and after each step, so it holds in every iteration.
 import re
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import product
@@ -30,6 +30,7 @@ from irlab.semantics.terms import FALSE, Term, all_of
 
 _SECONDS_TO_EXPLAIN = 20
 Scopes = dict[Cut, tuple[Scope, Scope]]
+Guesses = dict[Cut, Iterable[str]]
 
 
 class Failure(NamedTuple):
@@ -41,13 +42,13 @@ class Failure(NamedTuple):
 
 
 class Induction:
-    """One attempt. A learner's `given` claims must hold. Where there is none, it tries `relations` if it `guesses`."""
+    """One attempt. A learner's `given` claims must hold. Elsewhere it tries `matches`, and the `guesses`."""
 
-    def __init__(self, pair: FunctionPair, scopes: Scopes, given: dict[Cut, str], guesses: bool, deadline: float):
+    def __init__(self, pair: FunctionPair, scopes: Scopes, given: dict[Cut, str], guesses: Guesses, deadline: float):
         self.pair, self.scopes, self.cuts, self.given, self.deadline = pair, scopes, list(scopes), given, deadline
         self.claims: dict[Cut | None, list[str]] = {None: [], self.cuts[0]: []}  # None is the end of the function
         for cut in self.cuts[1:]:
-            more = [given[cut]] if cut in given else relations(*scopes[cut]) if guesses else []
+            more = [given[cut]] if cut in given else guesses.get(cut, [])
             claims = dict.fromkeys([*matches(*scopes[cut]), *more])
             self.claims[cut] = sorted(claims, key=lambda claim: " is %" in claim or "bits(" in claim)
         self.steps: list[Step] = []  # from each cut that is reached
@@ -125,17 +126,18 @@ class Induction:
 
 
 @interrupts_kept()
-def by_induction(pair: FunctionPair, deadline: float, invariant: str) -> Proof:
-    """A proof for every iteration, a late counterexample, or an "unknown" that says what is unproved."""
+def by_induction(pair: FunctionPair, deadline: float, invariant: str = "", hints: Sequence[str] = ()) -> Proof:
+    """A proof for every iteration, a late counterexample, or an "unknown". `hints` are more guesses."""
     cuts = []
     try:
         if len(cuts := choose_cuts(pair.source, pair.target)) == 1 and not invariant:
             raise Unsupported("a loop in a callee")
         scopes = {cut: (Scope(cut.source, ""), Scope(cut.target, "'")) for cut in cuts}
         given = _placed(" ".join(invariant.split()), scopes) if invariant else {}
-        induction = Induction(pair, scopes, given, bool(given), deadline)
-        if induction.failure and not given:
-            induction = Induction(pair, scopes, given, True, deadline)
+        guesses: Guesses = {cut: relations(*scopes[cut], hints) for cut in cuts[1:]}
+        induction = Induction(pair, scopes, given, guesses if given or hints else {}, deadline)
+        if induction.failure and not (given or hints):
+            induction = Induction(pair, scopes, given, guesses, deadline)
         proof = _refused(induction, induction.failure) if induction.failure else _proved(induction)
     except Unsupported as error:
         proof = Proof("unknown", f"induction cannot follow {error.construct}")

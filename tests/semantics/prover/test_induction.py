@@ -1,0 +1,96 @@
+"""Proofs for every iteration: verdicts, invariants that a learner supplies, and flags."""
+
+import pytest
+
+import irlab
+from irlab.cli import main
+
+LOOP = """define {result} @{name}(i32 noundef %n, ptr %p) {{
+entry:
+  %limit = {limit}
+  br label %head
+head:
+  %i = phi i32 [ 0, %entry ], [ %i.next, %latch ]
+  %go = icmp {test} i32 %i, %limit
+  br i1 %go, label %latch, label %done
+latch:
+  %i.next = add {flags} i32 %i, {step}
+  br label %head
+done:
+  ret i32 {returns}
+}}
+"""
+PLAIN = {"result": "i32", "limit": "add i32 %n, 0", "test": "slt", "flags": "", "step": 1, "returns": "%i"}
+
+
+def loop(name="f", **choices):
+    return LOOP.format(name=name, **PLAIN | choices)
+
+
+def gains_nsw(step):
+    return loop("src", step=step) + loop("tgt", step=step, flags="nsw")
+
+
+def prove(text, **options):
+    module = irlab.parse(text)
+    return irlab.prove(module["src"], module["tgt"], timeout=120, **options)
+
+
+def prove_flag(flag, **choices):
+    return irlab.prove_flag(irlab.parse(loop(**choices))["f"]["i"], flag, timeout=120)
+
+
+@pytest.fixture(autouse=True)
+def no_samples(monkeypatch):
+    monkeypatch.setattr("irlab.semantics.prover.sampling.SAMPLES", 0)
+
+
+def test_a_true_flag_is_proved_with_its_argument():
+    proof = prove(gains_nsw(1))
+    assert proof.every_trip and proof.by_induction
+    assert all(part in str(proof) for part in ("Invariant at %head", "Base case", "Step"))
+
+
+def test_the_bounded_proof_passes_what_goes_wrong_late():
+    bounded, proof = prove(gains_nsw(3), induction=False), prove(gains_nsw(3))
+    assert bounded and not bounded.every_trip
+    assert proof.counterexample.inputs["n"] == 2**31 - 1
+    assert f"after {2**31 // 3:,} iterations" in proof.reason and "Confirmed" in str(proof)
+
+
+@pytest.mark.parametrize(("invariant", "reason"), [("%i > 0", "the base case fails"), ("%i < 5", "the step fails")])
+def test_a_false_invariant_is_shown_its_state(invariant, reason):
+    proof = prove(gains_nsw(1), invariant=invariant)
+    assert proof.verdict == "unknown" and proof.reason.startswith(reason)
+    assert f"%i = {invariant[-1]}" in str(proof)
+
+
+@pytest.mark.parametrize("invariant", ["%j > 0", "%i >", "%i / 2 == 0", "address(%i) == 0", "%i == %go"])
+def test_a_bad_invariant_is_refused(invariant):
+    with pytest.raises(irlab.IRLabError, match="invariant|no loop has"):
+        prove(gains_nsw(1), invariant=invariant)
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [("--every-trip", 0), ("--bounded", 0), ("--bounded --every-trip", 3), ("--invariant %i<5", 3)],
+)
+def test_exit_codes(tmp_path, flags, code):
+    (path := tmp_path / "pair.ll").write_text(gains_nsw(1))
+    assert main(["prove", *flags.split(), str(path)]) == code
+
+
+def test_a_flag_is_proved_or_refuted():
+    assert prove_flag("nsw").every_trip
+    assert prove_flag("nuw", step=3, test="ult", limit="and i32 %n, 65535").every_trip
+    assert f"after {2**31 // 3:,} iterations" in prove_flag("nsw", step=3).reason
+
+
+def test_cutting_the_loop_out_does_not_make_a_false_flag_true():
+    assert not prove_flag("nsw", test="ne", result="noundef i32", returns="0").every_trip
+    assert not prove_flag("nuw", test="ult", step=2, limit="load i32, ptr %p").every_trip
+
+
+def test_only_an_addrec_has_a_flag_to_prove():
+    with pytest.raises(irlab.IRLabError, match="only the flags of an addrec"):
+        irlab.prove_flag(irlab.parse(loop())["f"]["limit"], "nsw")
