@@ -27,8 +27,8 @@ def loop(name="f", **choices):
     return LOOP.format(name=name, **PLAIN | choices)
 
 
-def gains_nsw(step):
-    return loop("src", step=step) + loop("tgt", step=step, flags="nsw")
+def gains_nsw(step, test="slt"):
+    return loop("src", step=step, test=test) + loop("tgt", step=step, test=test, flags="nsw")
 
 
 def prove(text, **options):
@@ -52,10 +52,16 @@ def test_a_true_flag_is_proved_with_its_argument():
 
 
 def test_the_bounded_proof_passes_what_goes_wrong_late():
-    bounded, proof = prove(gains_nsw(3), induction=False), prove(gains_nsw(3))
+    bounded, proof = prove(gains_nsw(3, "ne"), induction=False), prove(gains_nsw(3, "ne"))
     assert bounded and not bounded.every_trip
-    assert proof.counterexample.inputs["n"] == 2**31 - 1
+    assert proof.counterexample.inputs["n"] == -(2**31) + 1
     assert f"after {2**31 // 3:,} iterations" in proof.reason and "Confirmed" in str(proof)
+
+
+def test_without_a_counterexample_the_unproved_instruction_is_named():
+    proof = prove(gains_nsw(3))  # the source runs on long after the wrap
+    assert not proof.every_trip and not proof.headline.startswith("Holds")
+    assert "`%i.next = add nsw i32 %i, 3`" in proof.headline
 
 
 @pytest.mark.parametrize(("invariant", "reason"), [("%i > 0", "the base case fails"), ("%i < 5", "the step fails")])
@@ -67,7 +73,7 @@ def test_a_false_invariant_is_shown_its_state(invariant, reason):
 
 @pytest.mark.parametrize("invariant", ["%j > 0", "%i >", "%i / 2 == 0", "address(%i) == 0", "%i == %go"])
 def test_a_bad_invariant_is_refused(invariant):
-    with pytest.raises(irlab.IRLabError, match="invariant|no loop has"):
+    with pytest.raises(irlab.IRLabError, match=r"invariant|no loop has"):
         prove(gains_nsw(1), invariant=invariant)
 
 
@@ -83,7 +89,7 @@ def test_exit_codes(tmp_path, flags, code):
 def test_a_flag_is_proved_or_refuted():
     assert prove_flag("nsw").every_trip
     assert prove_flag("nuw", step=3, test="ult", limit="and i32 %n, 65535").every_trip
-    assert f"after {2**31 // 3:,} iterations" in prove_flag("nsw", step=3).reason
+    assert f"after {2**31 // 3:,} iterations" in prove_flag("nsw", step=3, test="ne").reason
 
 
 def test_cutting_the_loop_out_does_not_make_a_false_flag_true():

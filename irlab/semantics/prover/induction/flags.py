@@ -11,6 +11,7 @@ from typing import TypeVar, cast
 from irlab.analysis.loops import Loops
 from irlab.analysis.scev.answer import scev
 from irlab.analysis.scev.expander import can_expand, expand
+from irlab.analysis.values import function_of
 from irlab.errors import IRLabError, UnknownName, Unsupported
 from irlab.ir import I1, VOID, Argument, Block, DominatorTree, Function, Instruction, Local, build, clone_module
 from irlab.ir.module import clone_function
@@ -46,7 +47,7 @@ def prove_flag(value: Local, flag: str, *, timeout: float = 10) -> Proof:
 
 def _copy(value: Kind) -> Kind:
     """The same value in a copy of its module."""
-    assert (function := value.function)
+    function = function_of(value)
     twins = dict(zip(function.values(), clone_module(function.module)[function.name].values(), strict=True))
     return cast(Kind, twins[value])
 
@@ -59,13 +60,13 @@ def _pair(check: Instruction) -> tuple[Function, Function]:
 def _watch(value: Local, flag: str) -> tuple[Instruction, list[str]]:
     """Add the counter. Returns the compare that `_pair` turns into `%wrapped == false`, and guesses at an invariant."""
     expr, se = (answer := scev(value)).expression, answer.analysis
-    assert expr.loop and (top := expr.loop.header.first_insertion_point)
+    assert expr.loop
+    top = next(i for i in expr.loop.header if i.opcode != "phi")
     header, entry, module = top.parent, se.tree.parent[top.parent], top.module
     for each, name in [(each, each.name or f"v{each.ref[1:]}") for each in header.function.values() if each.uses]:
         each.rename(name)  # numbers would shift
-    phis = header.phis
-    known = {se.of(i): i for i in available(header) if se.can_describe(i.type) and se.of(i).loop}
-    given = known | {part: part.value for part in expr.parts() if part.value}
+    outer = {se.of(i): i for i in available(header) if se.can_describe(i.type) and se.of(i).loop}
+    given = outer | {part: part.value for part in expr.parts() if part.value}
     if expr.loop.entries != [entry] or not all(can_expand(part, given) for part in expr.operands):
         raise Unsupported("a loop with several entries, or a start or step that irlab cannot compute")
     start, step = (expand(part, entry.terminator, given) for part in expr.operands)
@@ -83,10 +84,10 @@ def _watch(value: Local, flag: str) -> tuple[Instruction, list[str]]:
         i.insert_before(top)
     for phi, first, then in ((counter, start, later), (wrapped, build.constant(I1, 0), wraps)):
         phi.set_incoming((first if block is entry else then, block) for block in header.predecessors)
-    pointers = [(p, p.value_from(entry)) for p in phis if p.type == expr.type and p.type.is_pointer]
+    pointers = [(p, p.value_from(entry)) for p in header.phis if p.type == expr.type and p.type.is_pointer]
     come = (f"address({p.ref}) - address({first.ref})" for p, first in pointers if isinstance(first, Local))
     # A wrap may be ruled out only by the undefined behaviour that the next iteration would have.
-    signs = [f"ult({counter.ref}, {expr.step.constant or 0})", *(f"poison({phi.ref})" for phi in phis)]
+    signs = [f"ult({counter.ref}, {expr.step.constant or 0})", *(f"poison({phi.ref})" for phi in header.phis)]
     hints = [f"{counter.ref} - {start.ref} == {distance}" for distance in come]
     return check, hints + [f"({wrapped.ref} == 0 or {sign})" for sign in signs]
 
@@ -94,7 +95,7 @@ def _watch(value: Local, flag: str) -> tuple[Instruction, list[str]]:
 def _cut_out_loop(header: Block) -> None:
     """Keep only the loop and the branches that lead to it. What other code gave it becomes an argument."""
     function, tree = header.function, DominatorTree(header.function)
-    assert (loop := Loops(tree).of(header))
+    loop = next(loop for loop in Loops(tree).all if loop.header is header)
     path = [*tree.dominators(header)][::-1]
     guards = {(a, to): b for a, b in pairwise(path) for to in a.successors if tree.edge_dominates(a, to, b)}
     function.result, function.prefix, function.suffix = VOID, (), ()  # a promise about the end might excuse a wrap
