@@ -11,6 +11,7 @@
     facts                               what the branches above a place tell; `predicates` decides compares with that
     trip_counts                         backedge-taken counts
     flags                               proofs of nuw and nsw; `poison` says when the IR's own flags may be used
+    expander                            from a formula back to instructions
 
 LLVM: `llvm/lib/Analysis/ScalarEvolution.cpp`. The LLVM names in this package are from there, unless noted.
 """

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 
 from irlab.analysis.scev.expressions import CASTS, Expr
 from irlab.analysis.values import is_well_defined
-from irlab.ir import ConstantInt, Instruction, Value, build
+from irlab.ir import ConstantInt, Instruction, Type, Value, build
 
 
 def can_expand(expr: Expr, given: Collection[Expr] = ()) -> bool:
@@ -29,13 +29,20 @@ def expand(expr: Expr, before: Instruction, given: Mapping[Expr, Value] = {}) ->
         elif part.value:
             values[part] = part.value if is_well_defined(part.value) else build.freeze(part.value).insert_before(before)
         elif part.kind in CASTS:
-            values[part] = build.cast(part.kind, values[part.start], part.type).insert_before(before)
+            values[part] = convert(part.kind, values[part.start], part.type, before)
         else:
             operands = sorted(part.operands, key=lambda each: part.kind != "udiv" and each.kind == "constant")
             values[part] = values[operands[0]]
             for operand in operands[1:]:
                 values[part] = _combine(part.kind, values[part], values[operand], before).insert_before(before)
     return values[expr]
+
+
+def convert(opcode: str, value: Value, type: Type, before: Instruction) -> Value:
+    """A cast just above `before`, unless the value is a constant or has the type already."""
+    if isinstance(value, ConstantInt):
+        return ConstantInt(type, value.signed if opcode == "sext" else value.value)
+    return value if value.type == type else build.cast(opcode, value, type).insert_before(before)
 
 
 def _combine(kind: str, left: Value, right: Value, before: Instruction) -> Instruction:

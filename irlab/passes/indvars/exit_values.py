@@ -11,10 +11,10 @@ from irlab.analysis.loops import Loop
 from irlab.analysis.scev.algebra import add, constant, mul, plus, udiv
 from irlab.analysis.scev.casts import rebuild, resize
 from irlab.analysis.scev.evolution import ScalarEvolution
+from irlab.analysis.scev.expander import can_expand, expand
 from irlab.analysis.scev.expressions import CASTS, Expr
 from irlab.analysis.scev.trip_counts import of_exit
 from irlab.ir import Instruction, Value
-from irlab.passes.indvars.expander import can_expand, expand
 from irlab.passes.indvars.users import erase_unused, reach
 
 _CHEAP = 4  # operations, like LLVM's `SCEVCheapExpansionBudget`

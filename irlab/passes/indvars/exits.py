@@ -3,10 +3,10 @@
 from irlab.analysis.loops import Loop
 from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
+from irlab.analysis.scev.expander import convert
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.scev.trip_counts import MOST_EXITS, of_exit
 from irlab.ir import Block, ConstantInt, Instruction, predicates
-from irlab.passes.indvars.expander import convert
 from irlab.passes.indvars.users import constant_answer
 
 

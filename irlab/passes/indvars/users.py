@@ -7,10 +7,10 @@ from irlab.analysis.ranges import exact, fits
 from irlab.analysis.scev.algebra import arithmetic, constant
 from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
+from irlab.analysis.scev.expander import convert
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.predicates import holds_at, is_invariant
 from irlab.ir import ConstantInt, Instruction, Value, build, predicates
-from irlab.passes.indvars.expander import convert
 
 ARITHMETIC = ("add", "sub", "mul", "shl")
 _PURE = (*ARITHMETIC, "or", "phi", "trunc", "sext", "zext", "getelementptr")

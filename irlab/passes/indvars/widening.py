@@ -12,9 +12,9 @@ from collections.abc import Callable
 from irlab.analysis.loops import Loop
 from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
+from irlab.analysis.scev.expander import can_expand, convert, expand
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.ir import Instruction, Type, Value, build, predicates
-from irlab.passes.indvars.expander import can_expand, convert, expand
 from irlab.passes.indvars.users import ARITHMETIC, erase_unused, reach, replace_and_erase
 
 WrapTest = Callable[[ScalarEvolution, Expr, bool, list[Instruction]], bool]

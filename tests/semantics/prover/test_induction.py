@@ -54,7 +54,7 @@ def test_a_true_flag_is_proved_with_its_argument():
 def test_the_bounded_proof_passes_what_goes_wrong_late():
     bounded, proof = prove(gains_nsw(3, "ne"), induction=False), prove(gains_nsw(3, "ne"))
     assert bounded and not bounded.every_trip
-    assert proof.counterexample.inputs["n"] == -(2**31) + 1
+    assert f"%n = {-(2**31) + 1}" in proof.counterexample.setting
     assert f"after {2**31 // 3:,} iterations" in proof.reason and "Confirmed" in str(proof)
 
 
