@@ -84,7 +84,9 @@ class Trace(Recording):
             raise IRLabError(f"{step} changed several functions; give the step's number, or follow one function")
         return found[0]
 
-    def check(self, step: int | str | None = None, *, unroll: int = 8, timeout: float = 10, induction: bool = True) -> "Check":
+    def check(
+        self, step: int | str | None = None, *, unroll: int = 8, timeout: float = 10, induction: bool = True
+    ) -> "Check":
         """Verify and prove each edit, or one, and mark the steps for the stepper. `timeout` is for each edit."""
         from irlab.semantics.prover.edits import check_edits  # Z3 is slow to import
 
