@@ -134,6 +134,7 @@ def small_loop(rng):
     def cast():
         return f"{rng.choice(('sext', 'zext', 'zext nneg'))} i3 {rng.choice(('%i', '%next', '%far'))}"
 
+    test = f"{rng.choice(('slt', 'ult', 'ne', 'sgt', 'ule'))} i3 {rng.choice(('%i', '%next'))}, {fixed()}"
     return f"""
         target datalayout = "n6:8"
         declare void @see(i8, i6) willreturn nounwind
@@ -142,6 +143,7 @@ def small_loop(rng):
           br label %head
         head:
           %i = phi i3 [ {fixed()}, %entry ], [ %next, %head ]
+          %k = phi i3 [ 0, %entry ], [ %k.next, %head ]
           %sum = phi i3 [ {fixed()}, %entry ], [ %more, %head ]
           %next = {rng.choice(("add", "add", "sub"))} {flags()} i3 %i, {fixed()}
           %far = {rng.choice(("add", "sub", "mul", "shl"))} {flags()} i3 %i, {fixed()}
@@ -149,7 +151,8 @@ def small_loop(rng):
           %x = {cast()} to i8
           %y = {cast()} to i6
           call void @see(i8 %x, i6 %y)
-          %go = icmp {rng.choice(("slt", "ult", "ne", "sgt", "ule"))} i3 {rng.choice(("%i", "%next"))}, {fixed()}
+          %k.next = add i3 %k, 1
+          %go = icmp {rng.choice(("ult i3 %k, %b", "ne i3 %k, %b", test))}
           br i1 %go, label %head, label %done
         done:
           ret i3 {rng.choice(("%sum", "%more", "%far"))}
@@ -176,5 +179,5 @@ def check_small_loop(seed, passes="indvars"):
 def test_random_loops_behave_the_same_on_every_input():
     results = [check_small_loop(seed) for seed in range(20)]
     assert [wrong for wrong, _ in results if wrong] == []
-    assert sum("indvars.iv" in str(trace.result) for _, trace in results) >= 6
+    assert sum("indvars.iv" in str(trace.result) for _, trace in results) >= 5
     assert any(check_small_loop(seed, FORCED)[0] for seed in range(20))

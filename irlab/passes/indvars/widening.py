@@ -76,8 +76,8 @@ class Widening:
         casts = [cast for cast in casts if self._can_replace(cast)]
         update, about = phi.value_from(self.loop.latches[0]), [phi, *casts]
         step = resize(se, se.of(phi).step, self.type.width, self.signed)
-        has_step = update in self.members or can_expand(step)
-        if not (casts and trace.check(has_step, f"irlab can write {step} as IR", about, name="has-step", role="limit")):
+        statement, is_copied = f"irlab can write the step {step} as IR", update in self.members
+        if not (casts and (is_copied or trace.check(can_expand(step), statement, about, name="step", role="limit"))):
             return False
         wide = self._add_counter(update, step)
         trace.edit(f"add the {self.type} counter {wide.ref} beside {phi.ref}", wide)
