@@ -1,24 +1,12 @@
 """A getelementptr as arithmetic: its base, plus a number of bytes for each index."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
-from irlab.ir import (
-    I32,
-    ArrayType,
-    ConstantExpr,
-    ConstantInt,
-    GlobalRef,
-    GlobalVariable,
-    Instruction,
-    Module,
-    PointerType,
-    StructType,
-    Value,
-    VectorType,
-    wrap_signed,
-)
+from irlab.ir import ConstantExpr, ConstantInt, GlobalRef, GlobalVariable, Instruction, Module, Value, wrap_signed
 from irlab.ir.layout import DataLayout, is_scalable
+from irlab.ir.types import I32, ArrayType, PointerType, StructType, VectorType
 
 _ARITHMETIC = ("getelementptr", "bitcast", "addrspacecast")
 _MOST_STEPS = 32  # back through a chain such as p++, p++, ...; with no limit, a long one takes quadratic time
@@ -80,7 +68,7 @@ def strip_constant_offsets(pointer: Value, layout: DataLayout, inbounds_only: bo
         if not is_operator(pointer, *_ARITHMETIC):
             break
         if pointer.opcode == "getelementptr":
-            constant, variable = split_offset(pointer, layout)
+            constant, variable = _split_offset(pointer, layout)
             # Beyond a cast to narrower indices, a sum may wrap where the caller's does not.
             must_not_wrap = inbounds_only or layout.index_width(pointer.type) < width
             if variable or (must_not_wrap and "inbounds" not in pointer.flags):
@@ -90,7 +78,17 @@ def strip_constant_offsets(pointer: Value, layout: DataLayout, inbounds_only: bo
     return pointer, offset
 
 
-def split_offset(gep: Instruction | ConstantExpr, layout: DataLayout) -> tuple[int, list[Stride]]:
+def as_sum(pointer: Value, object: Value, layout: DataLayout) -> tuple[Value, int, Counter[Stride]]:
+    """The pointer as a base, no further back than `object`, a constant offset and its variable indices."""
+    offset, terms = 0, Counter[Stride]()
+    while pointer != object and is_operator(pointer, "getelementptr"):
+        constant, variable = _split_offset(pointer, layout)
+        offset, pointer = offset + constant, pointer.operands[0]
+        terms.update(variable)
+    return pointer, offset, terms
+
+
+def _split_offset(gep: Instruction | ConstantExpr, layout: DataLayout) -> tuple[int, list[Stride]]:
     """The bytes that the constant indices add, and the other indices."""
     constant, variable, width = 0, [], layout.index_width(gep.type)
     for stride in strides(gep, layout):

@@ -1,17 +1,9 @@
 """May another instruction touch the bytes that a load or store accesses? Each answer comes with its reason."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
-from irlab.analysis.addresses import (
-    Stride,
-    address_space,
-    global_variable,
-    is_operator,
-    split_offset,
-    underlying_object,
-)
+from irlab.analysis.addresses import address_space, as_sum, global_variable, is_operator, underlying_object
 from irlab.analysis.effects import call_access
 from irlab.ir import Argument, GlobalRef, Instruction, Local, Module, Value
 from irlab.ir.layout import is_scalable
@@ -49,8 +41,10 @@ def can_cross(access: Instruction, other: Instruction, spaces: AddressSpaces = _
 
     LLVM: `AAResults::getModRefInfo`, as `Vectorizer::isSafeToMove` uses it.
     """
-    if reason := _never_changes(access, spaces):
-        return Answer(True, reason)
+    if access.opcode == "load" and "invariant.load" in access.metadata:
+        return Answer(True, f"{access.ref} is marked as reading memory that never changes")
+    if access.opcode == "load" and address_space(access.pointer) in spaces.constant:
+        return Answer(True, f"{access.ref} reads the target's constant memory")
     if other.call:
         return _cross_call(access, other, spaces)
     if other.opcode not in ("load", "store"):
@@ -60,20 +54,11 @@ def can_cross(access: Instruction, other: Instruction, spaces: AddressSpaces = _
         return Answer(False, f"it is atomic and `{other.ordering}`, and another thread may rely on the order")
     if both_read:
         return Answer(True, "both only read")
-    if reason := _never_changes(other, _NO_PROMISES):  # LLVM moves no store past a load of constant memory
-        return Answer(True, reason)
+    if other.opcode == "load" and "invariant.load" in other.metadata:  # but LLVM moves no store past constant memory
+        return Answer(True, f"{other.ref} is marked as reading memory that never changes")
     if _is_outside_scopes(access, other) or _is_outside_scopes(other, access):
         return Answer(True, "their !alias.scope and !noalias metadata promise that they do not meet")
     return _are_apart(access, other.pointer, _size(other), spaces)
-
-
-def _never_changes(load: Instruction, spaces: AddressSpaces) -> str:
-    if load.opcode != "load":
-        return ""
-    if "invariant.load" in load.metadata:
-        return f"{load.ref} is marked as reading memory that never changes"
-    is_constant = address_space(load.pointer) in spaces.constant
-    return f"{load.ref} reads the target's constant memory" if is_constant else ""
 
 
 def _is_outside_scopes(inside: Instruction, outside: Instruction) -> bool:
@@ -103,10 +88,9 @@ def _cross_call(access: Instruction, call: Instruction, spaces: AddressSpaces) -
     verb, does = "write" if access.opcode == "load" else "read or write", call_access(call)
     if does["other"] & harmful:
         object = underlying_object(access.pointer)
-        is_private = _is_local_object(object) and not _escapes(object)
-        return Answer(
-            is_private, f"the callee cannot know of {object.ref}" if is_private else f"it may {verb} any memory"
-        )
+        if _is_local_object(object) and not _escapes(object):
+            return Answer(True, f"the callee cannot know of {object.ref}")
+        return Answer(False, f"it may {verb} any memory")
     for index, argument in enumerate(call.arguments) if does["argmem"] & harmful else ():
         if access.opcode == "load" and "readonly" in call.argument_attributes(index):
             continue
@@ -120,22 +104,22 @@ def _are_apart(access: Instruction, pointer: Value, size: int | None, spaces: Ad
 
     LLVM: `BasicAAResult::aliasCheck` and `aliasGEP`.
     """
-    module, own = access.module, access.pointer
+    module, layout, own = access.module, access.module.layout, access.pointer
     a, b = underlying_object(own), underlying_object(pointer)
     if a != b:
         # A generic pointer that was cast from a specific address space still points there.
         actual = {address_space(p if address_space(p) in spaces.separate else o) for p, o in ((own, a), (pointer, b))}
         if len(actual) == 2 and actual.issubset(spaces.separate):
             return Answer(True, "the two address spaces share no memory on this target")
-        answers = [_are_distinct(x, y, module) for x in _choices(a) for y in _choices(b)]
-        if all(answer.independent for answer in answers):
-            return Answer(True, "; ".join(dict.fromkeys(answer.reason for answer in answers)))
+        reasons = dict.fromkeys(_why_distinct(x, y, module) for x in _choices(a) for y in _choices(b))
+        if all(reasons):
+            return Answer(True, "; ".join(reasons))
         return Answer(False, f"{a.ref} and {b.ref} may point into one object")
-    (base, start, terms), (other_base, other_start, other_terms) = (_linear(p, a, module) for p in (own, pointer))
+    (base, start, terms), (other_base, other_start, other_terms) = (as_sum(p, a, layout) for p in (own, pointer))
     own_size = _size(access)
     if size is None or own_size is None or (base, terms) != (other_base, other_terms):
         return Answer(False, f"both are somewhere in {a.ref}")
-    circle = 1 << module.layout.index_width(own.type)
+    circle = 1 << layout.index_width(own.type)
     gap = (other_start - start) % circle
     apart = own_size <= gap <= circle - size
     return Answer(apart, f"they are {min(gap, circle - gap)} bytes apart" if apart else "their bytes overlap")
@@ -148,35 +132,20 @@ def _choices(object: Value, depth: int = 0) -> list[Value]:
     return [choice for arm in object.operands[1:] for choice in _choices(underlying_object(arm), depth + 1)]
 
 
-def _linear(pointer: Value, object: Value, module: Module) -> tuple[Value, int, Counter[Stride]]:
-    """The pointer as a base, no further back than `object`, a constant offset and its variable indices."""
-    offset, terms = 0, Counter[Stride]()
-    while pointer != object and is_operator(pointer, "getelementptr"):
-        constant, variable = split_offset(pointer, module.layout)
-        offset, pointer = offset + constant, pointer.operands[0]
-        terms.update(variable)
-    return pointer, offset, terms
-
-
-def _are_distinct(a: Value, b: Value, module: Module) -> Answer:
-    """Whether two underlying objects are different allocations, or one of them is never written."""
+def _why_distinct(a: Value, b: Value, module: Module) -> str:
+    """Why two underlying objects are different allocations, or one of them is never written; empty if not known."""
     if a == b:
-        return Answer(False, f"both are somewhere in {a.ref}")
+        return ""
     for one, other in ((a, b), (b, a)):
         if (variable := global_variable(one, module)) and variable.kind == "constant":
-            return Answer(True, f"{one.ref} is a constant")
-        if _is_local_object(one):
+            return f"{one.ref} is a constant"
+        is_unrelated = isinstance(other, Argument | GlobalRef) or _is_local_object(other)
+        comes_from_outside = is_operator(other, "load", "call")
+        if _is_local_object(one) and (is_unrelated or (comes_from_outside and not _escapes(one))):
             kind = "noalias" if isinstance(one, Argument) else "an object of this call alone"
-            comes_from_outside = isinstance(other, Instruction) and other.opcode in ("load", "call")
-            if (
-                isinstance(other, Argument | GlobalRef)
-                or _is_local_object(other)
-                or (comes_from_outside and not _escapes(one))
-            ):
-                return Answer(True, f"{one.ref} is {kind}, so {other.ref} does not point into it")
-    if global_variable(a, module) and global_variable(b, module):
-        return Answer(True, f"{a.ref} and {b.ref} are different globals")
-    return Answer(False, f"{a.ref} and {b.ref} may point into one object")
+            return f"{one.ref} is {kind}, so {other.ref} does not point into it"
+    are_globals = global_variable(a, module) and global_variable(b, module)
+    return f"{a.ref} and {b.ref} are different globals" if are_globals else ""
 
 
 def _is_local_object(value: Value) -> bool:

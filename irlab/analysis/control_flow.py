@@ -19,37 +19,31 @@ class ControlFlow:
 
     def __init__(self, function: Function) -> None:
         self.function = function
-        self._build()
+        self._loops, self._version = Loops(DominatorTree(function)), function.cfg_version
 
     def __repr__(self) -> str:
         return f"the control flow of {self.function.ref}"
 
-    def _build(self) -> None:
-        self._tree = DominatorTree(self.function)
-        self._loops = Loops(self._tree)
-        self._version = self.function.cfg_version
-
-    def _current(self, *blocks: Block) -> tuple[DominatorTree, Loops]:
+    def _current(self, *blocks: Block) -> Loops:
+        """The loops, with their dominator tree, for a question about these blocks."""
         self.function.require_blocks(*blocks)
         if self._version != self.function.cfg_version:
-            self._build()
-        return self._tree, self._loops
+            self._loops, self._version = Loops(DominatorTree(self.function)), self.function.cfg_version
+        return self._loops
 
     @property
     def reverse_postorder(self) -> list[Block]:
         """The reachable blocks, each after its predecessors, back edges aside."""
-        tree, _ = self._current()
-        return list(tree.reverse_postorder)
+        return list(self._current().tree.reverse_postorder)
 
     def is_reachable(self, block: Block) -> bool:
-        tree, _ = self._current(block)
-        return tree.is_reachable(block)
+        return self._current(block).tree.is_reachable(block)
 
     def dominates(self, a: Value, b: Block | Instruction) -> bool:
         """Whether every path from the entry to `b` passes `a`. A block dominates itself; an instruction does not."""
         require_value(a)
         block = b.parent if isinstance(b, Instruction) else b
-        tree, _ = self._current(block)
+        tree = self._current(block).tree
         if isinstance(a, Local) and a.function is not self.function:
             raise IRLabError(f"{a.ref} is not in this copy of {self.function.ref}")
         if isinstance(a, Block):
@@ -58,29 +52,24 @@ class ControlFlow:
 
     def immediate_dominator(self, block: Block) -> Block | None:
         """None for the entry and for an unreachable block."""
-        tree, _ = self._current(block)
-        return tree.parent.get(block)
+        return self._current(block).tree.parent.get(block)
 
     def children(self, block: Block) -> list[Block]:
         """The blocks that `block` immediately dominates."""
-        tree, _ = self._current(block)
-        return list(tree.children.get(block, ()))
+        return list(self._current(block).tree.children.get(block, ()))
 
     def frontier(self, block: Block) -> list[Block]:
         """The blocks that `block` does not strictly dominate, though it dominates one of their predecessors."""
-        tree, _ = self._current(block)
-        return list(tree.frontiers.get(block, ()))
+        return list(self._current(block).tree.frontiers.get(block, ()))
 
     @property
     def loops(self) -> list[LiveLoop]:
         """Each natural loop, an outer one before those inside it."""
-        _, loops = self._current()
-        return [LiveLoop(loop.header, self) for loop in loops.all]
+        return [LiveLoop(loop.header, self) for loop in self._current().all]
 
     def loop_of(self, block: Block) -> LiveLoop | None:
         """The innermost loop that holds the block."""
-        _, loops = self._current(block)
-        return LiveLoop(loop.header, self) if (loop := loops.of(block)) else None
+        return LiveLoop(loop.header, self) if (loop := self._current(block).of(block)) else None
 
 
 @dataclass(frozen=True)
@@ -95,8 +84,7 @@ class LiveLoop:
 
     @property
     def _now(self) -> Loop:
-        _, loops = self._flow._current(self.header)
-        loop = loops.of(self.header)
+        loop = self._flow._current(self.header).of(self.header)
         if loop is None or loop.header is not self.header:
             raise IRLabError(f"{self.header.ref} is no longer the header of a loop")
         return loop

@@ -43,11 +43,6 @@ def allowed_access(attributes: Attributes) -> dict[str, set[str]]:
     return allowed
 
 
-def is_simple_access(instruction: Instruction) -> bool:
-    """A load or store that is neither volatile nor atomic."""
-    return instruction.opcode in ("load", "store") and not instruction.flags
-
-
 def may_write_memory(instruction: Instruction) -> bool:
     """LLVM: `Instruction::mayWriteToMemory`."""
     if instruction.call:

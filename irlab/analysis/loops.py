@@ -43,19 +43,20 @@ class Loops:
     """All loops of a function, each outer one before those inside it. LLVM: `LoopInfo`."""
 
     def __init__(self, tree: DominatorTree) -> None:
+        self.tree = tree
         self.all: list[Loop] = []
         self._innermost: dict[Block, Loop] = {}
         for header in tree.reverse_postorder:
             sources = dict.fromkeys(filter(tree.is_reachable, header.predecessors))
             if latches := [source for source in sources if tree.dominates(header, source)]:
-                self._add(Loop(header, latches), tree)
+                self._add(Loop(header, latches))
         for block in tree.reverse_postorder:
             loop = self.of(block)
             while loop:
                 loop.blocks[block] = None
                 loop = loop.parent
 
-    def _add(self, loop: Loop, tree: DominatorTree) -> None:
+    def _add(self, loop: Loop) -> None:
         if parent := self.of(loop.header):
             loop.parent, loop.depth = parent, parent.depth + 1
             parent.children.append(loop)
@@ -64,7 +65,7 @@ class Loops:
         pending = list(loop.latches)
         while pending:
             block = pending.pop()
-            if self.of(block) is not loop and tree.is_reachable(block):
+            if self.of(block) is not loop and self.tree.is_reachable(block):
                 self._innermost[block] = loop
                 pending += block.predecessors
 

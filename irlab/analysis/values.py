@@ -3,20 +3,9 @@
 from irlab.analysis.addresses import global_variable
 from irlab.analysis.ranges import Range
 from irlab.errors import IRLabError
-from irlab.ir import (
-    Argument,
-    ConstantAggregate,
-    ConstantFloat,
-    ConstantInt,
-    Function,
-    GlobalRef,
-    Instruction,
-    Local,
-    Module,
-    Value,
-    Zero,
-)
+from irlab.ir import Argument, Function, Instruction, Local, Module, Value
 from irlab.ir.attributes import Attributes, find, numbers
+from irlab.ir.constants import ConstantAggregate, ConstantFloat, ConstantInt, GlobalRef, Zero
 from irlab.ir.intrinsics import is_well_typed
 from irlab.ir.verifier import require_valid
 

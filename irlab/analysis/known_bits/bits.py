@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
 
 from irlab.analysis.ranges import Range
 from irlab.arguments import checks
@@ -56,9 +55,10 @@ class KnownBits:
 
         LLVM: `KnownBits::intersectWith`.
         """
-        return reduce(
-            lambda a, b: KnownBits(width, a.zero & b.zero, a.one & b.one), possibilities, KnownBits(width, -1, -1)
-        )
+        zero = one = -1
+        for known in possibilities:
+            zero, one = zero & known.zero, one & known.one
+        return KnownBits(width, zero, one)
 
     def __repr__(self) -> str:
         zero, one = (f"{bits:0{self.width}b}" for bits in (self.zero, self.one))

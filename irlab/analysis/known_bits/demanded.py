@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.ir import ConstantInt, Instruction, Type, Value, VectorType
 from irlab.ir.layout import is_scalable
@@ -85,6 +84,9 @@ def fixed_vectors_only(type: Type) -> Demanded | None:
     return None if is_scalable(type) else one_bit_for_all_lanes(type)
 
 
+ENCODINGS = {"none": fixed_vectors_only, "all-lanes": one_bit_for_all_lanes, "prefix": prefix_and_rest}
+
+
 def _nameable_lanes(vector: Value, user: Instruction, query: Query) -> Demanded | None:
     """All the vector's lanes, or None if the encoding cannot demand one lane without the others."""
     lanes = query.analysis.encoding(vector.type)
@@ -92,9 +94,8 @@ def _nameable_lanes(vector: Value, user: Instruction, query: Query) -> Demanded 
         return lanes
     can = bool(lanes and lanes.count)
     reason = "" if can or lanes is None else "one bit stands for them all"
-    trace = query.analysis.trace
     statement = f"single lanes of {vector.ref} can be named"
-    return lanes if trace.check(can, statement, user, reason, name="lanes-nameable", role="fact") else None
+    return lanes if query.trace.check(can, statement, user, reason, name="lanes-nameable", role="fact") else None
 
 
 def through_extract(extract: Instruction, query: Query, demanded: Demanded) -> KnownBits:
@@ -123,7 +124,7 @@ def through_shuffle(shuffle: Instruction, query: Query, demanded: Demanded) -> K
     mask, lanes = shuffle.mask, query.analysis.encoding(left.type)
     match left:
         case Instruction(opcode="insertelement", operands=[_, scalar, ConstantInt(value=0)]) if set(mask) <= {0, None}:
-            query.analysis.trace.note(f"{shuffle.ref} is a splat of {scalar.ref}", shuffle)
+            query.trace.note(f"{shuffle.ref} is a splat of {scalar.ref}", shuffle)
             return query.ask(scalar)
     if lanes is None:
         return KnownBits(query.width)
@@ -146,7 +147,7 @@ def through_bitcast(cast: Instruction, query: Query, demanded: Demanded) -> Know
         return query.ask(source)
     lanes = query.analysis.encoding(source.type)
     statement = "the bitcast has a fixed number of lanes"
-    fixed = query.analysis.trace.check(not is_scalable(cast.type), statement, cast, name="fixed-bitcast", role="fact")
+    fixed = query.trace.check(not is_scalable(cast.type), statement, cast, name="fixed-bitcast", role="fact")
     if not (fixed and lanes and source.type.is_int):
         return KnownBits(width)
     part, order = source.type.width, -1 if query.analysis.module.layout.big_endian else 1
@@ -159,7 +160,7 @@ def through_bitcast(cast: Instruction, query: Query, demanded: Demanded) -> Know
     ratio = part // width
     whole = query.ask(source, lanes.only(lane // ratio for lane in demanded.lanes))
     places = (range(ratio)[::order][lane % ratio] * width for lane in demanded.lanes)
-    return KnownBits.common(width, (transfer.resize(transfer.shifted("lshr", whole, low), width) for low in places))
+    return KnownBits.common(width, (KnownBits(width, whole.zero >> low, whole.one >> low) for low in places))
 
 
 # For each instruction that moves lanes: from the lanes demanded of its result to those demanded of its operands.

@@ -44,9 +44,7 @@ def known_bits(operator: Instruction | ConstantExpr, query: Query, lanes: Demand
         return KnownBits.common(width, [_arm(arm, operands[0], chosen, query) for arm, chosen in arms])
     if opcode == "freeze":  # frozen poison is any value at all, whatever was claimed of the poison
         statement = f"Is {operands[0].ref} sure to be a well-defined value?"
-        safe = query.analysis.trace.check(
-            is_well_defined(operands[0]), statement, operator, name="not-poison", role="fact"
-        )
+        safe = query.trace.check(is_well_defined(operands[0]), statement, operator, name="not-poison", role="fact")
         return query.ask(operands[0]) if safe else KnownBits(width)
     if checked := checked_operation(operator):
         operation, a, b = checked
@@ -132,11 +130,11 @@ def _phi(phi: Instruction, query: Query) -> KnownBits:
         return known
     if len(phi.operands) > MOST_INCOMING and query.context is not phi:
         statement = f"{phi.ref} is within irlab's limit of {MOST_INCOMING} incoming values"
-        query.analysis.trace.check(False, statement, phi, name="phi-limit", role="limit")
-        query.analysis.trace.leaves_out(f"irlab skips the long phi {phi.ref}, so opt may know more", query.context)
+        query.trace.check(False, statement, phi, name="phi-limit", role="limit")
+        query.trace.leaves_out(f"irlab skips the long phi {phi.ref}, so opt may know more", query.context)
         return known
     known = KnownBits.common(query.width, [])
-    for value, source in zip(phi.operands, phi.incoming, strict=True):
+    for value, source in phi.incoming_pairs:
         if value is not phi and not known.says_nothing:
             arriving = query.ask(value, context=source.last, depth=_LAST_DEPTH)
             if edge := edge_condition(source, phi.parent):
@@ -160,7 +158,7 @@ def _recurrence(phi: Instruction, query: Query) -> KnownBits:
             continue
         left, right = update.operands
         if left is phi or (right is phi and OPCODES[update.opcode].commutes):
-            query.analysis.trace.note(f"{phi.ref} is a recurrence: each trip does `{update}`", [phi, update])
+            query.trace.note(f"{phi.ref} is a recurrence: each trip does `{update}`", [phi, update])
             start = query.ask(phi.operands[1 - index], context=phi.incoming[1 - index].last)
             return _preserved_by(update, start, right if left is phi else left, phi.incoming[index], query)
     return KnownBits(query.width)

@@ -10,27 +10,11 @@ from irlab.analysis import assumptions
 from irlab.analysis.known_bits import operators
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.conditions import implied_bits
-from irlab.analysis.known_bits.demanded import (
-    Demanded,
-    Encoding,
-    fixed_vectors_only,
-    one_bit_for_all_lanes,
-    prefix_and_rest,
-)
+from irlab.analysis.known_bits.demanded import ENCODINGS, Demanded, Encoding, one_bit_for_all_lanes
 from irlab.analysis.values import function_of, promised_alignment, promised_ranges
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import (
-    ConstantAggregate,
-    ConstantExpr,
-    ConstantInt,
-    DominatorTree,
-    Instruction,
-    Local,
-    Poison,
-    Value,
-    VectorType,
-    Zero,
-)
+from irlab.ir import DominatorTree, Instruction, Local, Value, VectorType
+from irlab.ir.constants import ConstantAggregate, ConstantExpr, ConstantInt, Poison, Zero
 from irlab.trace.panels import Derivation
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
@@ -39,11 +23,6 @@ MAX_DEPTH = 6
 _MOST_VISITS = 1024  # depth alone is no bound: a bitcast asks once for each lane, and a phi for each edge
 _ROWS_SHOWN = 24
 _WIDEST_SHOWN = 128
-ENCODINGS: dict[str, Encoding] = {
-    "none": fixed_vectors_only,
-    "all-lanes": one_bit_for_all_lanes,
-    "prefix": prefix_and_rest,
-}
 
 
 class KnownBitsAnalysis:
@@ -79,22 +58,21 @@ class KnownBitsAnalysis:
         lanes = str(query.lanes or "") if isinstance(value.type, VectorType) else ""
         self._rows.append(("│ " * query.level + label[:80], lanes, ""))
         if not isinstance(value, Local):
-            return self._conclude(query, row, query.answer())
+            return self._conclude(row, query.answer())
         question, about = f"ask for the bits of {value.ref}" + (f", {lanes}" if lanes else ""), [value]
         if query.level == 0 and query.context and query.context is not value:
             question += f" at `{query.context}`"
             about.append(query.context)  # the answer holds only there, so its step marks that line too
         with self.trace.scope(question, value):
             self._show()
-            known = self._conclude(query, row, query.answer())
+            known = self._conclude(row, query.answer())
+            self._show()
             self.trace.note(f"{value.ref} is {self._rows[row][2]}", about)
         return known
 
-    def _conclude(self, query: Query, row: int, known: KnownBits) -> KnownBits:
+    def _conclude(self, row: int, known: KnownBits) -> KnownBits:
         label, lanes, _ = self._rows[row]
         self._rows[row] = label, lanes, str(known) if known.width <= _WIDEST_SHOWN else "too wide to show"
-        if isinstance(query.value, Local):
-            self._show()
         return known
 
     def _show(self) -> None:
@@ -114,6 +92,10 @@ class Query:
     level: int = 0  # in the derivation; a phi uses up more depth than levels
 
     @property
+    def trace(self) -> Recorder:
+        return self.analysis.trace
+
+    @property
     def width(self) -> int:
         return self.analysis.module.layout.width(self.value.type)
 
@@ -124,15 +106,12 @@ class Query:
         if lanes is None:
             same_shape = operand.type.with_scalar(self.value.type.scalar) == self.value.type
             lanes = self.lanes if same_shape else self.analysis.encoding(operand.type)
-        deeper = max(depth, self.depth + 1)
-        inner = replace(
-            self, value=operand, lanes=lanes, context=context or self.context, depth=deeper, level=self.level + 1
-        )
-        return self.analysis.visit(inner)
+        depth, context = max(depth, self.depth + 1), context or self.context
+        return self.analysis.visit(Query(self.analysis, operand, lanes, context, depth, self.level + 1))
 
     def answer(self) -> KnownBits:
         """Combine what the instruction computes, what its attributes promise, and what is assumed."""
-        value, trace, width = self.value, self.analysis.trace, self.width
+        value, trace, width = self.value, self.trace, self.width
         if self.lanes is None:
             statement = f"the lanes of {value.type} can be described"
             trace.check(False, statement, value, "their number is not known", name="lanes-describable", role="fact")
@@ -140,7 +119,11 @@ class Query:
         if isinstance(value, ConstantInt | Zero):
             return KnownBits.constant(width, value.value if isinstance(value, ConstantInt) else 0)
         if isinstance(value, ConstantAggregate):
-            return _constant_lanes(value, self.lanes, width)
+            # The bits that the demanded lanes share. A poison lane is skipped; an undef lane makes all bits unknown.
+            elements = [value.elements[n] for n in self.lanes.lanes if not isinstance(value.elements[n], Poison)]
+            if not elements or not all(isinstance(element, ConstantInt) for element in elements):
+                return KnownBits(width)
+            return KnownBits.common(width, (replace(self, value=element).answer() for element in elements))
         if self.depth >= MAX_DEPTH and isinstance(value, Instruction):
             trace.check(False, f"the search is less than {MAX_DEPTH} deep", value, name="depth-limit", role="fact")
             return KnownBits(width)
@@ -180,18 +163,9 @@ class Query:
             if not fact.says_nothing:
                 valid, reason = assumptions.is_valid_at(assume, context, self.analysis.tree)
                 statement = f"the assume of {assume.arguments[0].ref} counts at `{context}`"
-                if self.analysis.trace.check(
-                    valid, statement, [assume, context], reason, name="assume-valid", role="fact"
-                ):
+                if self.trace.check(valid, statement, [assume, context], reason, name="assume-valid", role="fact"):
                     known = known.plus(fact)
         return known
-
-
-def _constant_lanes(constant: ConstantAggregate, lanes: Demanded, width: int) -> KnownBits:
-    """The bits that the demanded lanes share. A poison lane is skipped; an undef lane makes all bits unknown."""
-    elements = [constant.elements[lane] for lane in lanes.lanes if not isinstance(constant.elements[lane], Poison)]
-    each = (KnownBits.constant(width, e.value) if isinstance(e, ConstantInt) else KnownBits(width) for e in elements)
-    return KnownBits.common(width, each) if elements else KnownBits(width)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

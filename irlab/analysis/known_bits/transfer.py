@@ -4,6 +4,7 @@ Each is sound: it claims nothing that some operands could make false. Not all ar
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.ranges import exact, limits
@@ -45,20 +46,14 @@ def known_mul(a: KnownBits, b: KnownBits) -> KnownBits:
     (a_zeros, _), (b_zeros, _) = a.trailing_zeros(), b.trailing_zeros()
     a_known, b_known = (KnownBits(x.width, x.zero | x.one).trailing_zeros()[0] for x in (a, b))
     low, product = (1 << min(a_known + b_zeros, b_known + a_zeros)) - 1, a.one * b.one
-    return KnownBits(a.width, ~product & low, product & low).plus(
-        KnownBits.between(a.width, *_exact("mul", a, b, False))
-    )
-
-
-def _exact(opcode: str, a: KnownBits, b: KnownBits, signed: bool) -> tuple[int, int]:
-    """The least and the greatest result, were there no wrapping."""
-    return exact(opcode, [a.bounds(signed), b.bounds(signed)])
+    high_bits = KnownBits.between(a.width, *exact("mul", [a.bounds(), b.bounds()]))
+    return KnownBits(a.width, ~product & low, product & low).plus(high_bits)
 
 
 def _clamped(opcode: str, a: KnownBits, b: KnownBits, signed: bool) -> KnownBits:
     """What is known if a result that does not fit is poison, or is clamped."""
     floor, ceiling = limits(a.width, signed)
-    least, most = (min(max(bound, floor), ceiling) for bound in _exact(opcode, a, b, signed))
+    least, most = (min(max(bound, floor), ceiling) for bound in exact(opcode, [a.bounds(signed), b.bounds(signed)]))
     return KnownBits.between(a.width, least, most)
 
 
@@ -73,7 +68,7 @@ def _arithmetic(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownB
     return result
 
 
-def shifted(opcode: str, a: KnownBits, amount: int) -> KnownBits:
+def _shifted(opcode: str, a: KnownBits, amount: int) -> KnownBits:
     if opcode == "shl":
         return KnownBits(a.width, a.zero << amount | (1 << amount) - 1, a.one << amount)
     if opcode == "lshr":
@@ -91,7 +86,7 @@ def _shift(opcode: str, a: KnownBits, b: KnownBits, flags: Flags) -> KnownBits:
     results = []
     for amount in (n for n in range(b.one, min(b.bounds()[1] + 1, a.width)) if n in b):
         lost = ~(a.mask >> amount) if opcode == "shl" else (1 << amount) - 1
-        result = shifted(opcode, a, amount)
+        result = _shifted(opcode, a, amount)
         if flags & {"nuw", "exact"} and a.one & lost:
             continue
         if "nsw" in flags:  # the lost bits and the new sign bit are all alike
@@ -151,29 +146,19 @@ def resize(a: KnownBits, width: int, signed: bool = False) -> KnownBits:
     return KnownBits(width, a.zero | ~a.mask, a.one)
 
 
-def _extreme(greatest: bool, signed: bool) -> Callable[[KnownBits, KnownBits], KnownBits]:
-    def transfer(a: KnownBits, b: KnownBits) -> KnownBits:
-        # Flipping bits turns each of the four into an unsigned maximum.
-        flip = (0 if greatest else -1) ^ (a.sign if signed else 0)
-        a, b = a.flipped(flip), b.flipped(flip)
-        winners = [x for x, y in ((a, b), (b, a)) if x.bounds()[1] >= y.one]
-        floor = max(a.one, b.one)
-        return KnownBits.common(
-            a.width, (x.plus(KnownBits.between(a.width, floor, x.bounds()[1])) for x in winners)
-        ).flipped(flip)
-
-    return transfer
+def _extreme(greatest: bool, signed: bool, a: KnownBits, b: KnownBits) -> KnownBits:
+    # Flipping bits turns each of the four into an unsigned maximum.
+    flip = (0 if greatest else -1) ^ (a.sign if signed else 0)
+    a, b = a.flipped(flip), b.flipped(flip)
+    floor = max(a.one, b.one)
+    winners = (x.plus(KnownBits.between(a.width, floor, x.bounds()[1])) for x in (a, b) if x.bounds()[1] >= floor)
+    return KnownBits.common(a.width, winners).flipped(flip)
 
 
-def _saturating(opcode: str, signed: bool) -> Callable[[KnownBits, KnownBits], KnownBits]:
-    def transfer(a: KnownBits, b: KnownBits) -> KnownBits:
-        (least, most), (floor, ceiling) = _exact(opcode, a, b, signed), limits(a.width, signed)
-        outcomes = [
-            KnownBits.constant(a.width, end) for end, hit in ((floor, least < floor), (ceiling, most > ceiling)) if hit
-        ]
-        return KnownBits.common(a.width, [binary(opcode, a, b), *outcomes]).plus(_clamped(opcode, a, b, signed))
-
-    return transfer
+def _saturating(opcode: str, signed: bool, a: KnownBits, b: KnownBits) -> KnownBits:
+    (least, most), (floor, ceiling) = exact(opcode, [a.bounds(signed), b.bounds(signed)]), limits(a.width, signed)
+    ends = (KnownBits.constant(a.width, end) for end, hit in ((floor, least < floor), (ceiling, most > ceiling)) if hit)
+    return KnownBits.common(a.width, [binary(opcode, a, b), *ends]).plus(_clamped(opcode, a, b, signed))
 
 
 def _abs(a: KnownBits, least_is_poison: KnownBits) -> KnownBits:
@@ -192,9 +177,9 @@ def count_range(name: str, a: KnownBits, zero_is_poison: bool) -> tuple[int, int
     return few, max(few, min(many, a.width - zero_is_poison))
 
 
-def _counting(name: str) -> Callable[..., KnownBits]:
+def _count(name: str, a: KnownBits, zero_is_poison: KnownBits | None = None) -> KnownBits:
     # As in LLVM, only the bits above the greatest count are claimed.
-    return lambda a, flag=None: KnownBits.between(a.width, 0, count_range(name, a, bool(flag and flag.one))[1])
+    return KnownBits.between(a.width, 0, count_range(name, a, bool(zero_is_poison and zero_is_poison.one))[1])
 
 
 def _reverse(a: KnownBits, unit: int) -> KnownBits:
@@ -210,12 +195,12 @@ def _funnel(high: KnownBits, low: KnownBits, amount: KnownBits, left: bool) -> K
 
 
 INTRINSICS: dict[str, Callable[..., KnownBits]] = {
-    **{f"{sign}{end}": _extreme(end == "max", sign == "s") for sign in "su" for end in ("min", "max")},
-    **{f"{sign}{op}.sat": _saturating(op, sign == "s") for sign in "su" for op in ("add", "sub")},
-    **{name: _counting(name) for name in ("ctpop", "ctlz", "cttz")},
+    **{f"{sign}{end}": partial(_extreme, end == "max", sign == "s") for sign in "su" for end in ("min", "max")},
+    **{f"{sign}{op}.sat": partial(_saturating, op, sign == "s") for sign in "su" for op in ("add", "sub")},
+    **{name: partial(_count, name) for name in ("ctpop", "ctlz", "cttz")},
     "abs": _abs,
-    "bswap": lambda a: _reverse(a, 8),
-    "bitreverse": lambda a: _reverse(a, 1),
-    "fshl": lambda high, low, amount: _funnel(high, low, amount, left=True),
-    "fshr": lambda high, low, amount: _funnel(high, low, amount, left=False),
+    "bswap": partial(_reverse, unit=8),
+    "bitreverse": partial(_reverse, unit=1),
+    "fshl": partial(_funnel, left=True),
+    "fshr": partial(_funnel, left=False),
 }

@@ -46,9 +46,8 @@ def instcombine(
     reachable = [instruction for block in tree.reverse_postorder for instruction in block]
     context = Context(trace, Worklist(trace, reachable), KnownBitsAnalysis(tree, trace, decisions.encoding), decisions)
     unreachable = (instruction for instruction in function.instructions() if not tree.is_reachable(instruction.parent))
-    trace.leaves_out(
-        "Its block is unreachable. LLVM's InstCombine empties such blocks; irlab's leaves them", unreachable
-    )
+    gap = "Its block is unreachable. LLVM's InstCombine empties such blocks; irlab's leaves them"
+    trace.leaves_out(gap, unreachable)
     budget, recent = 100 + 20 * len(reachable), deque[str](maxlen=20)
     while context.worklist:
         instruction = context.worklist.pop()

@@ -43,10 +43,8 @@ def known_mask(mask: Instruction, context: Context) -> Value | None:
     LLVM: `SimplifyDemandedUseBits`.
     """
     trace, (x, c) = context.trace, mask.operands
-    is_constant = trace.check(
-        isinstance(c, ConstantInt), f"{c.ref} is a constant", mask, name="constant-mask", role="match"
-    )
-    if not (is_constant and isinstance(c, ConstantInt)):
+    trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", mask, name="constant-mask", role="match")
+    if not isinstance(c, ConstantInt):
         return None
     known = context.known_bits.of(x, mask)
     statement = f"each bit of {x.ref} that the mask keeps is known"

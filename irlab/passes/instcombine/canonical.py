@@ -54,10 +54,8 @@ def canonical_predicate(compare: Instruction, context: Context) -> Value | None:
     LLVM: `canonicalizeCmpWithConstant`, for the first of these.
     """
     trace, (x, c) = context.trace, compare.operands
-    is_constant = trace.check(
-        isinstance(c, ConstantInt), f"{c.ref} is a constant", compare, name="constant-operand", role="match"
-    )
-    if not (is_constant and isinstance(c, ConstantInt)):
+    trace.check(isinstance(c, ConstantInt), f"{c.ref} is a constant", compare, name="constant-operand", role="match")
+    if not isinstance(c, ConstantInt):
         return None
     accepted = Range.satisfying(compare.predicate, c.value, c.type.width)
     best = simplest_compare(accepted, predicates.is_signed(compare.predicate))

@@ -27,15 +27,11 @@ def lane_count(vector: Value) -> int:
 
 def as_move(value: Value) -> Move | None:
     match value:
-        case Instruction(
-            opcode="insertelement",
-            operands=[
-                base,
-                Instruction(opcode="extractelement", operands=[source, ConstantInt() as i]) as extract,
-                ConstantInt() as j,
-            ],
-        ) if i.value < lane_count(source) and j.value < lane_count(base) and not is_scalable(source.type):
-            return Move(base, extract, source, i.value, j.value)
+        case Instruction(opcode="insertelement", operands=[base, Instruction() as extract, ConstantInt() as j]):
+            if extract.opcode == "extractelement" and j.value < lane_count(base):
+                source, i = extract.operands
+                if isinstance(i, ConstantInt) and i.value < lane_count(source) and not is_scalable(source.type):
+                    return Move(base, extract, source, i.value, j.value)
     return None
 
 
@@ -108,9 +104,8 @@ def extract_from_shuffle(extract: Instruction, context: Context) -> Value | None
     """
     shuffle, index = extract.operands
     fits = isinstance(shuffle, Instruction) and shuffle.opcode == "shufflevector" and isinstance(index, ConstantInt)
-    if not context.trace.check(
-        fits, f"{extract.ref} takes a known lane of a shuffle", extract, name="lane-of-shuffle", role="match"
-    ):
+    statement = f"{extract.ref} takes a known lane of a shuffle"
+    if not context.trace.check(fits, statement, extract, name="lane-of-shuffle", role="match"):
         return None
     assert isinstance(shuffle, Instruction) and isinstance(index, ConstantInt)
     statement = f"the mask lists lane {index.value}"

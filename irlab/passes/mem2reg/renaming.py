@@ -2,21 +2,8 @@
 
 import dataclasses
 
-from irlab.ir import (
-    I1,
-    PTR,
-    Block,
-    ConstantInt,
-    DebugRecord,
-    DominatorTree,
-    Function,
-    Instruction,
-    Metadata,
-    Poison,
-    Undef,
-    Value,
-    build,
-)
+from irlab.ir import I1, PTR, Block, DebugRecord, DominatorTree, Function, Instruction, Metadata, Value, build
+from irlab.ir.constants import ConstantInt, Poison, Undef
 from irlab.passes.mem2reg.placement import Slot
 from irlab.trace.recorder import Recorder
 
@@ -79,10 +66,6 @@ class _Definitions:
         self._at_end.update(dict.fromkeys(passed, found))
         return found
 
-    def at_top(self, block: Block) -> Instruction | None:
-        parent = self.tree.parent.get(block)
-        return self.slot.phis.get(block) or (self.at_end(parent) if parent else None)
-
     def read(self, definition: Instruction | None, block: Block) -> tuple[Value, str]:
         """The value that a load in `block` gets from this definition, and why."""
         if not self.tree.is_reachable(block):
@@ -102,7 +85,9 @@ def rename(slot: Slot, tree: DominatorTree, declarations: Declarations, trace: R
     for phi in slot.phis.values():
         _complete_phi(phi, definitions, trace)
     for block, accesses in slot.accesses.items():
-        definition = definitions.at_top(block) if accesses[0].opcode == "load" else None
+        definition = slot.phis.get(block)
+        if not definition and accesses[0].opcode == "load" and block in tree.parent:
+            definition = definitions.at_end(tree.parent[block])
         for access in accesses:
             if access.opcode != "load":
                 definition = access

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from irlab.analysis.addresses import address_space, is_operator, underlying_object
-from irlab.analysis.effects import falls_through, is_simple_access
+from irlab.analysis.effects import falls_through
 from irlab.ir import Block, Instruction, IntType, PointerType, Type
 from irlab.ir.layout import is_scalable
 from irlab.passes.vectorizer.offsets import Offsets
@@ -71,7 +71,7 @@ def strips(title: str, chains: list[Chain], total: int) -> Strips:
 
 
 def space_of(access: Instruction, target: Target) -> Space:
-    return target[address_space(access.pointer)]
+    return target.spaces.get(address_space(access.pointer), target.default)
 
 
 def stretches(block: Block, trace: Recorder) -> Iterator[list[Instruction]]:
@@ -92,7 +92,7 @@ def stretches(block: Block, trace: Recorder) -> Iterator[list[Instruction]]:
 
 def _obstacle(access: Instruction, target: Target) -> str:
     type, layout = access.access_type, access.module.layout
-    if not is_simple_access(access):
+    if access.flags:  # volatile or atomic
         return f"it is {' and '.join(sorted(access.flags))}"
     if not (type.is_int or type.is_float or isinstance(type, PointerType)) or is_scalable(type):
         return f"a vector cannot be made of {type}"

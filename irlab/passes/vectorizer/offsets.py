@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from irlab.analysis.addresses import strides, strip_constant_offsets
+from irlab.analysis.addresses import is_operator, strides, strip_constant_offsets
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.algebra import minus
 from irlab.analysis.scev.evolution import ScalarEvolution
@@ -29,18 +29,15 @@ def in_bytes(distance: int, stride: int, index_width: int) -> int:
 def exact_sum(value: Value, signed: bool) -> tuple[Counter[Value], int]:
     """The value as terms plus a constant. Only adds that cannot wrap are split: `add nsw %i, 3` is %i plus 3."""
     terms, constant, pending = Counter[Value](), 0, [value]
+    exact_flags = {"nsw" if signed else "nuw", "disjoint"}
     for part in pending:
         if isinstance(part, ConstantInt):
             constant += part.signed if signed else part.value
-        elif isinstance(part, Instruction) and _is_exact_add(part, signed) and len(pending) < _MOST_TERMS:
+        elif is_operator(part, "add", "or") and part.flags & exact_flags and len(pending) < _MOST_TERMS:
             pending += part.operands
         else:
             terms[part] += 1
     return terms, constant
-
-
-def _is_exact_add(add: Instruction, signed: bool) -> bool:
-    return "disjoint" in add.flags or (add.opcode == "add" and (add.nsw if signed else add.nuw))
 
 
 def distance_by_flags(a: Value, b: Value, wrapped: int, signed: bool) -> int | None:

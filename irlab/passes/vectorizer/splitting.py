@@ -1,12 +1,12 @@
 """Cutting a chain into pieces that can each be one access: by aliasing, by gaps, and by size and alignment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 
 from irlab.analysis.addresses import address_space, strip_constant_offsets
 from irlab.analysis.aliasing import Answer, can_cross, touches_memory
 from irlab.ir import Instruction
-from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, name, names, space_of, span
+from irlab.passes.vectorizer.gathering import Chain, accesses, element_type, name, names, space_of, span
 from irlab.passes.vectorizer.targets import Target
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Role
@@ -16,6 +16,8 @@ _STACK_ALIGNMENT = 4  # LLVM raises an alloca's alignment to this and no further
 # so a piece may end here, and that keeps a long block from taking quadratic time.
 _LONG_PIECE = 64
 _FARTHEST = 512  # instructions from one member to the next; many chains can span the same long stretch
+_OVERLAP = Answer(False, "their bytes overlap")
+Crossing = tuple[Instruction, Answer]  # an instruction on the way, and whether an access may pass it
 
 
 def _grouped(stage: str, pieces: list[Chain], trace: Recorder) -> list[Chain]:
@@ -31,36 +33,32 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
     LLVM: `Vectorizer::splitChainByMayAliasInstrs`.
     """
     is_load = chain[0].access.opcode == "load"
-    first, *rest = chain if is_load else chain[::-1]
-    pieces = [[first]]
+    links = chain if is_load else chain[::-1]
+    pieces = [links[:1]]
     between: list[Instruction] = []  # what could be in the way, from the piece's first access on
     written: dict[int, Instruction] = {}  # the piece's own stores, by byte: their offsets are known exactly
-    for previous, link in pairwise([first, *rest]):
-        passed = list(islice(_between(previous.access, link.access, is_load), _FARTHEST + 1))
-        if len(passed) > _FARTHEST:
-            statement = f"{name(link.access)} is near enough to {name(previous.access)} for irlab to go on"
-            detail = f"more than {_FARTHEST} instructions lie between them"
-            trace.check(False, statement, [link.access, previous.access], detail, name="distance-limit", role="limit")
-            pieces.append([link])
-            between, written = [], {}
-            continue
+    for previous, link in pairwise(links):
+        piece, access = pieces[-1], link.access
+        passed = list(islice(_between(previous.access, access, is_load), _FARTHEST + 1))
         # A plain load never hinders another, and a chain can have thousands.
         between += (i for i in passed if touches_memory(i) and not (is_load and i.opcode == "load" and not i.flags))
         if not is_load:
             written |= dict.fromkeys(range(previous.offset, previous.end), previous.access)
-        if len(pieces[-1]) % _LONG_PIECE == 0 and len(between) >= _LONG_PIECE:
-            detail = f"it has {len(pieces[-1])} members, and irlab does not weigh more against {len(between)} others"
+        overlaps = [(written[byte], _OVERLAP) for byte in range(link.offset, link.end) if byte in written]
+        answers = overlaps or ((other, can_cross(access, other, target.memory)) for other in between)
+        if len(passed) > _FARTHEST:
+            statement = f"{name(access)} is near enough to {name(previous.access)} for irlab to go on"
+            detail = f"more than {_FARTHEST} instructions lie between them"
+            trace.check(False, statement, [access, previous.access], detail, name="distance-limit", role="limit")
+        elif len(piece) % _LONG_PIECE == 0 and len(between) >= _LONG_PIECE:
             statement = "Is the piece short enough for irlab to go on?"
-            joins = trace.check(
-                False, statement, [link.access, pieces[-1][0].access], detail, name="piece-limit", role="limit"
-            )
-        else:
-            joins = _may_move(link, pieces[-1][0].access, between, written, target, trace)
-        if joins:
-            pieces[-1].append(link)
-        else:
-            pieces.append([link])
-            between, written = [], {}
+            detail = f"it has {len(piece)} members, and irlab does not weigh more against {len(between)} others"
+            trace.check(False, statement, [access, piece[0].access], detail, name="piece-limit", role="limit")
+        elif _may_move(access, piece[0].access, answers, trace):
+            piece.append(link)
+            continue
+        pieces.append([link])
+        between, written = [], {}
     return _grouped("aliasing", pieces, trace)
 
 
@@ -71,20 +69,11 @@ def _between(start: Instruction, end: Instruction, downwards: bool) -> Iterator[
         at = at.next if downwards else at.previous
 
 
-def _may_move(
-    link: Link,
-    goal: Instruction,
-    between: list[Instruction],
-    written: dict[int, Instruction],
-    target: Target,
-    trace: Recorder,
-) -> bool:
+def _may_move(access: Instruction, goal: Instruction, answers: Iterable[Crossing], trace: Recorder) -> bool:
     """LLVM: `Vectorizer::isSafeToMove`."""
-    access, reasons = link.access, dict[str, None]()
+    reasons = dict[str, None]()
     statement = f"{name(access)} can move {'up' if access.opcode == 'load' else 'down'} to {name(goal)}"
-    overlapping = [written[byte] for byte in range(link.offset, link.end) if byte in written]
-    for other in overlapping or between:
-        answer = Answer(False, "their bytes overlap") if overlapping else can_cross(access, other, target.memory)
+    for other, answer in answers:
         if not answer.independent:
             detail = f"`{other}` is in the way: {answer.reason}"
             return trace.check(False, statement, [access, goal, other], detail, name="safe-to-move")

@@ -42,9 +42,6 @@ class Target:
     memory: AddressSpaces = field(default_factory=AddressSpaces)
     is_known: bool = True  # if not, the table is a cautious guess
 
-    def __getitem__(self, space: int) -> Space:
-        return self.spaces.get(space, self.default)
-
 
 def _amdgpu(name: str, local: Space, global_aligns: frozenset[int] = FROM_4, aligns: frozenset[int] = FROM_4) -> Target:
     wide, private = Space(16, global_aligns, wide_load_bytes=64), Space(4, aligns, least_align=min(aligns))
