@@ -1,13 +1,11 @@
 """May another instruction touch the bytes that a load or store accesses? Each answer comes with its reason."""
 
-import re
 from typing import NamedTuple
 
 from irlab.analysis.addresses import address_space, as_sum, global_variable, is_operator, underlying_object
-from irlab.analysis.effects import call_access
+from irlab.analysis.effects import call_access, may_read_memory, may_write_memory
 from irlab.ir import Argument, GlobalRef, Instruction, Local, Module, Value
 from irlab.ir.layout import is_scalable
-from irlab.ir.opcodes import OPCODES
 
 _HINTS = ("assume", "sideeffect", "pseudoprobe", "donothing")
 _MOST_SELECTS = 3
@@ -31,9 +29,7 @@ _NO_PROMISES = AddressSpaces()
 
 def touches_memory(instruction: Instruction) -> bool:
     """Hints such as `llvm.assume` do not count. LLVM: `Instruction::mayReadOrWriteMemory`."""
-    if instruction.call:
-        return instruction.intrinsic not in _HINTS and any(call_access(instruction).values())
-    return instruction.opcode in ("load", "store") or OPCODES[instruction.opcode].form == "kept"
+    return instruction.intrinsic not in _HINTS and (may_read_memory(instruction) or may_write_memory(instruction))
 
 
 def can_cross(access: Instruction, other: Instruction, spaces: AddressSpaces = _NO_PROMISES) -> Answer:
@@ -56,27 +52,7 @@ def can_cross(access: Instruction, other: Instruction, spaces: AddressSpaces = _
         return Answer(True, "both only read")
     if other.opcode == "load" and "invariant.load" in other.metadata:  # but LLVM moves no store past constant memory
         return Answer(True, f"{other.ref} is marked as reading memory that never changes")
-    if _is_outside_scopes(access, other) or _is_outside_scopes(other, access):
-        return Answer(True, "their !alias.scope and !noalias metadata promise that they do not meet")
     return _are_apart(access, other.pointer, _size(other), spaces)
-
-
-def _is_outside_scopes(inside: Instruction, outside: Instruction) -> bool:
-    """Whether, in some domain, the !noalias list of `outside` has every !alias.scope of `inside`.
-
-    LLVM: `ScopedNoAliasAAResult::mayAliasInScopes`, negated.
-    """
-
-    def members(node: str) -> list[str]:
-        return re.findall(r'!\d+|!"[^"]*"', inside.module.node(node))
-
-    if "noalias" not in outside.metadata:
-        return False
-    by_domain: dict[str, set[str]] = {}
-    for scope in members(inside.metadata.get("alias.scope", "")):
-        for domain in members(scope)[1:2]:
-            by_domain.setdefault(domain, set()).add(scope)
-    return any(scopes.issubset(members(outside.metadata["noalias"])) for scopes in by_domain.values())
 
 
 def _size(access: Instruction) -> int | None:

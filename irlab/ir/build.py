@@ -11,7 +11,7 @@ from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.types import I1, I8, I32, I64, PTR, VOID, IntType, Type, VectorType
+from irlab.ir.types import I1, I32, I64, PTR, VOID, IntType, Type, VectorType
 from irlab.ir.typing_rules import type_error
 from irlab.ir.values import Value
 
@@ -140,11 +140,6 @@ def gep(
     operands = [_operand(index, I32 if place else I64) for place, index in enumerate(indices)]
     new = _make("getelementptr", pointer.type, [pointer, *operands], flags, name=name, element_type=_type(element_type))
     return _well_typed(new)
-
-
-def offset(pointer: Value, count: int, index_type: Type) -> Instruction:
-    """The address `count` bytes further on."""
-    return gep(I8, pointer, [ConstantInt(index_type, count)])
 
 
 def call(callee: Function, arguments: Sequence[Value] = (), name: str = "") -> Instruction:

@@ -60,6 +60,9 @@ class Instruction(Local):
         self.previous: Instruction | None = None
         self.next: Instruction | None = None
         self.position = 0
+        self._use(operands)
+
+    def _use(self, operands: Iterable[Value]) -> None:
         self.operands = list(operands)
         for index, operand in enumerate(self.operands):
             if isinstance(operand, Local):
@@ -225,10 +228,7 @@ class Instruction(Local):
     def set_operands(self, values: Sequence[Value]) -> None:
         require_value(self, *values)
         self.drop_operands()
-        self.operands = list(values)
-        for index, value in enumerate(values):
-            if isinstance(value, Local):
-                value._uses[self, index] = None
+        self._use(values)
         self._touch(edges_too=True)
 
     def drop_operands(self) -> None:

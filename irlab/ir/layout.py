@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from irlab.errors import IRLabError
 from irlab.ir.types import MAX_INTEGER_BITS, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
@@ -13,11 +12,6 @@ _DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128
 _IMPLIED = dict(map(str.split, Path(__file__).with_name("layouts.txt").read_text("ascii").splitlines()))
 _SIZED = re.compile(r"([ifva]|p[ue]*)(\d{0,8})((?::\d{1,8}){1,4})")
 _OTHER = re.compile(r"[eE]|[SPGA]\d{1,8}|F[in]\d+|m:\w|ni(:\d{1,8})+|n\d{1,8}(:\d{1,8})*|s[\d:]*")
-
-
-class _Pointer(NamedTuple):
-    bits: int
-    index_bits: int
 
 
 def align_up(offset: int, alignment: int) -> int:
@@ -35,7 +29,7 @@ class DataLayout:
         self.spaces = {"A": 0, "G": 0, "P": 0}  # of allocas, globals and functions
         self.non_integral: tuple[int, ...] = ()
         self.legal_widths: tuple[int, ...] = ()  # of the integers that fit the target's registers
-        self._pointers: dict[int, _Pointer] = {}
+        self._pointers: dict[int, tuple[int, int]] = {}  # by address space: the bits of a pointer, and of an index
         self._alignments: dict[tuple[str, int], tuple[int, int]] = {}  # required, preferred
         self._structs: dict[tuple[Type, int], tuple[list[int], int]] = {}
         for part in _DEFAULTS.split("-") + (text.split("-") if text else []):
@@ -49,7 +43,7 @@ class DataLayout:
                     raise IRLabError(f"'{part}' in the data layout needs a size and an alignment")
                 if max(values[0], *values[3:], 0) > MAX_INTEGER_BITS:
                     raise IRLabError(f"'{part}' in the data layout: a pointer has at most {MAX_INTEGER_BITS} bits")
-                self._pointers[key] = _Pointer(values[0], values[3] if len(values) > 3 else values[0])
+                self._pointers[key] = values[0], values[3] if len(values) > 3 else values[0]
                 values = values[1:]
             self._alignments[kind, key] = max(values[0] // 8, 1), max(values[:2][-1] // 8, 1)
         elif not _OTHER.fullmatch(part):
@@ -63,18 +57,18 @@ class DataLayout:
         elif part[0] == "n":
             self.legal_widths = tuple(map(int, part[1:].split(":")))
 
-    def _pointer(self, type: Type) -> _Pointer:
+    def _pointer(self, type: Type) -> tuple[int, int]:
         scalar = type.scalar
         assert isinstance(scalar, PointerType)
         return self._pointers.get(scalar.space, self._pointers[0])
 
     def width(self, type: Type) -> int:
         """The bits in one lane of an integer, float or pointer type."""
-        return self._pointer(type).bits if type.is_pointer else type.width
+        return self._pointer(type)[0] if type.is_pointer else type.width
 
     def index_width(self, pointer: Type) -> int:
         """The bits in which getelementptr computes offsets."""
-        return self._pointer(pointer).index_bits
+        return self._pointer(pointer)[1]
 
     def bits(self, type: Type, vscale: int = 1) -> int:
         if isinstance(type, IntType | FloatType | PointerType):
@@ -95,8 +89,6 @@ class DataLayout:
         """The distance between two neighbours in an array, padding included."""
         if isinstance(type, VectorType) and type.scalable:
             return vscale * align_up(self.store_size(type), self.alignment(type))
-        if isinstance(type, ArrayType):
-            return type.count * self.size(type.element, vscale)
         return align_up(self.store_size(type, vscale), self.alignment(type))
 
     def field_offset(self, type: StructType, index: int, vscale: int = 1) -> int:

@@ -1,4 +1,4 @@
-"""The table of opcodes: how each is written, which flags it takes, and what it does besides computing."""
+"""The table of opcodes: how each is written, which flags it takes, and whether it ends a block."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,6 @@ class Opcode:
     flags: tuple[str, ...] = ()  # in the order in which LLVM prints them
     commutes: bool = False
     terminates: bool = False
-    pure: bool = True  # computes a value and does nothing else
 
 
 def _each(names: str, form: str = "", flags: tuple[str, ...] = (), **traits: bool) -> dict[str, Opcode]:
@@ -42,14 +41,13 @@ OPCODES: dict[str, Opcode] = {
     **_each("extractelement insertelement shufflevector extractvalue insertvalue"),
     "getelementptr": Opcode("getelementptr", ("inbounds", "nusw", "nuw")),
     "alloca": Opcode("alloca", ("inalloca", "swifterror")),
-    "load": Opcode("load", ("atomic", "volatile"), pure=False),
-    "store": Opcode("store", ("atomic", "volatile"), pure=False),
-    "call": Opcode("call", FAST_MATH, pure=False),
-    **_each("invoke callbr", "call", terminates=True, pure=False),
-    **_each("ret br switch unreachable", terminates=True, pure=False),
+    **_each("load store", flags=("atomic", "volatile")),
+    "call": Opcode("call", FAST_MATH),
+    **_each("invoke callbr", "call", terminates=True),
+    **_each("ret br switch unreachable", terminates=True),
     # irlab keeps the rest, with their operands and successors, and assumes that they may do anything.
-    **_each("fence cmpxchg atomicrmw va_arg landingpad catchpad cleanuppad", "kept", pure=False),
-    **_each("indirectbr resume catchswitch catchret cleanupret", "kept", terminates=True, pure=False),
+    **_each("fence cmpxchg atomicrmw va_arg landingpad catchpad cleanuppad", "kept"),
+    **_each("indirectbr resume catchswitch catchret cleanupret", "kept", terminates=True),
 }
 
 EXCEPTION_PADS = frozenset({"landingpad", "catchpad", "cleanuppad", "catchswitch"})

@@ -34,16 +34,11 @@ def swapped(predicate: str) -> str:
     return predicate[0] + ("g" if is_less(predicate) else "l") + predicate[2]
 
 
-def other_strictness(predicate: str) -> str:
-    """`slt` becomes `sle`, and back."""
-    return predicate[:2] + ("e" if is_strict(predicate) else "t")
-
-
 def inverse(predicate: str) -> str:
     """The opposite answer on the same operands: `slt` becomes `sge`."""
     if is_equality(predicate):
         return "ne" if predicate == "eq" else "eq"
-    return other_strictness(swapped(predicate))
+    return swapped(predicate)[:2] + ("e" if is_strict(predicate) else "t")
 
 
 def other_signedness(predicate: str) -> str:

@@ -57,12 +57,11 @@ def _operand_text(instruction: Instruction, module: Module | None) -> str:
 
     operands = instruction.operands
     align = f", align {instruction.align}" if instruction.align else ""
+    predicate = f" {instruction.predicate}" if instruction.predicate else ""
     ordering = f" {instruction.ordering}" if instruction.ordering else ""
     match OPCODES[instruction.opcode].form:
-        case "binary":
-            return f" {typed(operands[0], module)}, {operands[1].spell(module)}"
-        case "compare":
-            return f" {instruction.predicate} {typed(operands[0], module)}, {operands[1].spell(module)}"
+        case "binary" | "compare":
+            return f"{predicate} {typed(operands[0], module)}, {operands[1].spell(module)}"
         case "cast":
             return f" {listed(operands)} to {instruction.type}"
         case "load":
@@ -76,9 +75,8 @@ def _operand_text(instruction: Instruction, module: Module | None) -> str:
             space = instruction.type.space if isinstance(instruction.type, PointerType) else 0
             return f" {instruction.element_type}{count}{align}" + (f", addrspace({space})" if space else "")
         case "phi":
-            pairs = zip(operands, instruction.incoming, strict=True)
-            entries = ", ".join(f"[ {value.spell(module)}, {block.ref} ]" for value, block in pairs)
-            return f" {instruction.type} {entries}"
+            pairs = (f"[ {value.spell(module)}, {block.ref} ]" for value, block in instruction.incoming_pairs)
+            return f" {instruction.type} {', '.join(pairs)}"
         case "call":
             return _call_text(instruction, module)
         case "switch":

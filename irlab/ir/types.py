@@ -30,6 +30,12 @@ class Type:
         """The same shape with other lanes: `<4 x i8>` with `i1` is `<4 x i1>`."""
         return VectorType(self.count, scalar, self.scalable) if isinstance(self, VectorType) else scalar
 
+    def member(self, index: int) -> "Type | None":
+        """The type of a struct's field or an array's element, if there is one at `index`."""
+        if isinstance(self, StructType) and 0 <= index < len(self.fields):
+            return self.fields[index]
+        return self.element if isinstance(self, ArrayType) and 0 <= index < self.count else None
+
     @property
     def is_int(self) -> bool:
         """An integer or a vector of them. `is_float` and `is_pointer` count vectors too."""
@@ -113,15 +119,6 @@ class FunctionType(Type):
         listed = [*map(str, parameters), *(["..."] if variadic else [])]
         super().__init__(f"{result} ({', '.join(listed)})")
         self.result, self.parameters, self.variadic = result, tuple(parameters), variadic
-
-
-def member_type(aggregate: Type, index: int) -> Type | None:
-    """The type of a struct's field or an array's element, if there is one at `index`."""
-    if isinstance(aggregate, StructType) and 0 <= index < len(aggregate.fields):
-        return aggregate.fields[index]
-    if isinstance(aggregate, ArrayType) and 0 <= index < aggregate.count:
-        return aggregate.element
-    return None
 
 
 VOID, LABEL, METADATA, TOKEN = Type("void"), Type("label"), Type("metadata"), Type("token")

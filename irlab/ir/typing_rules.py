@@ -4,7 +4,6 @@ from irlab.ir.constants import Constant, ConstantExpr, ConstantInt, Poison, Unde
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import I1, I32, LABEL, VOID, ArrayType, IntType, PointerType, StructType, Type, VectorType
-from irlab.ir.types import member_type as member_of
 
 # For each cast: the kind of its operand, the kind of its result, and whether it widens (1) or narrows (-1).
 _CASTS = {
@@ -47,7 +46,7 @@ def type_error(instruction: Instruction) -> str:
             return _unless(left == right, "both vectors must have one type") or _mask_error(instruction, left, mask)
         case ("insertvalue", [aggregate, inserted]):
             for index in instruction.indices:
-                aggregate = member_of(aggregate, index) or VOID
+                aggregate = aggregate.member(index) or VOID
             return _unless(inserted == aggregate, f"the new member must be {aggregate}")
         case ("load", [PointerType()]) | ("store", [_, PointerType()]):
             return _unless(instruction.access_type.is_sized, f"memory cannot hold {instruction.access_type}")

@@ -127,10 +127,6 @@ class KnownBits:
         """The fewest and the most that a value can have."""
         return count_trailing_zeros(~self.zero, self.width), count_trailing_zeros(self.one, self.width)
 
-    def leading_zeros(self) -> tuple[int, int]:
-        least, most = self.bounds()
-        return self.width - most.bit_length(), self.width - least.bit_length()
-
     def low_zeros(self, count: int) -> KnownBits:
         """A value of this width of which only that many low zeros are known."""
         return KnownBits(self.width, (1 << min(count, self.width)) - 1)

@@ -173,7 +173,7 @@ def count_range(name: str, a: KnownBits, zero_is_poison: bool) -> tuple[int, int
     """The least and the greatest result of ctpop, ctlz or cttz."""
     if name == "ctpop":
         return a.one.bit_count(), a.width - a.zero.bit_count()
-    few, many = a.leading_zeros() if name == "ctlz" else a.trailing_zeros()
+    few, many = (_reverse(a, 1) if name == "ctlz" else a).trailing_zeros()
     return few, max(few, min(many, a.width - zero_is_poison))
 
 

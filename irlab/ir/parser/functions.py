@@ -14,7 +14,7 @@ class FunctionReader(InstructionReader):
         self.function, self.locals, self.forward, self.next_number = function, {}, {}, 0
         self._parameters(function)
         function.prefix, function.suffix = prefix, self.attributes()
-        function.address.type = self.function_pointer_type(function.suffix)
+        function.address.type = self.pointer_type(function.suffix, self.module.layout.spaces["P"])
         while self.peek() in ("prefix", "prologue", "personality"):
             word = self.take()
             function.constants[word] = self.typed_constant()

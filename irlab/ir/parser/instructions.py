@@ -7,7 +7,7 @@ from irlab.ir.attributes import CallSite
 from irlab.ir.opcodes import EXCEPTION_PADS, OPCODES
 from irlab.ir.parser.operands import OperandReader
 from irlab.ir.parser.tokens import join
-from irlab.ir.types import I1, TOKEN, VOID, FunctionType, PointerType, StructType, Type, VectorType, member_type
+from irlab.ir.types import I1, TOKEN, VOID, FunctionType, PointerType, StructType, Type, VectorType
 
 TAIL_KINDS = frozenset({"tail", "musttail", "notail"})
 _ORDERINGS = frozenset({"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"})
@@ -110,10 +110,7 @@ class InstructionReader(OperandReader):
         self.expect(",", "and an index")
         while not indices or self._more_operands():
             indices.append(self.number("an index"))
-            inner = member_type(member, indices[-1])
-            if inner is None:
-                self.fail(f"{member} has no member {indices[-1]}", self.at - 1)
-            member = inner
+            member = member.member(indices[-1]) or self.fail(f"{member} has no member {indices[-1]}", self.at - 1)
         instruction = Instruction(opcode, member if opcode == "extractvalue" else operands[0].type, operands)
         instruction.indices = tuple(indices)
         return instruction
@@ -190,7 +187,7 @@ class InstructionReader(OperandReader):
     def _call(self, opcode: str, tail: str) -> Instruction:
         result_attributes = self.attributes()
         written = self.type()
-        callee = self.value(self.function_pointer_type(result_attributes))
+        callee = self.value(self.pointer_type(result_attributes, self.module.layout.spaces["P"]))
         operands, attributes, types = [], [], list[Type]()
         for _ in self.each("()", "to open the arguments"):
             if not self.accept_ellipsis():  # a musttail call may forward its own variable arguments
@@ -215,9 +212,6 @@ class InstructionReader(OperandReader):
         call = Instruction(opcode, type.result, [*operands, callee])
         call.call = CallSite(type, tuple(attributes), result_attributes, function_attributes, tail, tuple(bundles))
         return call
-
-    def function_pointer_type(self, attributes: tuple[str, ...]) -> PointerType:
-        return self.pointer_type(attributes, self.module.layout.spaces["P"])
 
     def _kept(self, opcode: str) -> Instruction:
         """Just the operands, the pieces of text around them, and the type of the result."""

@@ -229,18 +229,9 @@ class OperandReader(TypeReader):
         self.expect(")")
         if opcode == "bitcast" and operands[0].type == type:
             return operands[0]  # what is left of a cast between typed pointers
-        if opcode == "shufflevector" and (element := _splatted(operands)):
-            return constants.splat(type.with_scalar(element.type), element)
+        match opcode, operands:  # the long spelling of a splat
+            case "shufflevector", [ConstantExpr(opcode="insertelement") as insert, _, ConstantInt(value=0)]:
+                match insert.operands:
+                    case [_, element, ConstantInt(value=0)]:
+                        return constants.splat(type.with_scalar(element.type), element)
         return ConstantExpr(type, opcode, operands, flags, element_type, inrange)
-
-
-def _splatted(operands: list[Constant]) -> Constant | None:
-    """The element, if these are the operands of the long spelling of a splat."""
-    match operands:
-        case [
-            ConstantExpr(opcode="insertelement", operands=[Poison() | Undef(), element, ConstantInt(value=0)]),
-            Poison() | Undef(),
-            ConstantInt(value=0),
-        ]:
-            return element
-    return None

@@ -1,7 +1,7 @@
 """One vector access in place of a chain, with the extracts or inserts that keep the rest as it was."""
 
 from irlab.ir import Instruction, IntType, Poison, Type, Value, VectorType, Zero, build
-from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, names, span
+from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, lying_between, names, span
 from irlab.trace.recorder import Recorder
 
 # Each of these stays true of the whole if every part has the same. Others, such as !range, speak of one value.
@@ -31,20 +31,12 @@ def _first_lane(link: Link, chain: Chain, type: Type) -> int:
     return 8 * (link.offset - chain[0].offset) // link.access.module.layout.width(type)
 
 
-def _has_late_address(top: Instruction, access: Instruction) -> bool:
-    """Whether the access's address is made at `top` or below. `comes_before` would renumber the block each time."""
-    at: Instruction | None = top
-    while at and at is not access and at is not access.pointer:
-        at = at.next
-    return at is not access
-
-
 def _load(chain: Chain, type: Type, top: Link) -> Instruction:
     place, address = top.access, chain[0].access.pointer
-    if _has_late_address(place, chain[0].access):
+    if top is not chain[0] and address in (place, *lying_between(place, chain[0].access, downwards=True)):
         # The lowest address is computed too late, perhaps from one of these very loads. So step back from this one.
-        index = IntType(place.module.layout.index_width(address.type))
-        address = build.offset(place.pointer, chain[0].offset - top.offset, index).insert_before(place)
+        back = build.constant(IntType(place.module.layout.index_width(address.type)), chain[0].offset - top.offset)
+        address = build.gep("i8", place.pointer, [back]).insert_before(place)
     wide = build.load(type, address, chain[0].access.alignment).insert_before(place)
     for link in chain:
         wanted, lane = link.access.type, _first_lane(link, chain, type)

@@ -70,6 +70,12 @@ def strips(title: str, chains: list[Chain], total: int) -> Strips:
     return Strips(title, shown, total - len(shown))
 
 
+def lying_between(start: Instruction, end: Instruction, downwards: bool) -> Iterator[Instruction]:
+    at = start
+    while (step := at.next if downwards else at.previous) and step is not end:
+        yield (at := step)
+
+
 def space_of(access: Instruction, target: Target) -> Space:
     return target.spaces.get(address_space(access.pointer), target.default)
 

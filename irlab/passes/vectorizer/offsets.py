@@ -8,7 +8,7 @@ from irlab.analysis.addresses import is_operator, strides, strip_constant_offset
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.algebra import minus
 from irlab.analysis.scev.evolution import ScalarEvolution
-from irlab.ir import ConstantInt, DominatorTree, Instruction, Value, wrap_signed
+from irlab.ir import ConstantInt, DominatorTree, Instruction, Type, Value, wrap_signed
 from irlab.trace.panels import Marks
 from irlab.trace.recorder import Recorder
 
@@ -56,10 +56,8 @@ def distance_by_flags(a: Value, b: Value, wrapped: int, signed: bool) -> int | N
     return None
 
 
-def _are_extended_alike(x: Value, y: Value) -> bool:
-    if not (isinstance(x, Instruction) and isinstance(y, Instruction) and x.opcode in ("zext", "sext")):
-        return False
-    return x.opcode == y.opcode and x.type == y.type and x.operands[0].type == y.operands[0].type
+def _extension(value: Value) -> tuple[str, Type, Type] | None:
+    return (value.opcode, value.operands[0].type, value.type) if is_operator(value, "zext", "sext") else None
 
 
 @dataclass(frozen=True)
@@ -133,11 +131,11 @@ class Offsets:
         if not trace.check(alike, statement, [a, b], name="last-index-only"):
             return None
         *_, (_, stride, scalable) = strides(a, self.layout)
-        extended = _are_extended_alike(x, y) and not scalable
+        extended = _extension(x) and _extension(x) == _extension(y) and not scalable
         statement = "both indices are extended from one type in one way"
         if not trace.check(extended, statement, [x, y], name="extended-alike"):
             return None
-        assert isinstance(x, Instruction) and isinstance(y, Instruction)
+        assert is_operator(x, "zext", "sext") and is_operator(y, x.opcode)
         (i,), (j,), signed = x.operands, y.operands, x.opcode == "sext"
         wrapped, most = self.se.bounds(minus(self.se, self.se.of(j), self.se.of(i))).signed
         detail = f"it is {wrapped}, but for wrapping" if wrapped == most else ""

@@ -1,12 +1,12 @@
 """Cutting a chain into pieces that can each be one access: by aliasing, by gaps, and by size and alignment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice, pairwise
 
 from irlab.analysis.addresses import address_space, strip_constant_offsets
 from irlab.analysis.aliasing import Answer, can_cross, touches_memory
 from irlab.ir import Instruction
-from irlab.passes.vectorizer.gathering import Chain, accesses, element_type, name, names, space_of, span
+from irlab.passes.vectorizer.gathering import Chain, accesses, element_type, lying_between, name, names, space_of, span
 from irlab.passes.vectorizer.targets import Target
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Role
@@ -39,7 +39,7 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
     written: dict[int, Instruction] = {}  # the piece's own stores, by byte: their offsets are known exactly
     for previous, link in pairwise(links):
         piece, access = pieces[-1], link.access
-        passed = list(islice(_between(previous.access, access, is_load), _FARTHEST + 1))
+        passed = list(islice(lying_between(previous.access, access, is_load), _FARTHEST + 1))
         # A plain load never hinders another, and a chain can have thousands.
         between += (i for i in passed if touches_memory(i) and not (is_load and i.opcode == "load" and not i.flags))
         if not is_load:
@@ -60,13 +60,6 @@ def by_aliasing(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
         pieces.append([link])
         between, written = [], {}
     return _grouped("aliasing", pieces, trace)
-
-
-def _between(start: Instruction, end: Instruction, downwards: bool) -> Iterator[Instruction]:
-    at = start.next if downwards else start.previous
-    while at and at is not end:
-        yield at
-        at = at.next if downwards else at.previous
 
 
 def _may_move(access: Instruction, goal: Instruction, answers: Iterable[Crossing], trace: Recorder) -> bool:

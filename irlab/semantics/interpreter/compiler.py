@@ -79,7 +79,7 @@ class Compiler(World):
         size = const(object_size(type, self.layout, self.vscale), 64)
         align = int(find(argument.attributes, "align") or self.layout.alignment(type))
         original = pointers.checked(lane, size, align=1, writes=False, world=self)
-        copy = Pointer(self._allocate_for(argument, size, align), original.offset.like(0))
+        copy = Pointer(self.allocate(size, align, argument), original.offset.like(0))
         self.copy(copy, original, size)
         return Lane(copy.bits)
 
@@ -273,11 +273,8 @@ class Compiler(World):
     def is_writable(self, object: Term) -> Term:
         return self._ask(TRUTH, "not memory[{}].read_only", object)
 
-    def allocate(self, size: Term, align: int) -> Term:
-        return self._allocate_for(self.at, size, align)
-
-    def _allocate_for(self, owner: Local | None, size: Term, align: int) -> Term:
-        return self._ask(OBJECT_BITS, f"machine.allocate({self._thing(owner)}, {{}}, {align})", size)
+    def allocate(self, size: Term, align: int, owner: Argument | None = None) -> Term:
+        return self._ask(OBJECT_BITS, f"machine.allocate({self._thing(owner or self.at)}, {{}}, {align})", size)
 
     def set_alive(self, object: Term, alive: bool) -> None:
         self._do("memory.set_alive({}, {})", object, TRUE if alive else FALSE)

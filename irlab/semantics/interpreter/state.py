@@ -126,8 +126,7 @@ class Memory:
         self._bytes += count
         self._require_room(self._bytes)
 
-    @staticmethod
-    def _require_room(count: int) -> None:
+    def _require_room(self, count: int) -> None:
         if count > MAX_BYTES:
             raise LimitReached(f"it uses more than {MAX_BYTES >> 20} MiB of memory")
 

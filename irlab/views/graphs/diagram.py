@@ -18,6 +18,7 @@ LABEL_CHARACTERS = 24
 # A longer block shows its two ends and the neighbours of what is marked.
 ROWS_SHOWN = 30
 LOOP_FRAMES = 16  # a loop that lies deeper gets no frame of its own
+_TWO_WAYS = {"br": ["true", "false"], "invoke": ["normal", "unwind"]}
 
 
 @dataclass
@@ -97,15 +98,9 @@ def _row(instruction: Instruction, callout: Row | None) -> Row:
 def _branch_labels(block: Block) -> list[str]:
     """The label of the edge to each successor, such as "true" or a case's value."""
     jump, count = block.last, len(block.successors)
-    match jump.opcode if jump else "":
-        case "br" if count == 2:
-            return ["true", "false"]
-        case "invoke" if count == 2:
-            return ["normal", "unwind"]
-        case "switch" if jump and len(jump.operands) == 2 * count:
-            return ["default", *(case.ref for case in jump.operands[2::2])]
-        case _:
-            return [""] * count
+    if jump and jump.opcode == "switch" and len(jump.operands) == 2 * count:
+        return ["default", *(case.ref for case, _ in jump.cases)]
+    return _TWO_WAYS[jump.opcode] if jump and jump.opcode in _TWO_WAYS and count == 2 else [""] * count
 
 
 def branches(block: Block) -> dict[Block, str]:

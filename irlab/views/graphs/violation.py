@@ -21,12 +21,9 @@ _VALID = f'<p class="irlab-verdict irlab-valid">✓ {Verification(())}</p>'
 
 
 def _callouts(violation: Violation) -> dict[Instruction, Row]:
-    callouts = {}
-    if violation.definition:
-        callouts[violation.definition] = Row("definition", "definition")
-    if violation.instruction:
-        callouts[violation.instruction] = Row("use" if violation.definition else "here", "fault")
-    return callouts
+    fault = Row("use" if violation.definition else "here", "fault")
+    rows = {violation.definition: Row("definition", "definition"), violation.instruction: fault}
+    return {instruction: row for instruction, row in rows.items() if instruction}
 
 
 def violation_graph(violation: Violation) -> Graph:
@@ -55,7 +52,7 @@ def violation_graph(violation: Violation) -> Graph:
 
 def placement(instruction: Instruction) -> Graph:
     """The dominator tree with an instruction, its operands and its users marked, beside the verifier's answer."""
-    if not (isinstance(instruction, Instruction) and instruction.function):
+    if not instruction.function:
         raise IRLabError("expected an instruction that is in a function; insert it first")
     function = instruction.function
     diagram, violations = dominator_tree(function).diagram, verify(function).violations
