@@ -10,19 +10,23 @@ from irlab.ir.intrinsics import is_well_typed
 from irlab.ir.verifier import require_valid
 
 _MAX_DEPTH = 6
+_ON_VALUES = ("range", "nonnull", "align", "noundef", "dereferenceable", "dereferenceable_or_null")
 # Without flags these give poison only if an operand is poison.
 _SAFE_OPCODES = frozenset({"add", "sub", "mul", "and", "or", "xor", "icmp", "zext", "sext", "trunc", "select"})
 
 
+def metadata_as_attributes(instruction: Instruction) -> Attributes:
+    """The metadata on an instruction's value as the attributes that mean the same: `!range` as `range`, and so on."""
+    nodes = instruction.metadata.items()
+    return tuple(f"{kind}({instruction.module.node(node)})" for kind, node in nodes if kind in _ON_VALUES)
+
+
 def _promises(value: Value, name: str) -> list[list[int]]:
     """The numbers in each attribute or metadata node of that name."""
-    attributes: Attributes = value.attributes if isinstance(value, Argument) else ()
-    texts = []
+    attributes = value.attributes if isinstance(value, Argument) else ()
     if isinstance(value, Instruction):
-        attributes = value.result_attributes() if value.call else ()
-        texts = [value.module.node(value.metadata[name])] if name in value.metadata else []
-    texts += filter(None, (find((attribute,), name) for attribute in attributes))
-    return list(filter(None, map(numbers, texts)))
+        attributes = metadata_as_attributes(value) + value.result_attributes()
+    return [found for attribute in attributes if (found := numbers(find((attribute,), name) or ""))]
 
 
 def promised_ranges(value: Value) -> list[list[Range]]:

@@ -1,6 +1,6 @@
 """A wiring diagram: where each lane of a chain of inserts, extracts and shuffles comes from."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from irlab.errors import IRLabError
 from irlab.ir import ConstantInt, Instruction, Poison, Value, VectorType
@@ -32,7 +32,7 @@ def _count(value: Value) -> int:
     return value.type.count if isinstance(value.type, VectorType) else 1
 
 
-def _is_wiring(value: Value) -> bool:
+def _is_wiring(value: Value) -> TypeGuard[Instruction]:
     """Whether the instruction only moves lanes, in a way that is known before it runs."""
     if not isinstance(value, Instruction) or any(is_scalable(operand.type) for operand in value.operands):
         return False
@@ -57,7 +57,7 @@ def _step_back(instruction: Instruction, number: int) -> Lane | None:
 def _origin(lane: Lane | None) -> Lane | None:
     """The lane that this one is a copy of, or None if it is poison."""
     seen = set()  # code that never runs may use its own result
-    while lane and lane not in seen and isinstance(lane.value, Instruction) and _is_wiring(lane.value):
+    while lane and lane not in seen and _is_wiring(lane.value):
         seen.add(lane)
         lane = _step_back(lane.value, lane.number)
     return None if lane is None or isinstance(lane.value, Poison) else lane

@@ -94,7 +94,11 @@ def rename(slot: Slot, tree: DominatorTree, declarations: Declarations, trace: R
                 continue
             value, origin = definitions.read(definition, block)
             sentence = f"replace the load {access.ref} with {value.ref}"
-            _replace_load(access, value)
+            if "noundef" in access.metadata and isinstance(value, Undef | Poison):
+                # The load was undefined behaviour. A store to poison keeps that fact for later passes.
+                build.store(ConstantInt(I1, 1), Poison(PTR), 1).insert_before(access)
+            access.replace_all_uses_with(value)
+            access.erase()
             trace.edit(sentence, [access, definition or block], origin)
     name = slot.alloca.ref
     declarations.track_values(slot)
@@ -113,14 +117,6 @@ def _complete_phi(phi: Instruction, definitions: _Definitions, trace: Recorder) 
             trace.edit(sentence, [phi, definition or source], origin)
     if not one_by_one:
         trace.edit(f"let {phi.ref} take the nearest definition on each of its {len(phi.incoming)} edges", phi)
-
-
-def _replace_load(load: Instruction, value: Value) -> None:
-    if "noundef" in load.metadata and isinstance(value, Undef | Poison):
-        # The load was undefined behaviour. A store to poison keeps that fact for later passes.
-        build.store(ConstantInt(I1, 1), Poison(PTR), 1).insert_before(load)
-    load.replace_all_uses_with(value)
-    load.erase()
 
 
 def _erase_with_users(address: Instruction) -> None:

@@ -4,20 +4,13 @@
 %w = call noundef range(i8 0, 10) i8 @f()    ; undefined behaviour if it does
 """
 
-from irlab.ir import Instruction, Type
+from irlab.ir import Type
 from irlab.ir.attributes import Attributes, find, numbers
 from irlab.semantics.opcodes.pointers import is_misaligned, is_out_of_bounds
 from irlab.semantics.opcodes.world import Lane, Pointer, World
 from irlab.semantics.terms import Term, any_of, const
 
 _IMPLY_NOUNDEF = ("noundef", "dereferenceable", "dereferenceable_or_null")
-_ON_VALUES = ("range", "nonnull", "align", *_IMPLY_NOUNDEF)
-
-
-def of_metadata(instruction: Instruction) -> Attributes:
-    """An instruction's metadata as the attributes that mean the same: `!nonnull` as `nonnull`, and so on."""
-    nodes = {kind: instruction.module.node(node) for kind, node in instruction.metadata.items()}
-    return tuple(f"{kind}({node})" for kind, node in nodes.items() if kind in _ON_VALUES)
 
 
 def apply(attributes: Attributes, type: Type, lanes: list[Lane], what: str, world: World) -> list[Lane]:

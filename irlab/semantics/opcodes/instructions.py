@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from irlab.analysis.values import metadata_as_attributes
 from irlab.errors import Unsupported
 from irlab.ir import ArrayType, Block, Constant, ConstantExpr, Instruction, StructType, Value, VectorType, constants
 from irlab.ir.opcodes import OPCODES
@@ -28,11 +29,9 @@ def execute(instruction: Instruction, lookup: Lookup, world: World) -> list[Lane
         result = calls.call(instruction, arguments, callee, world)
     else:
         result = _compute(instruction, [lanes_of(v, lookup, world) for v in instruction.operands], world)
-    if not instruction.metadata:
-        return result
     if "fpmath" in instruction.metadata:
         world.approximate("!fpmath, which allows a less exact result")
-    return attributes.apply(attributes.of_metadata(instruction), instruction.type, result, "the result", world)
+    return attributes.apply(metadata_as_attributes(instruction), instruction.type, result, "the result", world)
 
 
 def execute_dead(instruction: Instruction, lookup: Lookup, world: World) -> None:

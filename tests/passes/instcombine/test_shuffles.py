@@ -79,7 +79,7 @@ def test_lanes_shows_scalars_and_poison_and_stops_at_a_variable_index():
     assert "&lt;x&gt;" in drawing and "<x>" not in html + drawing
     assert repr(irlab.lanes(function["past"])) == "%past = <poison>"
     for unfit in (function["any"], function["v"], "%mix"):
-        with pytest.raises(irlab.IRLabError, match="constant index|takes Instruction"):
+        with pytest.raises(irlab.IRLabError, match=r"constant index|takes Instruction"):
             irlab.lanes(unfit)
 
 
