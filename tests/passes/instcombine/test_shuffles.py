@@ -98,5 +98,5 @@ def test_table_aligns_fills_gaps_and_escapes():
     table = irlab.table({"<a>": {"x": 10}, "b": {"y": "<i>"}})
     assert repr(table).splitlines() == ["    | x  | y", "<a> | 10 |", "b   |    | <i>"]
     assert "<i>" not in table._repr_html_() and "<a>" not in table._repr_html_()
-    with pytest.raises(irlab.IRLabError, match="dict of dicts"):
+    with pytest.raises(irlab.IRLabError, match="`rows` takes Mapping"):
         irlab.table({"row": 1})
