@@ -37,7 +37,7 @@ class KnownBitsAnalysis:
 
     @cached_property
     def assumes(self) -> list[Instruction]:
-        return [i for i in self.tree.function.instructions() if i.intrinsic == "assume" and i.arguments]
+        return assumptions.assumes(self.tree.function)
 
     def of(self, value: Value, context: Instruction | None = None, lanes: Demanded | None = None) -> KnownBits:
         """The bits of an integer or pointer, as they are at `context`; by default, where it is defined.
