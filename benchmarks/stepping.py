@@ -69,10 +69,11 @@ def compare_painting() -> None:
 
 def open_long_trace(blocks: int) -> None:
     trace = irlab.optimize(irlab.parse(diamonds(blocks)), "mem2reg,instcombine")
-    start = time.perf_counter()
-    megabytes, seconds = len(payload_json(trace)) / 1e6, time.perf_counter() - start
+    start = time.process_time()
+    size, seconds = len(payload_json(trace)), time.process_time() - start
     graphs = sum("<svg" in graph["cfg"] for graph in payload(trace)["graphs"])
-    print(f"{blocks} blocks  {len(trace.steps)} steps, {graphs} CFG drawn, {megabytes:.1f} MB made in {seconds:.1f} s")
+    print(f"{blocks} blocks  {len(trace.steps)} steps, {graphs} CFG drawn, made in {seconds:.1f} s", end=", ")
+    print(f"{size / 1e6:.1f} MB: {size / len(trace.steps):.0f} bytes a step (target: under 150)")
 
 
 if __name__ == "__main__":

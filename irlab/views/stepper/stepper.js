@@ -3,6 +3,7 @@
 // The payload's `html` is escaped already. All other text goes in through `textContent`.
 
 const PLAY_INTERVAL = 900; // milliseconds
+const SCROLL_DELAY = 200; // milliseconds; until then JupyterLab may scroll back
 const SHORT_TRACE = 30; // with no more steps than this, none is skipped at first
 const PANELS_MEASURED = 6;
 
@@ -17,6 +18,13 @@ function mount(element, packed, atEnd = false) {
     root.remove();
     stopping.then((stop) => stop?.());
   };
+}
+
+/** Shift+Enter scrolls to the next cell, which can leave the buttons above the pane. A reader who has moved on is left alone. */
+function showAfterRun(root) {
+  const { top, bottom } = root.getBoundingClientRect();
+  const wasJustRun = root.closest(".jp-Cell")?.nextElementSibling?.matches(".jp-mod-active");
+  if (wasJustRun && bottom > 0 && top < innerHeight) root.scrollIntoView({ block: "nearest" });
 }
 
 async function unpack(packed) {
@@ -235,6 +243,7 @@ function start(root, payload, atEnd) {
   // The stepper may be drawn before it is in the page, where nothing has a size yet.
   const resizing = new ResizeObserver(() => requestAnimationFrame(arrange));
   resizing.observe(part("stage"));
+  setTimeout(showAfterRun, SCROLL_DELAY, root);
   return () => {
     play(false);
     resizing.disconnect();
