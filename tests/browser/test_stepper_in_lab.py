@@ -3,9 +3,13 @@
 import json
 import re
 
+import nbformat
 import pytest
-from jupyterlab_driver import RED_OUTPUT
+from jupyterlab_driver import RED_OUTPUT, open_notebook
 from playwright.sync_api import expect
+
+import irlab
+from irlab.views.display import to_html
 
 IR = """%%llvm module
 define i32 @f(i1 %c, i32 %"</script><b>x") {
@@ -218,3 +222,16 @@ def test_enter_and_space_press_a_button_in_jupyterlab(page, stepper):
     page.keyboard.press("Enter")
     page.keyboard.press("Space")
     assert position(stepper) == 3
+
+
+def test_an_untrusted_notebook_keeps_colours_and_alignment(browser, lab):
+    function = irlab.parse("define i8 @f(i8 %x) {\n%r = and i8 %x, 3\nret i8 %r\n}")["f"]
+    pictures = [to_html(function), to_html(irlab.known_bits(function["r"]))]
+    outputs = [nbformat.v4.new_output("display_data", {"text/html": html}) for html in pictures]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("", outputs=outputs)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, lab.root / "untrusted.ipynb")
+    with open_notebook(browser, lab, "untrusted.ipynb") as page:
+        expect(page.locator(".irlab-code .irlab-k").first).to_have_css("color", "rgb(0, 128, 0)")
+        expect(page.locator(".irlab-derivation td").last).to_have_css("text-align", "left")
+        assert page.locator(".irlab style").count() == 0

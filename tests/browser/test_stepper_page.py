@@ -84,8 +84,8 @@ def test_the_keyboard_steps_and_works_the_outline_and_the_breadcrumbs(page, show
     tab_to(page, page.get_by_role("button", name="Outline"))
     keys(page, "Enter", "Tab", "Home", "ArrowDown")
     assert position(page) == 2
-    keys(page, "ArrowUp", "ArrowLeft", "ArrowDown")
-    expect(page.get_by_role("treeitem", selected=True)).to_contain_text("instcombine")
+    keys(page, "ArrowLeft", "ArrowDown")  # folds the first pass, and goes past it
+    assert position(page) == next(n for n, step in enumerate(trace.steps, 1) if n > 2 and not step.depth)
 
 
 def test_the_keyboard_picks_a_value_and_moves_the_graph(page, show, trace):

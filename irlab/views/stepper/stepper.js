@@ -135,6 +135,7 @@ function start(root, payload, atEnd) {
 
   /** Give the panels the room that the longest need, below the listing if it leaves that much. Then nothing moves. */
   function arrange() {
+    if (!root.offsetWidth) return show(current); // hidden, so there is nothing to measure
     const pane = part("panels");
     const measure = () => {
       const heights = panelSamples.map((html) => {
@@ -240,12 +241,15 @@ function start(root, payload, atEnd) {
   current = payload.isAnswer || atEnd ? last : 0;
   arrange();
 
-  // The stepper may be drawn before it is in the page, where nothing has a size yet.
+  // The stepper may be drawn out of the page or out of sight, where nothing has a size yet.
   const resizing = new ResizeObserver(() => requestAnimationFrame(arrange));
   resizing.observe(part("stage"));
+  const appearing = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && arrange());
+  appearing.observe(root);
   setTimeout(showAfterRun, SCROLL_DELAY, root);
   return () => {
     play(false);
     resizing.disconnect();
+    appearing.disconnect();
   };
 }
