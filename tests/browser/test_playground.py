@@ -38,4 +38,13 @@ def test_the_playground_runs_what_is_typed_and_shows_errors_in_place(run_cells):
     output.get_by_label("example", exact=True).select_option("Neighbouring loads")
     output.get_by_label("target", exact=True).select_option("NVPTX")
     shows("Run load-store-vectorizer on @sum.")
+
+    run("int mine(int x) { return x; }")
+    shows("choose C in the language menu")
+    old_editor = editor.element_handle()
+    page.keyboard.press("Shift+Enter")  # it runs the cell again
+    page.wait_for_function("editor => !editor.isConnected", arg=old_editor)
+    expect(editor).to_have_value("int mine(int x) { return x; }", timeout=PATIENCE)
+    output.get_by_label("example", exact=True).select_option("Your own")
+    shows("Run mem2reg on @asked.")
     assert page.locator(RED_OUTPUT).count() == 0
