@@ -1,0 +1,182 @@
+import subprocess
+
+import pytest
+
+import irlab
+from irlab.cli import main
+from irlab.llvm import tools
+from irlab.views.stepper.payload import payload
+
+SUM = "int sum(int n) {\n  int s = 0;\n  for (int i = 0; i < n; i++)\n    s += i;\n  return s;\n}\n"
+LOOP = """define i32 @f(i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add nsw i32 %i, 1
+  %twice = mul i32 %n, 2
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i32 %twice
+}"""
+
+
+def function(*lines, name="f"):
+    return "\n".join([f"define i8 @{name}(i8 %0, i8 %1) {{", *(f"  {line}" for line in lines), "}"])
+
+
+def dump(banner, *functions):
+    return f"*** IR Dump {banner} ***\n; ModuleID = 'x'\n\n" + "\n\n".join(functions) + "\n"
+
+
+DEAD = function("%3 = add i8 %0, 1", "%4 = mul i8 %1, 2", "ret i8 %4")
+LIVE = function("%3 = mul i8 %1, 2", "ret i8 %3")
+SHIFT = function("%3 = shl i8 %1, 1", "ret i8 %3")
+WRONG = function("%3 = shl i8 %1, 2", "ret i8 %3")
+START = dump("At Start", DEAD)
+LOG = START + dump("After DCEPass on f", LIVE) + dump("After InstCombinePass on f", SHIFT)
+
+
+def names(trace):
+    return [step.name for step in trace.steps if step.given]
+
+
+def assert_edits_lead_to_each_dump(trace):
+    shown = dict(trace.listings)
+    for index, step in enumerate(trace.steps):
+        shown[step.function] = shown[step.function].edited(step.changes)
+        assert [line[:2] for line in shown[step.function].lines] == [line[:2] for line in trace.listing_at(index).lines]
+
+
+def test_each_pass_that_changed_the_function_is_a_step():
+    trace = irlab.replay(LOG + dump("After GVNPass on f", SHIFT))
+    assert names(trace) == ["dce", "instcombine"] and trace.check() and not trace.warnings
+    assert "peephole" in trace.steps[1].detail and str(trace.result["f"]) == SHIFT
+    assert irlab.replay(START + dump("After MyPass on f", LIVE)).steps[0].detail == ""
+
+
+def test_a_number_stays_with_its_instruction_when_llvm_gives_it_to_another():
+    trace = irlab.replay(LOG)
+    assert trace.why_not("%3").headline == "Done: dce erased %3 at step 1."
+    assert trace.why_not("%4").headline == "Done: instcombine erased %4 at step 2."
+
+
+def test_which_of_two_equal_instructions_went_is_a_guess():
+    twins = function("%3 = mul i8 %1, 2", "%4 = mul i8 %1, 2", "ret i8 %4")
+    trace = irlab.replay(dump("At Start", twins) + dump("After DCEPass on f", LIVE))
+    assert all(trace.why_not(name).caveats for name in ("%3", "%4"))
+
+
+def test_other_output_and_machine_code_are_passed_over():
+    noise = "x.c:1:2: warning: unused\n    1 | int x = 0;\n      |     ^\n"
+    machine = "# *** IR Dump After Greedy Register Allocator (greedy) ***:\n# Machine code for function f:\n  RET 0\n"
+    log = (noise + START + noise + dump("After DCEPass on f", LIVE) + machine).replace("\n", "\r\n")
+    assert names(irlab.replay(log)) == ["dce"]
+
+
+def test_a_log_that_is_cut_anywhere_in_its_last_dump_keeps_the_steps_before():
+    for cut in range(len(LOG) - len(SHIFT) + 20, len(LOG) - 1):
+        trace = irlab.replay(LOG[:cut])
+        assert names(trace) == ["dce"] and "cut off" in trace.warnings[0]
+
+
+def test_a_log_that_is_cut_between_two_functions_deletes_neither():
+    other = function("ret i8 %0", name="g")
+    trace = irlab.replay(dump("At Start", DEAD, other) + dump("After DCEPass on f", LIVE))
+    assert "cut off" in trace.warnings[0] and "g" in trace.result
+
+
+@pytest.mark.parametrize("log", [f"{START}*** IR Dump After DCEPass on f ***\n{LIVE}\n", "no dump\nat all\n"])
+def test_a_log_without_whole_modules_gets_the_flag(log):
+    with pytest.raises(irlab.IRLabError, match="-print-module-scope"):
+        irlab.replay(log)
+
+
+def test_the_work_of_a_pass_that_left_no_dump_is_not_given_to_the_next():
+    other = function("ret i8 %0", name="g")
+    start = dump("At Start", DEAD, other) + "*** IR Dump After LCSSAPass on f omitted because no change ***\n"
+    start += "*** IR Pass LoopDeletionPass invalidated ***\n"
+    assert names(irlab.replay(start + dump("After GVNPass on f", LIVE, other))) == ["loop-deletion + gvn"]
+    assert names(irlab.replay(start + dump("After GVNPass on g", LIVE, other))) == ["loop-deletion"]
+
+
+def test_a_wrong_pass_is_found_but_one_on_the_module_may_know_more(tmp_path, capsys):
+    (tmp_path / "log").write_text(LOG + dump("After GVNPass on f", WRONG))
+    assert main(["replay", str(tmp_path / "log"), "--check"]) == 1
+    assert "Step 3 is the first wrong edit" in capsys.readouterr().out
+    assert irlab.replay(tmp_path / "log").check("instcombine")
+    check = irlab.replay(LOG + dump("After IPSCCPPass on [module]", WRONG)).check()
+    assert not check and check.first_bad is None
+
+
+def test_inside_says_whether_irlab_agrees():
+    assert "is the same" in irlab.replay(LOG).inside("instcombine").steps[-1].text
+    inner = irlab.replay(START + dump("After DCEPass on f", SHIFT)).inside(1)
+    assert "not the same" in inner.steps[-1].text and "shl i8 %1, 1" in inner.printed
+
+
+def test_diverge_compares_results():
+    other = irlab.replay(START + dump("After DCEPass on f", LIVE) + dump("After InstCombinePass on f", WRONG))
+    assert irlab.diverge(irlab.replay(LOG), other).branches[0][0].name == "instcombine"
+    assert not irlab.diverge(irlab.replay(LOG), irlab.replay(LOG))
+
+
+def test_clangs_log_names_the_pass_that_removed_the_loop_and_shows_the_c(llvm_tool, tmp_path):
+    (tmp_path / "sum.c").write_text(SUM)
+    flags = ["-mllvm", "-print-after-all", "-mllvm", "-print-module-scope"]
+    command = [llvm_tool("clang"), "-O2", "-g", "-c", "sum.c", *flags]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    trace = irlab.replay(log, "sum")
+    assert [step.name for step in trace.steps if "0 loops" in step.text] == ["loop-deletion"]
+    assert "sum.c:4  s += i;" in [line["source"] for line in payload(trace)["lines"]]
+    assert_edits_lead_to_each_dump(trace)
+    (tmp_path / "sum.c").write_text("secret\n" * 9)
+    assert not any("secret" in line.source for line in irlab.replay(log).listings["sum"].lines)
+
+
+def test_real_and_own_passes_share_a_trace(llvm_tool):
+    llvm_tool("opt")
+    trace = irlab.optimize(irlab.parse(LOOP), "dce,opt:loop-mssa(licm),instcombine,opt:default<O2>,dce")
+    story = trace.why_not("%twice").headline
+    assert story.index("licm moved") < story.index("instcombine replaced")
+    assert "loop-deletion" in names(trace) and trace.check("licm") and irlab.verify(trace.result)
+    assert_edits_lead_to_each_dump(trace)
+    assert "no-such" in irlab.optimize(irlab.parse(LOOP), "opt:no-such").error
+
+
+def test_why_not_asks_the_real_opt(llvm_tool):
+    llvm_tool("opt")
+    answer = irlab.optimize(irlab.parse(LOOP), "opt:licm").why_not("%twice", llvm=True).headline
+    assert "In the real opt: Done: licm moved %twice" in answer and "remark:" in answer
+
+
+def test_a_pipeline_may_start_with_a_loop_pass(llvm_tool, tmp_path):
+    llvm_tool("opt")
+    assert irlab.compare_with_llvm(LOOP, "indvars,dce", timeout=5).llvm["f"]
+    assert "-passes='verify,indvars,dce'" in irlab.optimize(irlab.parse(LOOP), "indvars,dce").save_test(tmp_path / "t")
+
+
+@pytest.mark.parametrize(
+    ("major", "flags"),
+    [
+        (14, ["-passes=aggressive-instcombine,instcombine", "-opaque-pointers"]),
+        (16, ["-passes=aggressive-instcombine,instcombine"]),
+        (18, ["-passes=aggressive-instcombine,instcombine<no-verify-fixpoint>"]),
+    ],
+)
+def test_each_opt_gets_the_flags_that_it_knows(major, flags, monkeypatch):
+    monkeypatch.setattr(tools, "find_tool", lambda name: name)
+    monkeypatch.setattr(tools, "_version", lambda *_: (major, ""))
+    assert tools.opt_command("aggressive-instcombine,instcombine")[2:] == flags
+
+
+def test_opt_check_fails_at_a_wrong_edit(tmp_path, capsys):
+    @irlab.function_pass("add-nuw")
+    def add_nuw(function, trace):
+        function.entry.first.set_flags({"nuw"})
+
+    (tmp_path / "f.ll").write_text(LIVE)
+    assert main(["opt", "--check", "-passes=instcombine", str(tmp_path / "f.ll")]) == 0
+    assert main(["opt", "--check", "-passes=add-nuw", str(tmp_path / "f.ll")]) == 1
+    assert "first wrong edit" in capsys.readouterr().err
