@@ -1,16 +1,18 @@
 """Real passes as steps: from a compiler's log, or from running opt as a stage of a pipeline."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from irlab.analysis.control_flow import ControlFlow
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Function, Module, clone_module, collector_paused
+from irlab.ir.names import quote, unquote
 from irlab.ir.parser import parse
-from irlab.llvm.log import REMEDY, Entry, definitions, entries, extract, is_whole, unnumbered
 from irlab.llvm.matching import align
 from irlab.llvm.tools import opt_command, run_tool
 from irlab.passes.pipeline import Trace
@@ -23,6 +25,71 @@ PURPOSES = {name: purpose for _, name, purpose in REAL_PASSES}
 _REMARKS = ("-pass-remarks=.", "-pass-remarks-missed=.", "-pass-remarks-analysis=.")
 # -print-changed has no dump after a pass that deletes the loop that it runs on.
 _LOOP_DUMPS = "-print-after=loop-deletion,loop-unroll-full,loop-simplifycfg,simple-loop-unswitch"
+_BANNER = re.compile(r"\*\*\* IR (Dump At Start|Dump After|Dump Before|Pass) (?:\d+-)?(.*?) ?\*\*\*(.*)")
+_TITLE = re.compile(r"(.*?)(?: on (.*?))?( omitted .*| ignored| filtered out| \(?invalidated\)?)?$")
+_NAME = r'[@%$!#](?:"[^"\n]*"|[-\w.$]+)'
+# The lines that make up a module. Whatever else the compiler printed is passed over.
+_ENTITY = re.compile(
+    rf"^(?:(?:define|declare) [^@\n]*({_NAME})(?:.*\{{\n(?s:.*?)\n\}}$|.*)|(?:attributes )?({_NAME}) = .*"
+    r'|(target \w+|source_filename) = ".*)',
+    re.MULTILINE,
+)
+REMEDY = "Compile with `-print-changed -print-module-scope`; clang takes each after `-mllvm`"
+
+
+class Entry(NamedTuple):
+    """What the log says of one run of a pass."""
+
+    name: str  # empty for a dump that follows no known pass
+    unit: str  # what it ran on: a function, a loop, "(f, g)" or "[module]"
+    dump: dict[str, str]  # the module afterwards, as text by name, such as "@f" or "!7"; may be empty
+    is_hidden: bool  # whether it may have changed the IR without a dump
+    remarks: list[str]  # those that were printed after it, and so belong to a later pass
+
+
+def entries(log: str) -> Iterator[Entry]:
+    """Read the log of `-print-changed` or `-print-after-all`. LLVM: `StandardInstrumentations.cpp` writes it."""
+    _, *parts = _BANNER.split(log.replace("\r\n", "\n"))
+    for kind, title, legacy, body in zip(*(parts[n::4] for n in range(4)), strict=True):
+        if "\n; ModuleID = " not in body and re.search(r"^([ +-]?define |; Preheader:|; Loop:)", body, re.MULTILINE):
+            raise IRLabError(f"the log does not hold the whole module after each pass. {REMEDY}")
+        name, unit, ending = _TITLE.findall(title)[0]
+        if place := re.match(r" \((function|loop|scc): (.*)\)", legacy):  # the code generator's passes on IR
+            name, unit = re.sub(r".* \((\S+)\)$", r"\1", title), place[2]
+        module = "".join(body.split("\n; ModuleID = ")[1:2])
+        dump = {match[1] or match[2] or match[3]: match[0] for match in _ENTITY.finditer(module)}
+        is_hidden = ending in (" invalidated", " filtered out") and not re.search("Manager|Adaptor|Repeated", name)
+        remarks = re.findall(r"^(?:.*: )?remark: .*", body, re.MULTILINE) if "remark: " in body else []
+        yield Entry("" if kind == "Dump Before" else name, unit, dump, is_hidden, remarks)
+
+
+def definitions(dump: dict[str, str]) -> dict[str, str]:
+    return {unquote(key[1:]): text for key, text in dump.items() if text.startswith("define ")}
+
+
+def is_whole(log: list[Entry]) -> bool:
+    """Whether the last dump has all its functions, and the attributes and metadata that come after them."""
+    *earlier, dump = (entry.dump for entry in log if entry.dump)
+    last, used = [*dump.values()][-1], re.findall(r'"[^"\n]*"|([#!]\d+)', "\n".join(dump.values()))
+    lacks_more = not last.startswith(("attributes", "!")) and any(len(dump) < len(old) for old in earlier[-1:])
+    return set(used) <= {"", *dump} and not last.endswith("{") and not lacks_more
+
+
+def unnumbered(text: str, dump: dict[str, str]) -> str:
+    """IR without comments and the numbers of attribute groups and metadata, which shift when other functions change."""
+    text = re.sub(r"#\d+", lambda group: dump.get(group[0], "").partition("= ")[2], text)
+    return re.sub(r"!\d+| +; preds = .*", "", text)
+
+
+def extract(dump: dict[str, str], function: str) -> Function:
+    """The function, in a module with only what it refers to. LLVM: `llvm-extract --recursive`."""
+    key = f"@{function if function.isdigit() else quote(function)}"
+    kept, pending = set[str](), [key, *(name for name in dump if name.startswith(("target", "source", "!llvm.")))]
+    while pending:
+        if (name := pending.pop()) in dump and name not in kept:
+            kept.add(name)
+            pending += [f"${name[1:]}", *re.findall(_NAME, dump[name])]  # `comdat` alone means its own name
+    return parse("\n".join(text for name, text in dump.items() if name in kept), "a dump in the log")[function]
 
 
 @collector_paused()
@@ -33,8 +100,10 @@ def replay(log: str | PathLike[str], function: str | None = None) -> Trace:
     except OSError as error:
         raise IRLabError(f"cannot read {log}: {error.strerror}") from None
     found, trace = list(entries(text)), Trace("LLVM's passes", Module())
-    if found and found[-1].dump and not (text.endswith("\n") and is_whole(found[-1].dump)):
-        trace.warnings.append(f"The log is cut off, so its last dump is left out: {found.pop().name or 'the input'}.")
+    if found and found[-1].dump and not (text.endswith("\n") and is_whole(found)):
+        trace.warnings.append(
+            f"The log seems cut off, so its last dump is left out: {found.pop().name or 'the input'}."
+        )
     if not (dumps := [entry for entry in found if entry.dump]):
         raise IRLabError(f"the log, which a compiler writes to standard error, has no whole dump of IR. {REMEDY}")
     if first := dumps[0].name:
@@ -46,17 +115,17 @@ def replay(log: str | PathLike[str], function: str | None = None) -> Trace:
     return trace
 
 
-def run_opt(trace: Trace, stages: list[str], functions: list[Function], is_named: bool) -> None:
+def run_opt(trace: Trace, passes: str, functions: list[Function], is_named: bool) -> None:
     """Run the real opt on the trace's module, and add the steps that change these functions of it."""
     for function in functions:
         Recorder(trace).focus(function)
         if "optnone" in function.attributes and is_named:
             function.suffix = tuple(word for word in function.attributes if word != "optnone")
-    command, text = opt_command(f"module({','.join(stages)})"), str(clone_module(trace.module))  # a copy is renumbered
+    command, text = opt_command(passes), str(clone_module(trace.module))  # a copy is renumbered
     done = run_tool([*command, "-print-changed", "-print-module-scope", _LOOP_DUMPS, *_REMARKS], text, 120, check=False)
     if done.returncode:
         message = re.search(r"^(\S*opt\S*: |LLVM ERROR|PLEASE submit)(?s:.{,4000})", done.stderr, re.MULTILINE)
-        trace.error = f"opt failed on {','.join(stages)}:\n{message[0].strip() if message else done.returncode}"
+        trace.error = f"opt failed on {passes}:\n{message[0].strip() if message else done.returncode}"
     # The result closes the log, since the last pass may have left no dump.
     log = list(entries(f"{done.stderr}*** IR Dump Before the end ***\n{done.stdout}"))
     latest = {function.name: function for function in functions}
@@ -104,16 +173,13 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
 def _step(passes: list[str], old: Function, new: Function, is_local: bool) -> Step:
     unsure, name = align(old, new), " + ".join(passes)
     before, after = listing_of(old), listing_of(new)
-    loops = [len(ControlFlow(function).loops) for function in (old, new)]
-    text = f"after {name}, {new.ref} has " + (
-        "changed" if loops[0] == loops[1] else f"{counted(loops[1], 'loop')} where it had {loops[0]}"
-    )
+    changes, loops = _changes(before, after), [len(ControlFlow(function).loops) for function in (old, new)]
+    news = "changed" if loops[0] == loops[1] else f"{counted(loops[1], 'loop')} where it had {loops[0]}"
     facts = [f"{each} {PURPOSES[each]}" for each in passes if each in PURPOSES]
-    facts += ["the log has no dump between them"] * (len(passes) > 1)
-    changes = _changes(before, after)
+    detail = "; ".join(facts + ["the log has no dump between them"] * (len(passes) > 1))
     reshapes = any(line.is_label or "label %" in line.text for change in changes for line in change[:2] if line)
-    step = Step("edit", text, new.name, None, 0, detail="; ".join(facts), changes=changes, reshapes=reshapes, name=name)
-    return replace(step, listing=after, given=before, is_local=is_local, unsure=unsure)
+    step = Step("edit", f"after {name}, {new.ref} has {news}", new.name, None, 0, detail=detail, changes=changes)
+    return replace(step, name=name, reshapes=reshapes, listing=after, given=before, is_local=is_local, unsure=unsure)
 
 
 def _changes(before: Listing, after: Listing) -> tuple[Change, ...]:

@@ -4,11 +4,11 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import ndiff
 from pathlib import Path
+from subprocess import CompletedProcess, TimeoutExpired, run
 
 from irlab.errors import IRLabError
 from irlab.ir import Function, Module, clone_module
@@ -25,7 +25,6 @@ REFERENCE_VERSION = 22
 # Without optnone so that passes may work on it, and with the names of the C variables.
 _READABLE_IR = ("-S", "-emit-llvm", "-O0", "-Xclang", "-disable-O0-optnone", "-fno-discard-value-names")
 _HOMEBREW = ("/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew")
-_PACKAGES = {"clang": "clang", "opt": "llvm"}
 
 
 def find_tool(name: str) -> str:
@@ -33,10 +32,11 @@ def find_tool(name: str) -> str:
     versioned = (path.name for folder in os.get_exec_path() for path in Path(folder).glob(f"{name}-[0-9]*"))
     brewed = (str(path) for home in _HOMEBREW for path in Path(home).glob(f"opt/llvm*/bin/{name}"))
     found = [tool for tool in (f"{name}-{REFERENCE_VERSION}", *versioned, *brewed, name) if shutil.which(tool)]
+    if found[1:] and found[0] != f"{name}-{REFERENCE_VERSION}":
+        found.sort(key=lambda tool: ((major := _version(tool)[0]) != REFERENCE_VERSION, -major))
     if found:
-        is_settled = len(found) == 1 or found[0] == f"{name}-{REFERENCE_VERSION}"
-        return found[0] if is_settled else max(found, key=lambda t: ((v := _version(t)[0]) == REFERENCE_VERSION, v))
-    package = _PACKAGES[name]
+        return found[0]
+    package = "llvm" if name == "opt" else name
     remedy = f"`apt install {package}-{REFERENCE_VERSION}` or `apt install {package}` on Debian and Ubuntu"
     raise IRLabError(f"{name} is not on PATH. Install it: {remedy}, or `brew install llvm` on macOS")
 
@@ -54,14 +54,10 @@ def opt_command(passes: str, timeout: float | None = 60) -> list[str]:
     return [opt, "-S", f"-passes={passes}", *["-opaque-pointers"] * (major == 14)]
 
 
-def run_tool(
-    command: list[str], text: str, timeout: float | None, check: bool = True
-) -> subprocess.CompletedProcess[str]:
+def run_tool(command: list[str], text: str, timeout: float | None, check: bool = True) -> CompletedProcess[str]:
     try:
-        done = subprocess.run(
-            command, input=text, capture_output=True, encoding="utf-8", errors="replace", timeout=timeout
-        )
-    except subprocess.TimeoutExpired:
+        done = run(command, input=text, capture_output=True, encoding="utf-8", errors="replace", timeout=timeout)
+    except TimeoutExpired:
         raise IRLabError(f"`{shlex.join(command)}` gave no answer in {timeout:g} s, and was stopped") from None
     if check and done.returncode:
         raise IRLabError(f"`{shlex.join(command)}` failed:\n{done.stderr.strip()[:4000]}")

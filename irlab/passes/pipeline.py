@@ -52,8 +52,10 @@ class Trace(Recording):
         if self.error:
             answer.caveats.append(f"The passes stopped early: {self.error.splitlines()[0]}")
         function, real = locate(self, instruction)[0], self
-        if llvm:
-            real = optimize(self.listings[function].module[function], f"opt:module({plain_passes(self.title)})")
+        if llvm and not any(step.given for step in self.steps):
+            real = optimize(
+                self.listings[function].module[function], f"opt:module({plain_passes('verify,' + self.title)})"
+            )
             fates = (real.error or why_not(real, value).headline for value in (instruction, other) if value)
             answer.answer += "".join(f"\nIn the real opt: {fate}" for fate in fates)
         remarks = (text for owner, text in dict.fromkeys(real.llvm_remarks) if owner == function)
@@ -148,7 +150,7 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
         elif not trace.error:
             from irlab.llvm.replay import run_opt
 
-            run_opt(trace, [name.removeprefix("opt:") for name in group], _chosen(trace, ir), isinstance(ir, Function))
+            run_opt(trace, plain_passes(",".join(group)), _chosen(trace, ir), isinstance(ir, Function))
     for function in trace.module.definitions:
         function.touched = function.slots = None
     return trace

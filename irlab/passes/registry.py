@@ -43,6 +43,7 @@ REAL_PASSES = re.findall(r"(\S+) (\S+) (.*)", (files("irlab.passes") / "real_pas
 
 Pass = Callable[[Function, Recorder], None]
 
+_LOOP_PASSES = r"^(?:opt:)?(?:(licm.*)|loop(?:-mssa)?\((.*)\))"  # those that opt does not wrap by itself
 _NESTED = r"\((?:[^()]|" * 6 + r"\(\)" + r")*\)" * 6  # parentheses, as deep as opt's pipelines go
 OWN: dict[str, Pass | Rule] = {}  # a learner's; defining a name again replaces it, so a cell can be rerun
 
@@ -84,7 +85,7 @@ def plain_passes(passes: str) -> str:
     names = [name if name.startswith(("print<", "opt:")) else name.partition("<")[0] for name in split_passes(passes)]
     # opt takes the kind of the whole pipeline from its first pass. After a module pass, any kind may follow.
     if names[1:] and any(name in ("indvars", "licm") or name.startswith("opt:") for name in names):
-        names.insert(0, "verify")
+        names = ["verify", *(re.sub(_LOOP_PASSES, r"function(loop-mssa(\1\2))", name) for name in names)]
     runs = groupby((name.removeprefix("opt:") for name in names), key=lambda name: isinstance(OWN.get(name), Rule))
     return ",".join("instcombine" if are_rules else ",".join(run) for are_rules, run in runs)
 

@@ -111,7 +111,7 @@ def test_a_wrong_pass_is_found_but_one_on_the_module_may_know_more(tmp_path, cap
 
 
 def test_inside_says_whether_irlab_agrees():
-    assert "is the same" in irlab.replay(LOG).inside("instcombine").steps[-1].text
+    assert "is the same" in irlab.replay(LOG).inside("dce").steps[-1].text
     inner = irlab.replay(START + dump("After DCEPass on f", SHIFT)).inside(1)
     assert "not the same" in inner.steps[-1].text and "shl i8 %1, 1" in inner.printed
 
@@ -137,9 +137,9 @@ def test_clangs_log_names_the_pass_that_removed_the_loop_and_shows_the_c(llvm_to
 
 def test_real_and_own_passes_share_a_trace(llvm_tool):
     llvm_tool("opt")
-    trace = irlab.optimize(irlab.parse(LOOP), "dce,opt:loop-mssa(licm),instcombine,opt:default<O2>,dce")
+    trace = irlab.optimize(irlab.parse(LOOP), "dce,opt:loop-mssa(licm),instcombine,opt:licm,opt:default<O2>,dce")
     story = trace.why_not("%twice").headline
-    assert story.index("licm moved") < story.index("instcombine replaced")
+    assert story.index("licm moved") < story.index("instcombine changed")
     assert "loop-deletion" in names(trace) and trace.check("licm") and irlab.verify(trace.result)
     assert_edits_lead_to_each_dump(trace)
     assert "no-such" in irlab.optimize(irlab.parse(LOOP), "opt:no-such").error
@@ -147,8 +147,10 @@ def test_real_and_own_passes_share_a_trace(llvm_tool):
 
 def test_why_not_asks_the_real_opt(llvm_tool):
     llvm_tool("opt")
-    answer = irlab.optimize(irlab.parse(LOOP), "opt:licm").why_not("%twice", llvm=True).headline
-    assert "In the real opt: Done: licm moved %twice" in answer and "remark:" in answer
+    answer = irlab.optimize(irlab.parse(LOOP), "instcombine").why_not("%twice", llvm=True).headline
+    assert "In the real opt: Done: instcombine" in answer
+    answer = irlab.optimize(irlab.parse(LOOP), "opt:licm").why_not("%twice").headline
+    assert "licm moved %twice" in answer and "remark:" in answer
 
 
 def test_a_pipeline_may_start_with_a_loop_pass(llvm_tool, tmp_path):
