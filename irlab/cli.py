@@ -162,7 +162,7 @@ def _opt(arguments: argparse.Namespace) -> int:
 
 
 def _replay(arguments: argparse.Namespace) -> int:
-    log = sys.stdin.buffer.read().decode("utf-8", "replace") + "\n" if arguments.file == "-" else Path(arguments.file)
+    log = "\n" + sys.stdin.buffer.read().decode("utf-8", "replace") if arguments.file == "-" else Path(arguments.file)
     trace = irlab.replay(log, arguments.function)
     if not arguments.explain:
         _write("-", "".join(f"Step {number}. {step}\n" for number, step in enumerate(trace.steps, 1)))

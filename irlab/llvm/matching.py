@@ -1,6 +1,5 @@
 """Which value of one dump is which of the next. LLVM numbers unnamed values anew each time, so this is inferred."""
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -41,10 +40,10 @@ def align(old: Function, new: Function) -> frozenset[int]:
             pass
         pair(looser, in_order=True)
     slots = {value.serial: old.slot(value) for value in sides[0] if not value.name and value.type != VOID}
-    unused = itertools.count(old.last_serial + 1)
+    serials = twins | {v: n for n, v in enumerate((v for v in sides[1] if v not in twins), old.last_serial + 1)}
     for value in sides[1]:
-        value.serial = twins.get(value) or next(unused)
-    new.last_serial = next(unused)
+        value.serial = serials[value]
+    new.last_serial = max(old.last_serial, *serials.values())
     new.renumber({v: slots.get(v.serial, v.serial) for v in sides[1] if not v.name and v.type != VOID})
 
     # Twins are sure by their name, or if they read the same and nothing that looks like them came or went.

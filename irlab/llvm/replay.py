@@ -99,11 +99,9 @@ def replay(log: str | PathLike[str], function: str | None = None) -> Trace:
         text = log if isinstance(log, str) and "\n" in log else Path(log).read_text("utf-8", "surrogateescape")
     except OSError as error:
         raise IRLabError(f"cannot read {log}: {error.strerror}") from None
-    found, trace = list(entries(text)), Trace("LLVM's passes", Module())
+    found, trace = list(entries(text)), Trace("LLVM's passes" if text is log else Path(log).name, Module())
     if found and found[-1].dump and not (text.endswith("\n") and is_whole(found)):
-        trace.warnings.append(
-            f"The log seems cut off, so its last dump is left out: {found.pop().name or 'the input'}."
-        )
+        trace.warnings.append(f"The log seems cut off, so its last dump ({found.pop().name}) is left out.")
     if not (dumps := [entry for entry in found if entry.dump]):
         raise IRLabError(f"the log, which a compiler writes to standard error, has no whole dump of IR. {REMEDY}")
     if first := dumps[0].name:
@@ -133,7 +131,6 @@ def run_opt(trace: Trace, passes: str, functions: list[Function], is_named: bool
         _follow(trace, log, list(latest), latest)
         for function in trace.module.definitions:
             align(latest.get(function.name, function), function)
-            function.touched = {}  # so that its numbers stay put for the next stage
 
 
 def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, Function]) -> None:
@@ -161,7 +158,8 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
             elif old and new and unnumbered(old, before) != unnumbered(new, entry.dump):
                 align(latest[name], given := extract(before, name))
                 latest[name] = extract(entry.dump, name)
-                steps[name].append(_step(passes, given, latest[name], is_local=bool(owner)))
+                statics = any(re.search("= internal .*global ", before.get(ref, "")) for ref in re.findall(_NAME, old))
+                steps[name].append(_step(passes, given, latest[name], is_local=bool(owner) and not statics))
                 Recorder(trace).focus(latest[name])  # which notes the names of its instructions
         before = entry.dump
     for name, own in steps.items():
@@ -184,7 +182,9 @@ def _step(passes: list[str], old: Function, new: Function, is_local: bool) -> St
 
 def _changes(before: Listing, after: Listing) -> tuple[Change, ...]:
     """The lines that differ or moved. If none does, the first stands for the change, which is in the header."""
-    keys = ([(line.serial, unnumbered(line.text, {})) for line in each.lines] for each in (before, after))
+    keys = (
+        [(line.serial, unnumbered(line.text + line.metadata, {})) for line in each.lines] for each in (before, after)
+    )
     runs = SequenceMatcher(None, next(keys), next(keys)).get_matching_blocks()
     still = {line.serial for _, at, size in runs for line in after.lines[at : at + size]}
     old = {line.serial: line for line in before.lines if line.serial not in still}

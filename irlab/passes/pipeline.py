@@ -141,34 +141,31 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
 
     names = split_passes(passes) or ["verify"]
     own = {name: resolve(name, write) for name in names if not name.startswith("opt:")}
-    for function in _chosen(trace, ir):
-        function.renumber()
-        function.touched = {}  # from here on edits are noted, and numbers such as %7 stay put
     for is_own, group in groupby(names, key=own.__contains__):
+        functions = [each for each in trace.module.definitions if isinstance(ir, Module) or each.name == ir.name]
         if is_own and not trace.error:
-            _run_own(trace, ir, [(name, own[name]) for name in group], record)
+            _run_own(trace, functions, isinstance(ir, Function), [(name, own[name]) for name in group], record)
         elif not trace.error:
             from irlab.llvm.replay import run_opt
 
-            run_opt(trace, plain_passes(",".join(group)), _chosen(trace, ir), isinstance(ir, Function))
+            run_opt(trace, plain_passes(",".join(group)), functions, isinstance(ir, Function))
     for function in trace.module.definitions:
         function.touched = function.slots = None
     return trace
 
 
-def _chosen(trace: Trace, ir: Module | Function) -> list[Function]:
-    return [function for function in trace.module.definitions if isinstance(ir, Module) or function.name == ir.name]
-
-
-def _run_own(trace: Trace, ir: Module | Function, stages: list[tuple[str, Pass]], record: bool) -> None:
+def _run_own(
+    trace: Trace, functions: list[Function], is_named: bool, stages: list[tuple[str, Pass]], record: bool
+) -> None:
     recorder = Recorder(trace if record else None)
     skipped = []
-    for function in _chosen(trace, ir):
+    for function in functions:
+        function.touched = {}  # from here on edits are noted, and numbers such as %7 stay put
         start, anew = len(trace.steps), listing_of(function) if function.name in trace.listings else None
         recorder.focus(function)
         wanted = stages
         if "optnone" in function.attributes and not all(only_looks(name) for name, _ in stages):
-            if isinstance(ir, Module):
+            if not is_named:
                 recorder.stop(f"skip {function.ref}, which is marked optnone", detail=_OPTNONE_REMEDY)
                 skipped.append(function.ref)
                 wanted = [(name, stage) for name, stage in stages if only_looks(name)]

@@ -25,9 +25,9 @@ class Divergence:
         return "\n".join(lines)
 
 
-def _outcome(step: Step) -> object:
-    """A real pass has no decisions to compare, so its result stands for them."""
-    return (step.name, [line.text for line in step.listing.lines]) if step.given and step.listing else step.sentence
+def _outcome(step: Step) -> tuple[str, list[str]]:
+    """A real pass has no decisions to compare, so its result, without attribute groups, stands for them."""
+    return step.sentence, [x.text.split(" #")[0] for x in step.listing.lines] if step.given and step.listing else []
 
 
 def diverge(a: Recording, b: Recording) -> Divergence:
@@ -41,5 +41,6 @@ def diverge(a: Recording, b: Recording) -> Divergence:
     if not any(branches):
         return Divergence("The two traces make the same decisions.", [], (a.title, b.title), branches)
     agreed = places[0][at - 1] + 1 if at else 0  # as the stepper counts
-    headline = f"The traces agree for {agreed} steps, then part."
+    is_same_pass = all(branches) and branches[0][0].sentence == branches[1][0].sentence
+    headline = f"The traces agree for {agreed} steps, then {'one pass gives two results' if is_same_pass else 'part'}."
     return Divergence(headline, left[max(at - _CONTEXT, 0) : at], (a.title, b.title), branches)

@@ -54,7 +54,7 @@ class Step:
     bystanders: tuple[int, ...] = ()  # the users that changed in that way alone
     listing: Listing | None = None  # the function afterwards, where it was read anew from LLVM's output
     given: Listing | None = None  # set if the edit is a pass of the real LLVM: exactly what that was given
-    is_local: bool = True  # false for a real pass that ran on the module or the call graph
+    is_local: bool = True  # false if a real pass could use facts from other functions, as GlobalsAA gives on statics
     unsure: frozenset[int] = frozenset()  # the instructions whose fate LLVM's two dumps do not settle
 
     @property

@@ -9,7 +9,7 @@ from irlab.ir.names import quote
 from irlab.ir.printer import Line
 from irlab.trace.divergence import Divergence
 from irlab.trace.explanation import Explanation
-from irlab.trace.steps import Change, Listing, Recording, Step
+from irlab.trace.steps import Listing, Recording, Step
 from irlab.views.listing import highlight
 from irlab.views.page import fragment, prose_html, styles
 
@@ -89,12 +89,9 @@ def summary_html(recording: Recording) -> str:
 
 
 def _changed_listings(recording: Recording) -> dict[str, Listing]:
-    edits: dict[str, list[tuple[Change, ...]]] = {}
-    for step in recording.steps:
-        if step.changes:
-            edits.setdefault(step.function, []).append(step.changes)
-    listings = {name: recording.listings[name].edited(*own) for name, own in edits.items()}
-    return {name: after for name, after in listings.items() if after != recording.listings[name]}
+    last = {step.function: index for index, step in enumerate(recording.steps) if step.changes}
+    listings = {name: recording.listing_at(index) for name, index in last.items()}
+    return {name: after for name, after in listings.items() if after.lines != recording.listings[name].lines}
 
 
 def _diff(before: Listing, after: Listing) -> Iterator[tuple[str, Line]]:

@@ -15,7 +15,7 @@ loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
   %next = add nsw i32 %i, 1
   %twice = mul i32 %n, 2
-  %more = icmp slt i32 %next, %n
+  %more = icmp slt i32 %next, %twice
   br i1 %more, label %loop, label %exit
 exit:
   ret i32 %twice
@@ -110,6 +110,14 @@ def test_a_wrong_pass_is_found_but_one_on_the_module_may_know_more(tmp_path, cap
     assert not check and check.first_bad is None
 
 
+def test_a_pass_may_know_that_no_pointer_reaches_a_static_variable():
+    body = "@g = internal global i8 0\ndefine i8 @f(ptr %p) {\n  store i8 1, ptr @g\n  store i8 2, ptr %p\n"
+    log = dump("At Start", body + "  %v = load i8, ptr @g\n  ret i8 %v\n}")
+    log += dump("After GVNPass on f", body + "  ret i8 1\n}")
+    assert irlab.replay(log).check().first_bad is None
+    assert irlab.replay(log.replace("internal ", "")).check().first_bad == 0
+
+
 def test_inside_says_whether_irlab_agrees():
     assert "is the same" in irlab.replay(LOG).inside("dce").steps[-1].text
     inner = irlab.replay(START + dump("After DCEPass on f", SHIFT)).inside(1)
@@ -139,7 +147,7 @@ def test_real_and_own_passes_share_a_trace(llvm_tool):
     llvm_tool("opt")
     trace = irlab.optimize(irlab.parse(LOOP), "dce,opt:loop-mssa(licm),instcombine,opt:licm,opt:default<O2>,dce")
     story = trace.why_not("%twice").headline
-    assert story.index("licm moved") < story.index("instcombine changed")
+    assert story.startswith("Done: licm moved %twice at step") and story.count("Done") > 1
     assert "loop-deletion" in names(trace) and trace.check("licm") and irlab.verify(trace.result)
     assert_edits_lead_to_each_dump(trace)
     assert "no-such" in irlab.optimize(irlab.parse(LOOP), "opt:no-such").error

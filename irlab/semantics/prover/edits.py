@@ -31,22 +31,17 @@ class Check:
 
 
 def check_edits(recording: Recording, unroll: int, timeout: float, induction: bool, only: int | None = None) -> Check:
-    listings = dict(recording.listings)
     last_valid: dict[str, Function] = {}
     proofs: dict[int, Proof] = {}
     recording.verdicts.clear()
     for index, step in enumerate(recording.steps):
         if step.listing:  # LLVM printed the module anew
-            listings[step.function] = step.given or step.listing
             last_valid.pop(step.function, None)
-        if only == index and not step.given:
-            listings[step.function] = recording.listing_at(index - 1)
         if not step.changes or only not in (None, index):
             continue
-        before = last_valid.get(step.function) or recording.rebuild(listings[step.function])
-        listings[step.function] = step.listing or listings[step.function].edited(step.changes)
+        before = last_valid.get(step.function) or recording.rebuild(step.given or recording.listing_at(index - 1))
         try:
-            after = recording.rebuild(listings[step.function])
+            after = recording.function_at(index)
             fault = next((violation.message for violation in verify(after).violations), "")
         except ParseError as error:  # such as a use of an instruction that is in no block
             fault = error.reason

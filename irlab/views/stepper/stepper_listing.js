@@ -46,7 +46,7 @@ function listingPane(pane, hint, payload) {
   let drawn = []; // the rows that have an element in the pane
   let isFolded = false; // whether rows are left out to bring a step's rows together
 
-  function makeElement({ html, label, source }, sign) {
+  function makeElement({ html, label }, sign, source) {
     const element = make("div", "irlab-st-row");
     element.classList.toggle("is-label", Boolean(label));
     element.classList.toggle("is-added", sign === "+");
@@ -54,7 +54,7 @@ function listingPane(pane, hint, payload) {
     const code = make("span", "irlab-st-code");
     code.innerHTML = html;
     element.append(make("span", "irlab-st-sign", sign), code);
-    if (source) element.append(Object.assign(make("span", "irlab-st-source", source), { title: source }));
+    if (source) element.append(make("span", "irlab-st-source", source));
     return element;
   }
 
@@ -72,6 +72,8 @@ function listingPane(pane, hint, payload) {
       if (line.label && sign !== "−") livingLabel = line.serial;
       return { line, sign, block: sign === "−" ? label : livingLabel };
     });
+    let source; // a line of C stands once above each run of its instructions
+    for (const row of body) if (row.line.source && row.line.source !== source) row.source = source = row.line.source;
     const frame = (html) => ({ line: { html, label: true }, sign: "" });
     const header = edits.map((edit) => payload.steps[edit].header).findLast(Boolean) ?? fn.header;
     rows = [frame(header), ...body, frame("}")];
