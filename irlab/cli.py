@@ -155,8 +155,7 @@ def _opt(arguments: argparse.Namespace) -> int:
     module.retarget(arguments.mtriple, arguments.mcpu, arguments.mattr)
     ir = module[arguments.function] if arguments.function else module
     trace = run_passes(ir, arguments.passes, record=arguments.check or arguments.explain or arguments.html is not None)
-    status = _report(trace, arguments, sys.stderr)
-    if not (status or arguments.disable_output):
+    if not (status := _report(trace, arguments, sys.stderr)) and not arguments.disable_output:
         _write(arguments.o, str(trace.result))
     return status
 

@@ -40,10 +40,10 @@ def align(old: Function, new: Function) -> frozenset[int]:
             pass
         pair(looser, in_order=True)
     slots = {value.serial: old.slot(value) for value in sides[0] if not value.name and value.type != VOID}
-    serials = twins | {v: n for n, v in enumerate((v for v in sides[1] if v not in twins), old.last_serial + 1)}
+    new.last_serial = old.last_serial
     for value in sides[1]:
-        value.serial = serials[value]
-    new.last_serial = max(old.last_serial, *serials.values())
+        value.serial = twins.get(value, 0)
+        new.adopt(value)  # which gives it a serial if it has none
     new.renumber({v: slots.get(v.serial, v.serial) for v in sides[1] if not v.name and v.type != VOID})
 
     # Twins are sure by their name, or if they read the same and nothing that looks like them came or went.
@@ -51,8 +51,8 @@ def align(old: Function, new: Function) -> frozenset[int]:
     stirred = {shapes[value] for value in texts if (value.serial, _text(value)) not in same}
     rest = [[i for i in f.instructions() if shapes[i] in stirred and not (i.name and i in twins)] for f in (old, new)]
     # Of the rest, one surely came or went if the other side has none of its kind.
-    kinds = {(i.opcode, not i.name) for i in rest[0]} & {(i.opcode, not i.name) for i in rest[1]}
-    return frozenset(i.serial for side in rest for i in side if (i.opcode, not i.name) in kinds)
+    kinds = {(i.opcode, i.type) for i in rest[0]} & {(i.opcode, i.type) for i in rest[1]}
+    return frozenset(i.serial for side in rest for i in side if (i.opcode, i.type) in kinds)
 
 
 def _text(value: Local) -> str:

@@ -164,7 +164,7 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
         before = entry.dump
     for name, own in steps.items():
         skipped = ", which is marked optnone" * ("optnone" in latest[name].attributes)
-        trace.steps += own or [Step("note", f"no pass of LLVM's changed @{name}{skipped}", name, None, 0)]
+        trace.steps += own or [Step("note", f"LLVM's passes did not change @{name}{skipped}", name, None, 0)]
     trace.module = parse("\n".join(before.values()), "the last dump")
 
 

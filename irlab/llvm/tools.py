@@ -12,7 +12,6 @@ from subprocess import CompletedProcess, TimeoutExpired, run
 
 from irlab.errors import IRLabError
 from irlab.ir import Function, Module, clone_module
-from irlab.ir.module import clone_function
 from irlab.ir.parser import parse
 from irlab.ir.printer import body_lines
 from irlab.llvm.matching import align
@@ -87,7 +86,7 @@ def _name_loads(function: Function) -> None:
 
 def differences(ours: Function, theirs: Function) -> list[str]:
     """The two bodies as a diff, with "-" for irlab's lines; empty if only names and metadata differ."""
-    copies = [clone_function(function, function.module) for function in (ours, theirs)]
+    copies = [clone_module(function.module)[function.name] for function in (ours, theirs)]
     align(*copies)
     left, right = (["  " * (not line.is_label) + line.text for line in body_lines(copy)] for copy in copies)
     for value in (value for copy in copies for value in copy.values()):

@@ -21,7 +21,6 @@ from irlab.trace.why_not import why_not
 if TYPE_CHECKING:
     from irlab.semantics.prover.edits import Check
 
-
 _OPTNONE_REMEDY = (
     'to optimize one all the same, name it: `module["f"]`, or `--function f` on the command line. '
     "clang leaves the mark out when given `-Xclang -disable-O0-optnone`"
@@ -154,18 +153,17 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
     return trace
 
 
-def _run_own(
-    trace: Trace, functions: list[Function], is_named: bool, stages: list[tuple[str, Pass]], record: bool
-) -> None:
+def _run_own(trace: Trace, chosen: list[Function], named: bool, stages: list[tuple[str, Pass]], record: bool) -> None:
     recorder = Recorder(trace if record else None)
     skipped = []
-    for function in functions:
+    for function in chosen:
+        function.renumber(function.slots)
         function.touched = {}  # from here on edits are noted, and numbers such as %7 stay put
         start, anew = len(trace.steps), listing_of(function) if function.name in trace.listings else None
         recorder.focus(function)
         wanted = stages
         if "optnone" in function.attributes and not all(only_looks(name) for name, _ in stages):
-            if not is_named:
+            if not named:
                 recorder.stop(f"skip {function.ref}, which is marked optnone", detail=_OPTNONE_REMEDY)
                 skipped.append(function.ref)
                 wanted = [(name, stage) for name, stage in stages if only_looks(name)]

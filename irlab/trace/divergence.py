@@ -19,9 +19,8 @@ class Divergence:
 
     def __repr__(self) -> str:
         lines = [self.headline, *(f"  {step}" for step in self.shared)]
-        if self:
-            for title, steps in zip(self.titles, self.branches, strict=True):
-                lines += [f"{title}:", *(f"  {step}" for step in steps)]
+        for title, steps in zip(self.titles, self.branches, strict=True) if self else ():
+            lines += [f"{title}:", *(f"  {step}" for step in steps)]
         return "\n".join(lines)
 
 

@@ -58,10 +58,6 @@ def locate(recording: Recording, value: Local | str) -> tuple[str, int, str]:
 def caveats(recording: Recording, function: str, serial: int, runs: dict[int, Step | None]) -> list[str]:
     """The declared gaps that bear on an instruction. `runs` has the guard, if any, of each run of a pass."""
     gaps = (remark for remark in recording.remarks if remark.is_gap and remark.covers(function, serial))
-    return list(
-        dict.fromkeys(
-            f"{gap.text}."
-            for gap in gaps
-            if gap.run in runs and (not gap.checks or ((guard := runs[gap.run]) and guard.name in gap.checks))
-        )
-    )
+    guards = {run: guard.name if guard else None for run, guard in runs.items()}
+    bearing = (gap for gap in gaps if gap.run in runs and (not gap.checks or guards[gap.run] in gap.checks))
+    return list(dict.fromkeys(f"{gap.text}." for gap in bearing))

@@ -100,7 +100,7 @@ function listingPane(pane, hint, payload) {
     [drawn, isFolded] = [positions.map((at) => rows[at]), folded];
     const elements = positions.flatMap((at, n) => [
       ...moreRows(n ? positions[n - 1] + 1 : 0, at),
-      (rows[at].element ??= makeElement(rows[at].line, rows[at].sign)),
+      (rows[at].element ??= makeElement(rows[at].line, rows[at].sign, rows[at].source)),
     ]);
     pane.replaceChildren(...elements, ...moreRows(positions.at(-1) + 1, rows.length));
     mark();
