@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -42,11 +43,15 @@ def names(trace):
     return [step.name for step in trace.steps if step.given]
 
 
+def texts(listing):
+    return [(line.serial, re.sub(r" [#!]\d+", "", line.text)) for line in listing.lines]
+
+
 def assert_edits_lead_to_each_dump(trace):
     shown = dict(trace.listings)
     for index, step in enumerate(trace.steps):
         shown[step.function] = shown[step.function].edited(step.changes)
-        assert [line[:2] for line in shown[step.function].lines] == [line[:2] for line in trace.listing_at(index).lines]
+        assert texts(shown[step.function]) == texts(trace.listing_at(index))
 
 
 def test_each_pass_that_changed_the_function_is_a_step():
