@@ -90,6 +90,7 @@ IS_RIGHT = {
     "break-the-two-lanes": lambda _, v: (v[0][2] | v[0][3]) & 4,
     "break-a-step-of-five": lambda _, v: 122 < v[0] < v[1] <= 127,
     "break-the-borrowed-fact": lambda _, v: v[0] & 48 and not v[1],
+    "break-the-widening": lambda _, n: n % 256 % 5 and n % 256 != 4,
     "break-the-product": lambda _, d: d > 1 and signed(4 * d) in (-4, 0, 4),
     "halve-by-shifting": lambda _, x: int(x / 2) != x >> 1,
 }

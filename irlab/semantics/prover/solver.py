@@ -134,7 +134,7 @@ class Search:
         value = self._model.eval(expression, model_completion=True)
         return int(z3.is_true(value)) if z3.is_bool(value) else int(value.as_binary_string(), 2)
 
-    def smallest(self, order: Iterable[Term]) -> Solution:
+    def smallest(self, order: Iterable[Term], effort: int = _EFFORT_PER_SHRINK) -> Solution:
         """After a success: the solution that is least in the first variable, then the second, and so on.
 
         Z3's own choice varies with its version; this one does not. If shrinking is hard, it is just less small.
@@ -143,7 +143,7 @@ class Search:
         given_up = 0
         for unknown in unknowns.values():
             try:
-                self._shrink(unknown)
+                self._shrink(unknown, effort)
             except Undecided:
                 given_up += 1
                 if given_up == _SHRINKS_GIVEN_UP:
@@ -151,15 +151,15 @@ class Search:
             self._solver.add(unknown == self._model.eval(unknown, model_completion=True))
         return Solution({term: self._current(_unknown(term)) for term in self.variables})
 
-    def _shrink(self, unknown: Any) -> None:
+    def _shrink(self, unknown: Any, effort: int) -> None:
         if z3.is_bool(unknown):
             if self._current(unknown):
-                self.succeeds(z3.Not(unknown), effort=_EFFORT_PER_SHRINK)
+                self.succeeds(z3.Not(unknown), effort=effort)
             return
         # Rank values as 0, -1, 1, -2, 2 and so on, so that a small negative number counts as small.
         rank = (unknown << 1) ^ (unknown >> (unknown.size() - 1))
         low = 0
         while low < (high := self._current(rank)):
             probe = _next_probe(low, high)
-            if not self.succeeds(z3.ULE(rank, probe), effort=_EFFORT_PER_SHRINK):
+            if not self.succeeds(z3.ULE(rank, probe), effort=effort):
                 low = probe + 1

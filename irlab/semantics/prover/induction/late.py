@@ -103,7 +103,7 @@ def late_counterexample(pair: FunctionPair, loop: Loop, partner: Loop, deadline:
     objects = subterms([*inputs.sizes.entries, *inputs.bases.entries, *inputs.read_only.entries])
     if not set(free).isdisjoint(objects) or not (search := Search(formula, deadline)).succeeds(effort=EFFORT):
         raise Undecided
-    model = Model(jump, search.smallest([K, *inputs.unknowns, *free]))
+    model = Model(jump, search.smallest([K, *inputs.unknowns, *free], EFFORT))  # any K but the least may fail below
     fixed = {term: term.eq(model[term]) for term in inputs.unknowns if term not in free}
     given = all_of(fact for term, fact in fixed.items() if term not in inputs.by_kind["probe"])
     skips = Premise(given & K.compare("ult", model[K]), deadline).follows(goes_round)
