@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -22,9 +23,21 @@ CHECKOUT_LESSONS = Path(__file__).resolve().parents[2] / "notebooks"
 def open_lessons(directory: Path | None, jupyter_arguments: list[str]) -> int:
     """Run JupyterLab on the start page until it is stopped, and return its exit status."""
     command = jupyter_command(prepare_lessons(directory), jupyter_arguments)
+    _trust_own_lessons()
     if sys.platform != "win32":
         os.execv(command[0], command)  # with no process in between, Ctrl-C and `kill` reach the server
     return subprocess.call(command)
+
+
+def _trust_own_lessons() -> None:
+    """Jupyter trusts by content, so exact copies count too, and stay trusted when they are saved half run."""
+    import nbformat.sign  # slow, and every exercise imports this file
+
+    notary = nbformat.sign.NotebookNotary()
+    for exercises in original_lessons().glob(EXERCISE_FILES):
+        lesson = exercises.with_name(exercises.name.replace("-exercises.py", ".ipynb"))
+        with suppress(OSError, ValueError):  # JupyterLab reports a damaged lesson when it is opened
+            notary.sign(nbformat.read(lesson, nbformat.NO_CONVERT))
 
 
 def split_directory(words: list[str]) -> tuple[list[str], list[str]]:

@@ -1,3 +1,4 @@
+import json
 import os
 import socket
 import subprocess
@@ -113,6 +114,9 @@ def test_jupyterlab_opens_on_the_start_page_and_wants_its_token(tmp_path):
                 time.sleep(0.1)
             assert f"/lab/tree/{lab.START_PAGE}" in get("/?token=word")
             get(f"/api/contents/{lab.START_PAGE}?token=word")
+            with opener.open(f"http://127.0.0.1:{port}/api/contents/02-poison.ipynb?token=word") as lesson:
+                cells = json.load(lesson)["content"]["cells"]
+            assert all(cell["metadata"]["trusted"] for cell in cells if cell["cell_type"] == "code")
             with pytest.raises(urllib.error.HTTPError, match="403"):
                 get(f"/api/contents/{lab.START_PAGE}")
         finally:
