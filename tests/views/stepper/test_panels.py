@@ -45,5 +45,5 @@ def test_a_line_plot_states_its_numbers():
 
 @pytest.mark.parametrize("lines", [{}, [1], {"a": [1]}, {"a": {1: "b"}}])
 def test_a_line_plot_needs_numbers(lines):
-    with pytest.raises(irlab.IRLabError, match="dict of dicts"):
+    with pytest.raises(irlab.IRLabError, match=r"dict of dicts|`lines` takes Mapping"):
         irlab.line_plot(lines)
