@@ -126,9 +126,8 @@ def run_opt(trace: Trace, passes: str, functions: list[Function], is_named: bool
         trace.error = f"opt failed on {passes}:\n{message[0].strip() if message else done.returncode}"
     # The result closes the log, since the last pass may have left no dump.
     log = list(entries(f"{done.stderr}*** IR Dump Before the end ***\n{done.stdout}"))
-    latest = {function.name: function for function in functions}
     if any(entry.dump for entry in log):
-        _follow(trace, log, list(latest), latest)
+        _follow(trace, log, [f.name for f in functions], latest := {f.name: f for f in functions})
         for function in trace.module.definitions:
             align(latest.get(function.name, function), function)
 

@@ -39,8 +39,9 @@ def _checks(function: Function) -> list[str]:
 
     checks = [f"CHECK-LABEL: define {{{{.*}}}}{function.ref}("]
     for position, line in enumerate(body_lines(function)):
+        parts = [record.partition("(")[0] for record in line.records] + line.text.splitlines()
         if not line.is_label:
-            checks += [f"CHECK-NEXT:    {_SPECIAL.sub(pattern, part.strip())}" for part in line.text.splitlines()]
+            checks += [f"CHECK-NEXT:    {_SPECIAL.sub(pattern, part.strip())}" for part in parts]
         elif position or function.entry.name:
             checks.append(f"CHECK:       {line.text}")
     return [*checks, "CHECK-NEXT:  }"]

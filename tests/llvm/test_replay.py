@@ -172,6 +172,14 @@ def test_a_pipeline_may_start_with_a_loop_pass(llvm_tool, tmp_path):
     assert "-passes='verify,indvars,dce'" in irlab.optimize(irlab.parse(LOOP), "indvars,dce").save_test(tmp_path / "t")
 
 
+def test_a_saved_test_of_real_passes_with_debug_records_passes(llvm_tool, opt, tmp_path):
+    llvm_tool("clang")
+    irlab.optimize(irlab.compile_c(SUM, "-g"), "opt:sroa,opt:loop-rotate").save_test(tmp_path / "t.ll")
+    result = opt((tmp_path / "t.ll").read_text(), "-S", "-passes=verify,sroa,loop-rotate").stdout
+    assert "#dbg_value" in result
+    assert not subprocess.run([llvm_tool("FileCheck"), tmp_path / "t.ll"], input=result, text=True).returncode
+
+
 @pytest.mark.parametrize(
     ("major", "flags"),
     [

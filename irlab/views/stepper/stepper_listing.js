@@ -73,7 +73,10 @@ function listingPane(pane, hint, payload) {
       return { line, sign, block: sign === "−" ? label : livingLabel };
     });
     let source; // a line of C stands once above each run of its instructions
-    for (const row of body) if (row.line.source && row.line.source !== source) row.source = source = row.line.source;
+    for (const row of body) {
+      if (row.line.label) source = null;
+      else if (row.line.source && row.line.source !== source) row.source = source = row.line.source;
+    }
     const frame = (html) => ({ line: { html, label: true }, sign: "" });
     const header = edits.map((edit) => payload.steps[edit].header).findLast(Boolean) ?? fn.header;
     rows = [frame(header), ...body, frame("}")];
