@@ -21,7 +21,7 @@ from irlab.trace.recorder import Recorder, listing_of
 from irlab.trace.steps import Change, Listing, Step, counted
 
 PASSES = {logged: name for logged, name, _ in REAL_PASSES}
-PURPOSES = {name: purpose for _, name, purpose in REAL_PASSES}
+PURPOSES = {name: f"{name} {purpose}" for _, name, purpose in REAL_PASSES}
 _REMARKS = ("-pass-remarks=.", "-pass-remarks-missed=.", "-pass-remarks-analysis=.")
 # -print-changed has no dump after a pass that deletes the loop that it runs on.
 _LOOP_DUMPS = "-print-after=loop-deletion,loop-unroll-full,loop-simplifycfg,simple-loop-unswitch"
@@ -172,8 +172,7 @@ def _step(passes: list[str], old: Function, new: Function, is_local: bool) -> St
     before, after = listing_of(old), listing_of(new)
     changes, loops = _changes(before, after), [len(ControlFlow(function).loops) for function in (old, new)]
     news = "changed" if loops[0] == loops[1] else f"{counted(loops[1], 'loop')} where it had {loops[0]}"
-    facts = [f"{each} {PURPOSES[each]}" for each in passes if each in PURPOSES]
-    detail = "; ".join(facts + ["the log has no dump between them"] * (len(passes) > 1))
+    detail = "; ".join([*filter(None, map(PURPOSES.get, passes)), *["no dump lies between them"] * (len(passes) > 1)])
     reshapes = any(line.is_label or "label %" in line.text for change in changes for line in change[:2] if line)
     step = Step("edit", f"after {name}, {new.ref} has {news}", new.name, None, 0, detail=detail, changes=changes)
     return replace(step, name=name, reshapes=reshapes, listing=after, given=before, is_local=is_local, unsure=unsure)

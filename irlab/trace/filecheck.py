@@ -39,8 +39,9 @@ def _checks(function: Function) -> list[str]:
 
     checks = [f"CHECK-LABEL: define {{{{.*}}}}{function.ref}("]
     for position, line in enumerate(body_lines(function)):
-        parts = [record.partition("(")[0] for record in line.records] + line.text.splitlines()
+        text = line.text + ", !dbg" * ("!dbg" in line.metadata)  # or a variable at the end would take that in
         if not line.is_label:
+            parts = [record.partition("(")[0] for record in line.records] + text.splitlines()
             checks += [f"CHECK-NEXT:    {_SPECIAL.sub(pattern, part.strip())}" for part in parts]
         elif position or function.entry.name:
             checks.append(f"CHECK:       {line.text}")
