@@ -180,3 +180,29 @@ def test_an_exit_that_is_left_alone_says_why(test, guard):
 def test_each_query_about_wrapping_is_a_named_step(passes, queries):
     trace = irlab.optimize(irlab.load(CASES / "any_start_step2.ll"), passes)
     assert sum(step.name == "can-wrap" for step in trace.steps) == queries
+
+
+def test_a_counter_below_a_small_bound_on_entry_and_on_the_backedge_cannot_wrap():
+    module = irlab.parse("""
+        define void @f(i16 %start, i4 %x, i1 %c) {
+        entry:
+          %small = zext i4 %x to i16
+          br i1 %c, label %side, label %join
+        side:
+          %copy = phi i16 [ %small, %entry ]
+          br label %join
+        join:
+          %bound = phi i16 [ %copy, %side ], [ 100, %entry ]
+          %enter = icmp ult i16 %start, %bound
+          br i1 %enter, label %head, label %out
+        head:
+          %i = phi i16 [ %start, %join ], [ %next, %head ]
+          %next = add i16 %i, 8
+          %go = icmp ult i16 %next, %bound
+          br i1 %go, label %head, label %out
+        out:
+          ret void
+        }""")
+    result = irlab.optimize(module, "indvars").result
+    assert result["f"]["next"].flags == {"nuw", "nsw"}
+    assert irlab.prove(module["f"], result["f"], timeout=60).every_trip

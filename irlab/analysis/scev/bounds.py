@@ -11,7 +11,7 @@ from irlab.analysis.known_bits.bits import count_trailing_zeros
 from irlab.analysis.ranges import Interval, Range, exact, fits, limits
 from irlab.analysis.scev.expressions import EXTREMES, Expr, constant_difference, wrap_flag
 from irlab.analysis.values import promised_ranges, vscale_bounds
-from irlab.ir import Block
+from irlab.ir import Block, Instruction
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
@@ -157,6 +157,10 @@ def _of_unknown(se: ScalarEvolution, expr: Expr) -> Bounds:
     known = se.known_bits(expr.value)
     if known.width == expr.width:
         result = result.between(*known.bounds(False)).between(*known.bounds(True))
+        if isinstance(phi := expr.value, Instruction) and phi.opcode == "phi" and phi.operands:
+            # Known bits stops just past a phi, so ask it afresh about each incoming value.
+            ends = [end for value in phi.operands for end in se.known_bits(value).bounds(False)]
+            result = result.between(min(ends), max(ends))
     for ranges in promised_ranges(expr.value):
         result = result.within(ranges[0]) if len(ranges) == 1 else result
     return result

@@ -9,6 +9,7 @@ from irlab.analysis.ranges import Interval, exact, fits
 from irlab.analysis.scev.algebra import add
 from irlab.analysis.scev.bounds import travel
 from irlab.analysis.scev.expressions import Expr, Provenance, Source, wrap_flag
+from irlab.analysis.scev.facts import Facts
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
@@ -51,13 +52,16 @@ def by_induction(se: ScalarEvolution, expr: Expr, signed: bool) -> tuple[bool, s
 
 def values_on_backedge(se: ScalarEvolution, expr: Expr, signed: bool) -> Interval:
     assert expr.loop
-    guards = se.guards.at_backedge(expr.loop)
+    return values_under(se, se.guards.at_backedge(expr.loop), expr, signed)
+
+
+def values_under(se: ScalarEvolution, guards: Facts, expr: Expr, signed: bool) -> Interval:
     low, high = guards.bounds(expr).of(signed)
-    # Each value is the start, or a next value that the guards let through.
-    first, later = (
-        se.guards.at_entry(expr.loop).bounds(expr.start).of(signed),
-        guards.bounds(add(se, expr, expr.step)).of(signed),
-    )
+    if not (expr.loop and expr.is_affine):
+        return low, high
+    # Each value is the start, or a next value that the backedge's guards let through.
+    first = se.guards.at_entry(expr.loop).bounds(expr.start).of(signed)
+    later = se.guards.at_backedge(expr.loop).bounds(add(se, expr, expr.step)).of(signed)
     return max(low, min(first[0], later[0])), min(high, max(first[1], later[1]))
 
 
@@ -115,14 +119,8 @@ class FlagProver:
         ):
             self.tried[attempt] = None
             for source, proved, reason in attempts(self.se, expr, signed, try_hard):
-                if self.se.trace.check(
-                    proved,
-                    f"{source} shows that {expr} has {flag}",
-                    expr.loop.header,
-                    reason,
-                    name=check_name(source),
-                    role="fact",
-                ):
+                statement, name = f"{source} shows that {expr} has {flag}", check_name(source)
+                if self.se.trace.check(proved, statement, expr.loop.header, reason, name=name, role="fact"):
                     self.give(expr, flag, source, reason)
                     break
         return flag in expr.flags

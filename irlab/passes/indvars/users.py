@@ -9,6 +9,7 @@ from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expander import convert
 from irlab.analysis.scev.expressions import Expr, wrap_flag
+from irlab.analysis.scev.flags import values_under
 from irlab.analysis.scev.predicates import holds_at, is_invariant
 from irlab.ir import ConstantInt, Instruction, Value, build, predicates
 
@@ -45,12 +46,12 @@ def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> b
         is_same, "extending the result is the same as extending the operands", operation, name="same-when-extended"
     ):
         return True
-    values = exact(opcode, [se.guards.at(operation).bounds(side).of(signed) for side in (a, b)])
+    values = exact(opcode, [values_under(se, se.guards.at(operation), side, signed) for side in (a, b)])
     is_ordered = opcode == "sub" and not signed and holds_at(se, "uge", a, b, operation)
     detail = f"the exact result is from {max(values[0], 0) if is_ordered else values[0]} to {values[1]}"
     return se.trace.check(
         is_ordered or fits(values, width, signed),
-        f"Do the guards above it show that the result fits in {operation.type}?",
+        f"Do the guards show that the result fits in {operation.type}?",
         operation,
         detail,
         name="no-room-to-wrap",
