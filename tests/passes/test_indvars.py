@@ -205,4 +205,4 @@ def test_a_counter_below_a_small_bound_on_entry_and_on_the_backedge_cannot_wrap(
         }""")
     result = irlab.optimize(module, "indvars").result
     assert result["f"]["next"].flags == {"nuw", "nsw"}
-    assert irlab.prove(module["f"], result["f"], timeout=60).every_trip
+    assert irlab.prove(module["f"], result["f"], invariant="ult(%i, %bound) and ule(%bound, 100)").every_trip

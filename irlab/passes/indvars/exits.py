@@ -98,11 +98,10 @@ def fold_exits(loop: Loop, se: ScalarEvolution) -> None:
     for block in exits:
         branch, exit = block.terminator, f"the exit in {block.ref}"
         condition = branch.operands[0]
+        is_computed = isinstance(condition, Instruction)
         if (
             check(block in counts, f"{exit} has an exact count", branch, name="exit-has-count")
-            and check(
-                isinstance(condition, Instruction), "its condition is an instruction", branch, name="exit-is-computed"
-            )
+            and check(is_computed, "its condition is an instruction", branch, name="exit-is-computed")
             and check(
                 se.loops.of(block) is loop, f"Is {loop} the innermost loop around it?", branch, name="exit-in-own-loop"
             )
