@@ -10,7 +10,7 @@ from typing import TextIO
 import irlab
 from irlab.errors import IRLabError, Unsupported
 from irlab.files import write_file
-from irlab.ir import Module
+from irlab.ir import Function, Module
 from irlab.ir.parser import load, parse_file
 from irlab.passes.pipeline import Trace, run_passes
 
@@ -89,10 +89,12 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--max-steps", type=int, default=10_000_000, help="stop after this many instructions")
     run.set_defaults(command=_run, bad_input=2)
 
-    prove = commands.add_parser("prove", help="check that @tgt refines @src")
+    prove = commands.add_parser("prove", help="check that @tgt refines @src, or that one file refines another")
     prove.add_argument("file", help="a .ll file, or - for standard input")
+    prove.add_argument("after", nargs="?", help="a second file, whose functions are the targets of their namesakes")
+    prove.add_argument("--function", metavar="F", help="prove only this source function")
     prove.add_argument("--unroll", type=int, default=8, help="how often each loop may go round")
-    prove.add_argument("--timeout", type=float, default=30, help="seconds for the solver")
+    prove.add_argument("--timeout", type=float, default=30, help="seconds for each proof")
     prove.add_argument("--every-trip", action="store_true", help="exit with 0 only if no bound on loops remains")
     prove.add_argument("--bounded", action="store_true", help="only unroll loops; do not try induction")
     prove.add_argument("--invariant", default="", help="prove loops with this, such as '%%i <= %%n'")
@@ -198,14 +200,30 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _prove(arguments: argparse.Namespace) -> int:
-    module = _read(arguments.file)
-    if missing := [f"@{name}" for name in ("src", "tgt") if name not in module]:
-        raise IRLabError(f"there is no {' and no '.join(missing)}; name the original @src and its rewrite @tgt")
     options = {name: getattr(arguments, name) for name in ("unroll", "timeout", "invariant")}
-    proof = irlab.prove(module["src"], module["tgt"], induction=not arguments.bounded, **options)
-    _write("-", f"{proof}\n")
-    is_proved = proof.every_trip if arguments.every_trip else bool(proof)
-    return 0 if is_proved else 1 if proof.counterexample else 3
+    pairs, proofs = _pairs(arguments.file, arguments.after, arguments.function), []
+    for source, target in pairs:
+        proofs.append(irlab.prove(source, target, induction=not arguments.bounded, **options))
+        _write("-", f"{source.ref}: " * (len(pairs) > 1) + f"{proofs[-1]}\n")
+    is_proved = all(proof.every_trip if arguments.every_trip else proof for proof in proofs)
+    return 0 if is_proved else 1 if any(proof.counterexample for proof in proofs) else 3
+
+
+def _pairs(file: str, after: str | None, only: str | None) -> list[tuple[Function, Function]]:
+    """Each source with its target: namesakes in two files, or @src1 and @tgt1 in one."""
+    if file == after == "-":
+        raise IRLabError("only one of the two files can be standard input")
+    old = _read(file)
+    new = _read(after) if after else old
+    sources = [old[only]] if only else [f for f in old.definitions if after or f.name.startswith("src")]
+    names = [f.name if after else f"tgt{f.name.removeprefix('src')}" for f in sources]
+    wanted = names or ["src", "tgt"]
+    if after and not sources:
+        raise IRLabError(f"{file} defines no function")
+    if (missing := [f"@{name}" for name in wanted if name not in new]) or not sources:
+        advice = f" in {after}; choose with --function" if after else "; name the original @src and its rewrite @tgt"
+        raise IRLabError(f"there is no {' and no '.join(missing) or 'body of @src'}{advice}")
+    return [(source, new[name]) for source, name in zip(sources, names, strict=True)]
 
 
 def _site(arguments: argparse.Namespace) -> int:

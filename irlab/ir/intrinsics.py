@@ -50,6 +50,8 @@ def is_well_typed(name: str, result: Type, arguments: list[Type]) -> bool:
     if name.startswith(("memcpy", "memmove", "memset")) and len(arguments) == 4:
         source_fits = arguments[1] == I8 if name.startswith("memset") else isinstance(arguments[1], PointerType)
         return result == VOID and isinstance(first, PointerType) and source_fits and arguments[2].is_int
+    if name == "masked.load" and isinstance(result, VectorType):
+        return isinstance(first, PointerType) and arguments[1:] == [result.with_scalar(I1), result]
     if name in LIFETIME:
         return result == VOID and bool(arguments)
     return result == VOID and arguments == {"assume": [I1], "sideeffect": [], "donothing": []}.get(name)

@@ -90,7 +90,7 @@ class Access(NamedTuple):
 
 class Memory:
     def __init__(self) -> None:
-        self.objects = {0: Object("null", 0, 0, read_only=True)}
+        self.objects = {0: Object("null", 0, 0, read_only=True, initial=lambda offset: ZERO)}
         # The choices that this run made where IR allows several, such as a value for undef. An ordered set.
         self.nondeterminism: dict[str, None] = {}
         self.has_undef = False  # until the run meets undef, no code needs to look out for it

@@ -3,7 +3,7 @@
 from functools import reduce
 
 from irlab.errors import Unsupported
-from irlab.ir import Instruction, intrinsics
+from irlab.ir import Instruction, PointerType, intrinsics
 from irlab.ir.attributes import find
 from irlab.semantics.opcodes import attributes, floats, integers, pointers
 from irlab.semantics.opcodes.lanes import lane_widths, rows
@@ -15,10 +15,6 @@ _TRANSFERS = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
 
 def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | None, world: World) -> list[Lane]:
     """`callee` is None for an intrinsic."""
-    assert instruction.call
-    for tag, _ in instruction.call.bundles:
-        if tag != '"ignore"':
-            raise Unsupported(f"the operand bundle {tag}")
     if instruction.flags and instruction.intrinsic not in floats.ARITHMETIC:
         world.approximate("a fast-math flag on a call")
     for index, argument in enumerate(instruction.arguments):
@@ -33,6 +29,19 @@ def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | N
     if find(instruction.call_attributes(), "noreturn") is not None:
         world.undefined_if(TRUE, "a noreturn function returns")
     return attributes.apply(instruction.result_attributes(), instruction.type, result, "the result", world)
+
+
+def assume_bundle(assume: Instruction, tag: str, operands: list[list[Lane]], world: World) -> None:
+    """An operand bundle of an assume, such as `"align"(ptr %p, i64 8)`. Breaking it is undefined behaviour."""
+    name, amounts = tag.strip('"'), [lanes[0].bits.value for lanes in operands[1:]]
+    if name == "ignore" or (name == "cold" and assume.intrinsic == "assume"):
+        return
+    count = {"noundef": 1, "nonnull": 1, "align": 2, "dereferenceable": 2}.get(name)
+    is_plain = all(amount and (name != "align" or amount.bit_count() == 1) for amount in amounts)
+    if assume.intrinsic != "assume" or len(operands) != count or not is_plain:
+        raise Unsupported(f"the operand bundle {tag}")
+    promise = "".join([name, *(f"({amount})" for amount in amounts)])
+    attributes.apply((promise, "noundef"), PointerType(), operands[0], "the assumed value", world)
 
 
 def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> list[Lane]:
@@ -56,6 +65,8 @@ def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> 
         if operation in integers.INTRINSICS:
             return [reduce(lambda a, b: integers.intrinsic(operation, [a, b], world), arguments[0])]
         return [reduce(lambda a, b: integers.binary(operation, frozenset(), a, b, world), arguments[0])]
+    if name == "masked.load":
+        return [*pointers.masked_load(call.type.scalar, arguments[0][0], arguments[1], arguments[2], world)]
     if name == "vector.reverse":
         return arguments[0][::-1]
     if name == "stepvector":

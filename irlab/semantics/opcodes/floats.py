@@ -42,8 +42,7 @@ def arithmetic(name: str, flags: frozenset[str], operands: list[Lane], world: Wo
         result = concat([_magnitude(a), {"fneg": ~sign, "fabs": const(0, 1), "copysign": sign}[name]])
     else:
         if name == "fmuladd":
-            world.approximate("llvm.fmuladd, which may or may not round in between")
-            result = a.apply("fmul", operands[1].bits).apply("fadd", b)
+            result = world.multiply_add(a, operands[1].bits, b)
         else:
             result = make("fsqrt", a.width, a) if name == "sqrt" else a.apply(name, b)
         world.made_nan(is_nan(result))

@@ -1,6 +1,7 @@
 """The meaning of a whole instruction: from the lanes of its operands to the lanes of its result."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from irlab.analysis.values import metadata_as_attributes
 from irlab.errors import Unsupported
@@ -25,6 +26,9 @@ def execute(instruction: Instruction, lookup: Lookup, world: World) -> list[Lane
         raise Unsupported(f"the instruction {instruction.opcode}")
     if instruction.call:
         arguments = [lanes_of(argument, lookup, world) for argument in instruction.arguments]
+        bundled = (lanes_of(operand, lookup, world) for operand in instruction.operands[len(arguments) :])
+        for tag, count in instruction.call.bundles:
+            calls.assume_bundle(instruction, tag, [*islice(bundled, count)], world)
         callee = None if instruction.intrinsic else lanes_of(instruction.operands[-1], lookup, world)[0]
         result = calls.call(instruction, arguments, callee, world)
     else:

@@ -1,13 +1,13 @@
 """Address arithmetic and memory accesses, with the conditions that the LangRef sets on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from irlab.errors import Unsupported
 from irlab.ir import ArrayType, Instruction, StructType, Type, VectorType, predicates
 from irlab.ir.attributes import find
 from irlab.semantics.opcodes.integers import overflows
 from irlab.semantics.opcodes.lanes import from_bytes, lane_types, leaves, object_size, to_bytes
-from irlab.semantics.opcodes.world import Byte, Lane, Pointer, World
+from irlab.semantics.opcodes.world import Byte, Lane, Pointer, World, choose
 from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 
 _DEAD = "the object's lifetime is over, or has not begun"
@@ -126,6 +126,20 @@ def access(instruction: Instruction, operands: list[list[Lane]], world: World) -
     for leaf, offset in leaves(type, world):
         loaded += from_bytes(leaf, world.read(pointer.plus(offset), world.layout.store_size(leaf, world.vscale)), world)
     return [lane.poisoned_by(dead) for lane in loaded]
+
+
+def masked_load(scalar: Type, address: Lane, mask: list[Lane], others: list[Lane], world: World) -> Iterator[Lane]:
+    """`llvm.masked.load`. A lane that is off needs no valid address, and takes its value from `others`."""
+    size, spare = divmod(world.layout.width(scalar), 8)
+    if spare:
+        raise Unsupported(f"a masked load of {scalar}, which is no whole number of bytes")
+    for n, (switch, other) in enumerate(zip(mask, others, strict=True)):
+        world.require_defined(switch, "the mask")
+        is_on, own = switch.bits.eq(1), Pointer.of(address.bits).plus(n * size).bits
+        checked(Lane(own, address.poison), ite(is_on, const(size, 64), const(0, 64)), 1, False, world)
+        pointer = Pointer.of(ite(is_on, own, own.like(0)))
+        (lane,) = from_bytes(scalar, world.read(pointer, size), world)
+        yield choose(is_on, lane.poisoned_by(world.poison_if(~world.is_alive(pointer.object), _DEAD)), other)
 
 
 def volatile_name(access: Instruction) -> str:

@@ -105,6 +105,10 @@ class World:
     def approximate(self, construct: str) -> None:
         """IR allows several results here, as a fast-math flag does, but irlab computes only the exact one."""
 
+    def multiply_add(self, a: Term, b: Term, c: Term) -> Term:
+        self.approximate("llvm.fmuladd, which may or may not round in between")
+        return a.apply("fmul", b).apply("fadd", c)
+
     def made_nan(self, condition: Term) -> None:
         """Arithmetic gave a NaN, whose sign and payload are the machine's choice."""
 

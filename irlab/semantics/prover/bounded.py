@@ -143,6 +143,8 @@ def assumptions(pair: FunctionPair, *parts: Refinement) -> Iterator[str]:
         yield f"{kind} and other alias metadata are not checked"
     if any(i.opcode == "invoke" for i in reachable_instructions(pair.source, pair.target)):
         yield "no call throws"
+    if any(i.intrinsic == "fmuladd" for i in reachable_instructions(pair.target)):
+        yield "llvm.fmuladd always rounds the same operands in the same way"
     if any(part.source.has_nan or part.target.has_nan for part in parts):
         yield "all NaNs that arithmetic makes count as one value"
     if any(part.source.events for part in parts) and any(part.inputs.sizes.entries for part in parts):

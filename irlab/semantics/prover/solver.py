@@ -38,6 +38,8 @@ def _expression(term: Term, operands: list[str]) -> str:
         raise Undecided(f"it needs a {op} of {width} bits, and the limit is {MAX_PRODUCT_BITS}; use narrower types")
     if op in _PLAIN:
         return f"({_PLAIN[op]} {' '.join(operands)})"
+    if op == "apply":
+        return f"(|{term.datum}| {' '.join(operands)})"
     if op == "extract":
         return f"((_ extract {int(term.datum) + width - 1} {term.datum}) {operands[0]})"
     if op in ("zext", "sext"):
@@ -57,6 +59,11 @@ def _unknown(term: Term) -> Any:
     return z3.BitVec(term.datum, term.width) if term.width else z3.Bool(term.datum)
 
 
+def _evaluate(model: Any, expression: Any) -> int:
+    value = model.eval(expression, model_completion=True)
+    return int(z3.is_true(value)) if z3.is_bool(value) else int(value.as_binary_string(), 2)
+
+
 def _next_probe(low: int, high: int) -> int:
     """The bound to try next, when nothing below `low` is a solution and `high` is one."""
     if not low:
@@ -71,9 +78,15 @@ def _next_probe(low: int, high: int) -> int:
 class Solution(dict[Term, int]):
     """The value of any term, given those of the unknowns. An unknown that has none counts as zero."""
 
+    model: Any = None  # Z3's, for the unknown functions
+
     def __missing__(self, root: Term) -> int:
         for term in subterms([root], self):
-            if term.args:
+            if term.op == "apply":
+                function = z3.Function(term.datum, *(_unknown(part).sort() for part in (*term.args, term)))
+                arguments = (z3.BitVecVal(self[arg], arg.width) for arg in term.args)
+                self[term] = 0 if self.model is None else _evaluate(self.model, function(*arguments))
+            elif term.args:
                 compute = operation(term.op, term.width, term.args[0].width, term.datum)
                 self[term] = int(compute(*(self[arg] for arg in term.args)))
             else:
@@ -88,7 +101,7 @@ class Search:
         self._deadline = deadline
         self.variables: dict[Term, None] = {}
         names: dict[Term, str] = {}
-        declarations, bindings, has_floats = [], [], False
+        declarations, functions, bindings, has_floats = [], {}, [], False
         for term in subterms([formula]):
             if term.value is not None:
                 names[term] = _literal(term.value, term.width)
@@ -99,11 +112,15 @@ class Search:
             else:
                 names[term] = f"t{len(names)}"
                 has_floats |= term.op[0] == "f" or term.op == "sitofp"
+                if term.op == "apply":
+                    sorts = f"({' '.join(_sort(arg.width) for arg in term.args)}) {_sort(term.width)}"
+                    functions[term.datum] = f"(declare-fun |{term.datum}| {sorts})"
                 bindings.append(f"(let (({names[term]} {_expression(term, [names[arg] for arg in term.args])}))")
+        declarations += functions.values()
         text = f"{''.join(declarations)}(assert {''.join(bindings)}{names[formula]}{')' * len(bindings)})"
         assertion = z3.And(z3.parse_smt2_string(text))
         quantified = [_unknown(term) for term in for_all]
-        self._solver = z3.Solver() if quantified or has_floats else z3.SolverFor("QF_BV")
+        self._solver = z3.Solver() if quantified or has_floats else z3.SolverFor("QF_UFBV" if functions else "QF_BV")
         self._solver.add(z3.ForAll(quantified, assertion) if quantified else assertion)
         # Z3 counts for the whole process, other searches included.
         self._solver.set("max_memory", (z3.Z3_get_estimated_alloc_size() >> 20) + MAX_SOLVER_MEGABYTES)
@@ -130,10 +147,6 @@ class Search:
             self._model = self._solver.model()
         return bool(answer == z3.sat)
 
-    def _current(self, expression: Any) -> int:
-        value = self._model.eval(expression, model_completion=True)
-        return int(z3.is_true(value)) if z3.is_bool(value) else int(value.as_binary_string(), 2)
-
     def smallest(self, order: Iterable[Term], effort: int = _EFFORT_PER_SHRINK) -> Solution:
         """After a success: the solution that is least in the first variable, then the second, and so on.
 
@@ -149,17 +162,19 @@ class Search:
                 if given_up == _SHRINKS_GIVEN_UP:
                     break
             self._solver.add(unknown == self._model.eval(unknown, model_completion=True))
-        return Solution({term: self._current(_unknown(term)) for term in self.variables})
+        solution = Solution({term: _evaluate(self._model, _unknown(term)) for term in self.variables})
+        solution.model = self._model
+        return solution
 
     def _shrink(self, unknown: Any, effort: int) -> None:
         if z3.is_bool(unknown):
-            if self._current(unknown):
+            if _evaluate(self._model, unknown):
                 self.succeeds(z3.Not(unknown), effort=effort)
             return
         # Rank values as 0, -1, 1, -2, 2 and so on, so that a small negative number counts as small.
         rank = (unknown << 1) ^ (unknown >> (unknown.size() - 1))
         low = 0
-        while low < (high := self._current(rank)):
+        while low < (high := _evaluate(self._model, rank)):
             probe = _next_probe(low, high)
             if not self.succeeds(z3.ULE(rank, probe), effort=effort):
                 low = probe + 1

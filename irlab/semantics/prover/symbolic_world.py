@@ -78,6 +78,11 @@ class SymbolicWorld(World):
     def approximate(self, construct: str) -> None:
         raise Unsupported(construct)
 
+    def multiply_add(self, a: Term, b: Term, c: Term) -> Term:
+        """Fused or not, it is some function of its operands, and the order of the factors does not matter."""
+        is_less = a.compare("ult", b)
+        return make("apply", a.width, ite(is_less, a, b), ite(is_less, b, a), c, datum=f"fmuladd{a.width}")
+
     def made_nan(self, condition: Term) -> None:
         self.has_nan = True
 
