@@ -34,13 +34,8 @@ def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | 
     """LLVM: `createAddRecFromPHI`."""
     pairs = list(zip(phi.operands, phi.incoming, strict=True))
     starts, updates = ({value for value, source in pairs if (source in loop) == inside} for inside in (False, True))
-    if not se.trace.check(
-        len(starts) == len(updates) == 1,
-        f"{phi.ref} has one start and one next value",
-        phi,
-        name="one-start-one-next",
-        role="fact",
-    ):
+    statement = f"{phi.ref} has one start and one next value"
+    if not se.trace.check(len(starts) == len(updates) == 1, statement, phi, name="one-start-one-next", role="fact"):
         return None
     start, update = se.of(starts.pop()), updates.pop()
     with se.analysing(phi) as retract:

@@ -14,6 +14,7 @@ from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expander import can_expand, convert, expand
 from irlab.analysis.scev.expressions import Expr, wrap_flag
+from irlab.analysis.values import is_well_defined
 from irlab.ir import Instruction, Type, Value, build, predicates
 from irlab.passes.indvars.users import ARITHMETIC, erase_unused, reach, replace_and_erase
 
@@ -39,8 +40,9 @@ def widen(phi: Instruction, loop: Loop, se: ScalarEvolution, cannot_wrap: WrapTe
     listed = f"the data layout lists {', '.join(f'i{width}' for width in legal) or 'none; n32:64 would list two'}"
     casts = [c for c in casts if check(c.type.width in legal, f"{c.type} is legal", [phi, c], listed, name="is-legal")]
     # A phi that trails another recovers from a poison start, and a counter of its own would not.
-    is_counter = counter.is_affine and counter.loop is loop and phi not in se.values.trailing_phis
-    if not (casts and check(is_counter, f"{phi.ref} adds a fixed step to itself", [phi, *casts], name="is-counter")):
+    is_steady = phi not in se.values.trailing_phis or is_well_defined(phi.value_from(loop.entries[0]))
+    is_counter = counter.is_affine and counter.loop is loop and is_steady
+    if not (casts and check(is_counter, f"{phi.ref} counts in fixed steps", [phi, *casts], name="is-counter")):
         return
     # A `zext nneg` is a sext too, so either flag will do for it.
     kinds = [True] if any(cast.opcode == "sext" or cast.flags for cast in casts) else []
