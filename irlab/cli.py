@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 import irlab
+from irlab.course import launch
 from irlab.errors import IRLabError, Unsupported
 from irlab.files import write_file
 from irlab.ir import Function, Module
@@ -23,10 +24,8 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     passed_on: list[str] = []
     if words[:1] == ["lab"] and not {"-h", "--help", "--version"} & set(words):
-        from irlab.course.launch import split_directory
-
-        directory, passed_on = split_directory(words[1:])
-        words = ["lab", *directory]
+        own, passed_on = launch.split_directory(words[1:])
+        words = ["lab", *own]
     arguments, extra = parser.parse_known_args(words)
     if extra and arguments.command is not _run:
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
@@ -107,9 +106,18 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", help="run learners' notebooks and report their exercises")
     check.epilog = "The notebooks' code runs with your rights."
     check.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
-    check.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    form = check.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    form.add_argument("--csv", action="store_true", help="print CSV for a gradebook in place of the table")
+    check.add_argument("--jobs", type=int, default=os.cpu_count(), help="notebooks at a time (default: one a core)")
     check.add_argument("--timeout", type=_seconds, default=120, help="seconds for each cell (default: 120)")
     check.set_defaults(command=_check, bad_input=2)
+
+    handout = commands.add_parser("handout", help="write the students' copy of a course, without solutions")
+    handout.add_argument("directory", type=Path, help="where the copy goes")
+    handout.set_defaults(command=_handout, bad_input=1)
+    for command in (lab, site, check, handout):
+        command.add_argument("--course", type=Path, metavar="FOLDER", help="your own lessons, in place of irlab's")
     return parser
 
 
@@ -147,9 +155,12 @@ def _write(file: str, text: str) -> None:
 
 
 def _lab(arguments: argparse.Namespace) -> int:
-    from irlab.course.launch import open_lessons
+    return launch.open_lessons(arguments.directory, arguments.extra, arguments.course)
 
-    return open_lessons(arguments.directory, arguments.extra)
+
+def _handout(arguments: argparse.Namespace) -> int:
+    _write("-", f"{launch.prepare_lessons(arguments.directory, arguments.course)}\n")
+    return 0
 
 
 def _opt(arguments: argparse.Namespace) -> int:
@@ -227,19 +238,18 @@ def _pairs(file: str, after: str | None, only: str | None) -> list[tuple[Functio
 
 
 def _site(arguments: argparse.Namespace) -> int:
-    from irlab.course.launch import original_lessons
     from irlab.course.site import build_site
 
-    _write("-", f"{build_site(original_lessons(), arguments.directory, _progress)}\n")
+    _write("-", f"{build_site(launch.original_lessons(arguments.course), arguments.directory, _progress)}\n")
     return 0
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from irlab.course.grading import as_json, as_table, check_notebooks
-    from irlab.course.launch import original_lessons
+    from irlab.course.grading import as_csv, as_json, as_table, check_notebooks
 
-    reports = list(check_notebooks(arguments.notebooks, original_lessons(), arguments.timeout, _progress))
-    _write("-", as_json(reports) if arguments.json else as_table(reports))
+    lessons, jobs = launch.original_lessons(arguments.course), max(arguments.jobs, 1)
+    reports = list(check_notebooks(arguments.notebooks, lessons, arguments.timeout, _progress, jobs))
+    _write("-", (as_json if arguments.json else as_csv if arguments.csv else as_table)(reports))
     if any(report.error for report in reports):
         return 2
     return 0 if all(mark.solved for report in reports for mark in report.exercises) else 1

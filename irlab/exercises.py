@@ -1,8 +1,8 @@
-"""`irlab.exercises.model` and `irlab.exercises.judges` are public names for two modules of `irlab.course`."""
+"""`irlab.exercises.model`, `.judges` and `.assignments` are public names for three modules of `irlab.course`."""
 
 import sys
 
+from irlab.course import assignments, judges
 from irlab.course import exercise as model
-from irlab.course import judges
 
-sys.modules.update({f"{__name__}.model": model, f"{__name__}.judges": judges})
+sys.modules.update({f"{__name__}.model": model, f"{__name__}.judges": judges, f"{__name__}.assignments": assignments})

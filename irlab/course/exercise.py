@@ -1,22 +1,26 @@
 """An exercise, what it says to an answer, and how to find it by its name."""
 
 import importlib
+import os
 import re
 import runpy
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from html import escape
+from pathlib import Path
 from typing import Any, Literal
 
 from irlab.course.launch import EXERCISE_FILES, original_lessons
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir.parser import parse
+from irlab.passes.pipeline import Trace
 from irlab.views.display import to_html
-from irlab.views.listing import code_block, python_html
+from irlab.views.listing import python_html
 from irlab.views.page import fragment, prose_html
 from irlab.views.proof import verdict_html
+from irlab.views.stepper.export import cell_html
 
 Status = Literal["solved", "not yet", "wrong"]
 # A judge says why an answer is right, or raises `Wrong` or `NotYet`.
@@ -43,14 +47,14 @@ class NotYet(Wrong):
 
 @dataclass(frozen=True, repr=False)
 class Code:
-    """An answer that is a Python function, kept as the text that a learner would type."""
+    """An answer that is a Python function, kept as the text that a learner would type. Its helpers stand before it."""
 
     text: str
 
     def __call__(self, *arguments: object) -> Any:
-        scope: dict[str, Any] = {}
-        exec(repr(self), {"irlab": importlib.import_module("irlab")}, scope)
-        (function,) = scope.values()
+        scope: dict[str, Any] = {"irlab": importlib.import_module("irlab")}
+        exec(repr(self), scope)
+        *_, function = scope.values()
         return function(*arguments)
 
     def __repr__(self) -> str:
@@ -106,9 +110,9 @@ class Exercise:
     task: str
     given: str = ""  # IR that is shown with the task
     judge: Judge
-    hints: Sequence[str]
-    right: object  # one correct answer. It is shown on request and tested, and never used to judge
-    wrong: Sequence[object]  # plausible mistakes, which the tests try
+    hints: Sequence[str] = ()
+    right: object = ...  # one correct answer. It is shown on request and tested, and never used to judge
+    wrong: Sequence[object] = ()  # plausible mistakes, which the tests try
     _hints_given: int = field(default=0, init=False)
 
     def check(self, answer: object) -> Feedback:
@@ -126,14 +130,15 @@ class Exercise:
     def hint(self) -> Note:
         """One more hint than the last call gave, and below it the earlier ones."""
         self._hints_given = min(self._hints_given + 1, len(self.hints))
-        *earlier, newest = self._hint_notes()[: self._hints_given]
+        *earlier, newest = self._hint_notes()[: self._hints_given] or [Note("", "This exercise has no hints.")]
         return replace(newest, evidence=earlier)
 
     def _hint_notes(self) -> list[Note]:
         return [Note(f"Hint {number} of {len(self.hints)}.", hint) for number, hint in enumerate(self.hints, 1)]
 
     def solution(self) -> Note:
-        shown = self.right
+        if (shown := self.right) is ...:
+            return Note("", "This copy of the course has no solution for this exercise.")
         if isinstance(shown, str) and "\n" in shown:
             shown = textwrap.dedent(shown).strip("\n")
         elif isinstance(shown, set):  # whose order changes from run to run
@@ -154,19 +159,31 @@ class Exercise:
         return self._statement()._repr_html_() + fragment("".join(hints))
 
 
-@cache
-def by_lesson() -> list[list[Exercise]]:
+def exercises_in(path: Path) -> list[Exercise]:
     """Beside a lesson `NAME.ipynb` stands `NAME-exercises.py`, with a list called `EXERCISES`."""
-    return [runpy.run_path(str(path))["EXERCISES"] for path in sorted(original_lessons().glob(EXERCISE_FILES))]
+    return _load(path.resolve(), path.stat().st_mtime_ns) if path.is_file() else []
 
 
-@cache
-def catalogue() -> dict[str, Exercise]:
+@cache  # a file that has changed is read again, so its author need not restart the kernel
+def _load(path: Path, changed: int) -> list[Exercise]:
+    try:
+        found = runpy.run_path(str(path)).get("EXERCISES")
+    except Exception as error:
+        raise IRLabError(f"{path} raised {type(error).__name__}: {error}") from error
+    if not (isinstance(found, list) and all(isinstance(each, Exercise) for each in found)):
+        raise IRLabError(f"{path} needs `EXERCISES = [Exercise(...), ...]`")
+    return found
+
+
+def catalogue(course: Path | None = None) -> dict[str, Exercise]:
+    """irlab's exercises and, before them, a teacher's. Those are in the working folder, unless `irlab check` runs."""
     found: dict[str, Exercise] = {}
-    for exercises in by_lesson():
-        for each in exercises:
-            assert each.name not in found, f"two exercises are named {each.name}"
-            found[each.name] = each
+    for folder in (original_lessons(), course or Path(os.environ.get("IRLAB_COURSE", "."))):
+        listed = [each for path in sorted(folder.glob(EXERCISE_FILES)) for each in exercises_in(path)]
+        for name, count in Counter(each.name for each in listed).items():
+            if count > 1:
+                raise IRLabError(f"{count} exercises in {folder.resolve()} are named {name}")
+        found |= {each.name: each for each in listed}
     return found
 
 
@@ -185,9 +202,9 @@ def describe(error: Exception) -> str:
 
 def _evidence_html(evidence: Sequence[object]) -> str:
     def html(item: object) -> str:
-        if isinstance(item, str):
-            return fragment(code_block(escape(item)))
-        return str(item._repr_html_()) if hasattr(item, "_repr_html_") else to_html(item)
+        if hasattr(item, "_repr_html_"):
+            return str(item._repr_html_())
+        return cell_html(item) if isinstance(item, Trace) else to_html(item)
 
     return "".join(map(html, evidence))
 

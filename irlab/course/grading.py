@@ -1,14 +1,18 @@
 """`irlab check`: which exercises does a learner's notebook solve when it is run from the top?"""
 
+import csv
+import io
 import json
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
+from itertools import count
 from pathlib import Path
 
-from irlab.course.exercise import by_lesson, catalogue
-from irlab.course.notebooks import Notebook, read_course, read_notebook, started_kernel
+from irlab.course.exercise import catalogue, exercises_in
+from irlab.course.notebooks import Notebook, copy_data, read_course, read_notebook, started_kernel
 from irlab.errors import IRLabError
 
 _EXERCISE = re.compile(r"""\bexercise\(\s*["']([^"']+)["']""")
@@ -38,54 +42,60 @@ class Report:
 
 
 def check_notebooks(
-    paths: list[Path], lessons: Path, timeout: float, progress: Callable[[str], None]
+    paths: list[Path], lessons: Path, timeout: float, progress: Callable[[str], None], jobs: int = 1
 ) -> Iterator[Report]:
-    course = read_course(lessons)
-    for number, path in enumerate(paths, 1):
+    """A report for each path, in their order. `jobs` notebooks run at a time."""
+    course, known = read_course(lessons), set(catalogue(lessons))
+
+    def check(number: int, path: Path) -> Report:
         progress(_harmless(f"[{number}/{len(paths)}] {path}"))
         try:
-            yield _check(read_notebook(path), course, timeout)
+            notebook = read_notebook(path)
+            return _check(notebook, _lesson_of(notebook, course), known, timeout)
         except IRLabError as error:
-            yield Report(str(path), error=str(error))
+            return Report(str(path), error=str(error))
+
+    with ThreadPoolExecutor(jobs) as pool:
+        yield from pool.map(check, count(1), paths)
 
 
-def _check(notebook: Notebook, course: list[Notebook], timeout: float) -> Report:
-    lesson = _lesson_of(notebook, course)
-    marks = {name: Mark(name) for name in exercises_of(lesson)}
+def _check(notebook: Notebook, lesson: Notebook, known: set[str], timeout: float) -> Report:
+    marks = {name: Mark(name) for name in exercises_of(lesson) if name in known}
     report = Report(str(notebook.path), lesson.path.stem)
     if marks:
-        with tempfile.TemporaryDirectory() as folder:
-            log = Path(folder) / "feedback"
+        with tempfile.TemporaryDirectory() as scratch:
+            log, folder = Path(scratch) / ".feedback", notebook.path.resolve().parent
             log.touch()
-            report.failed_cells = _run(notebook, log, timeout)
+            code = "".join(lesson.code.values())
+            if any(file.name in code and not (folder / file.name).exists() for file in lesson.path.parent.iterdir()):
+                folder = copy_data(lesson, scratch)  # it was handed in without the lesson's files
+            setup = f"__import__('irlab.course.hooks').course.hooks.grade({str(log)!r}, {str(lesson.path.parent)!r})"
+            report.failed_cells = _run(notebook, folder, setup, timeout)
             for name, status, reason in map(json.loads, log.read_text(encoding="utf-8").splitlines()):
                 # Trying a wrong answer after a right one takes nothing away.
                 if name in marks and not marks[name].solved:
                     marks[name] = Mark(name, status == "solved", status, reason)
-    unknown = sorted(_named_in(notebook) - set(catalogue()))
+    unknown = sorted(set(_named_in(notebook)) - known)
     reason = "This version of irlab has no exercise of that name."
     report.exercises = [*marks.values(), *(Mark(name, False, "unknown exercise", reason) for name in unknown)]
     return report
 
 
-def _named_in(notebook: Notebook) -> set[str]:
-    code = re.sub(r"(?m)^\s*#.*", "", "\n".join(notebook.code.values()))
-    return set(_EXERCISE.findall(code))
+def _named_in(notebook: Notebook) -> list[str]:
+    return _EXERCISE.findall(re.sub(r"(?m)^\s*#.*", "", "\n".join(notebook.code.values())))
 
 
-def exercises_of(notebook: Notebook) -> list[str]:
-    """Every exercise of each lesson that the notebook names one of, so that deleting a cell hides none."""
-    named = _named_in(notebook)
-    lessons = ([exercise.name for exercise in exercises] for exercises in by_lesson())
-    return [name for names in lessons if named.intersection(names) for name in names]
+def exercises_of(lesson: Notebook) -> list[str]:
+    """Those that stand beside the lesson, so that deleting a cell hides none, and any others that it names."""
+    beside = exercises_in(lesson.path.with_name(f"{lesson.path.stem}-exercises.py"))
+    return list(dict.fromkeys([*(exercise.name for exercise in beside), *_named_in(lesson)]))
 
 
 def _lesson_of(notebook: Notebook, course: list[Notebook]) -> Notebook:
     """Files get renamed when they are handed in, so the content counts first."""
-    exercises = set(exercises_of(notebook))
 
     def likeness(lesson: Notebook) -> tuple[bool, bool, int]:
-        shared = exercises.intersection(exercises_of(lesson))
+        shared = set(_named_in(notebook)).intersection(exercises_of(lesson))
         return lesson.title == notebook.title, lesson.path.stem in notebook.path.stem, len(shared)
 
     best = max(course, key=likeness)
@@ -94,14 +104,12 @@ def _lesson_of(notebook: Notebook, course: list[Notebook]) -> Notebook:
     return best
 
 
-def _run(notebook: Notebook, log: Path, timeout: float) -> dict[int, str]:
+def _run(notebook: Notebook, folder: Path, setup: str, timeout: float) -> dict[int, str]:
     """Run every cell, and return the errors. If a cell takes the kernel with it, start again without that cell."""
-    hooks = "__import__('irlab.course.hooks').course.hooks"
-    setup = f"{hooks}.log_feedback({str(log)!r}); {hooks}.survive_exit(get_ipython())"
     cells = notebook.code
     errors = {}
     while True:
-        with started_kernel(notebook.path.resolve().parent, setup) as kernel:
+        with started_kernel(folder, setup) as kernel:
             for number, source in list(cells.items()):
                 execution = kernel.run(source, timeout)
                 if execution.timed_out or execution.lost_kernel:
@@ -116,6 +124,23 @@ def _run(notebook: Notebook, log: Path, timeout: float) -> dict[int, str]:
 
 def as_json(reports: list[Report]) -> str:
     return json.dumps([asdict(report) for report in reports], indent=2) + "\n"
+
+
+def as_csv(reports: list[Report]) -> str:
+    """A row for each notebook, and a column for each exercise: 1, 0, or empty if it is of another lesson."""
+    names = list(dict.fromkeys(mark.name for report in reports for mark in report.exercises))
+    rows: list[list[object]] = [["notebook", "lesson", "solved", "out of", "problem", *names]]
+    for report in reports:
+        marks = {mark.name: int(mark.solved) for mark in report.exercises}
+        problem = report.error or "; ".join(f"cell {n}: {_headline(e)}" for n, e in report.failed_cells.items())
+        rows.append([report.notebook, report.lesson, sum(marks.values()), len(marks), problem, *map(marks.get, names)])
+    csv.writer(text := io.StringIO()).writerows(map(_spreadsheet_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _spreadsheet_cell(cell: object) -> object:
+    """A leading quote keeps a spreadsheet from taking text for a formula or a number."""
+    return re.sub(r"^(?=\s*[-=+@]|[\d.\s]+$)", "'", _harmless(cell)) if isinstance(cell, str) else cell
 
 
 def as_table(reports: list[Report]) -> str:

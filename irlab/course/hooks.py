@@ -1,14 +1,15 @@
 """What runs inside the kernel before a notebook's first cell."""
 
 import json
+import os
 import sys
-from typing import Any
 
 from irlab.course.exercise import Exercise, Feedback
 
 
-def log_feedback(path: str) -> None:
-    """Append each verdict of a judge to a file, which outlives the kernel. What a cell prints plays no part."""
+def grade(path: str, course: str) -> None:
+    """Append each verdict of the course's judges to a file, which outlives the kernel. Printing plays no part."""
+    os.environ["IRLAB_COURSE"] = course
     check = Exercise.check
 
     def logged_check(self: Exercise, answer: object) -> Feedback:
@@ -18,8 +19,5 @@ def log_feedback(path: str) -> None:
         return feedback
 
     Exercise.check = logged_check  # type: ignore[method-assign]
-
-
-def survive_exit(shell: Any) -> None:
-    """Make `exit()` fail its own cell. Otherwise the kernel ends a moment later, and the next cell gets the blame."""
-    shell.ask_exit = lambda: sys.exit("the cell called exit()")
+    # Make `exit()` fail its own cell. Otherwise the kernel ends a moment later, and the next cell gets the blame.
+    sys.modules["IPython"].get_ipython().ask_exit = lambda: sys.exit("the cell called exit()")

@@ -114,7 +114,7 @@ def write_ir(ir: str, goal: Goal) -> Judge:
         bounds = require_refinement(source, target, "Your function is not a correct replacement.")
         if lack := goal(target) or _hidden_work(target):
             raise Wrong(f"Your function is a correct replacement, but not what the task asks for. {lack}")
-        return f"Proved: your function refines `@src`.{_spell_bounds(bounds)}"
+        return f"Proved: your function refines `@src`.{spell_bounds(bounds)}"
 
     return judge
 
@@ -150,7 +150,7 @@ def require_refinement(source: Function, target: Function, complaint: str, *evid
     return proof.bounds
 
 
-def _spell_bounds(bounds: Sequence[str]) -> str:
+def spell_bounds(bounds: Sequence[str]) -> str:
     return "".join(f" Bound: {bound}." for bound in dict.fromkeys(bounds))
 
 
@@ -200,7 +200,7 @@ def write_rule(fires: Sequence[str], others: Sequence[str], goal: Goal) -> Judge
         tried = (
             f"The rule was tried on {len(fires) + len(others)} functions. It fired on all {len(fires)} where it must"
         )
-        return f"{tried} and on {len(fired - set(fires))} more, and each rewrite is proved.{_spell_bounds(bounds)}"
+        return f"{tried} and on {len(fired - set(fires))} more, and each rewrite is proved.{spell_bounds(bounds)}"
 
     return judge
 

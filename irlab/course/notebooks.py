@@ -1,5 +1,6 @@
 """Reading a notebook from a file that may be anything, and running cells that may fail, hang or kill the kernel."""
 
+import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
+from irlab.course.launch import LESSON_FILES
 from irlab.errors import IRLabError
 
 _START_SECONDS = 120
@@ -59,7 +61,13 @@ def read_notebook(path: Path) -> Notebook:
 
 def read_course(folder: Path) -> list[Notebook]:
     """The start page and the lessons, in order. Their names begin with a number."""
-    return [read_notebook(path) for path in sorted(folder.glob("[0-9]*.ipynb"))]
+    return [read_notebook(path) for path in sorted(folder.glob(LESSON_FILES))]
+
+
+def copy_data(lesson: Notebook, scratch: str) -> Path:
+    """A lesson may read the files beside it, and what it writes must not land among them."""
+    ignored = shutil.ignore_patterns(".*", "*.ipynb")
+    return Path(shutil.copytree(lesson.path.parent, scratch, ignore=ignored, dirs_exist_ok=True))
 
 
 @dataclass

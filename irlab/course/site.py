@@ -1,7 +1,6 @@
 """`irlab site`: run the lessons, and write each as a page whose steppers work with no kernel and no network."""
 
 import re
-import shutil
 import tempfile
 from collections.abc import Callable
 from html import escape
@@ -10,7 +9,7 @@ from typing import Any
 
 import mistune
 
-from irlab.course.notebooks import Execution, Notebook, read_course, started_kernel
+from irlab.course.notebooks import Execution, Notebook, copy_data, read_course, started_kernel
 from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.views.listing import code_block, highlight, python_html
@@ -74,7 +73,7 @@ class _Prose(mistune.HTMLRenderer):
 def _cells_html(notebook: Notebook, pages: dict[str, str]) -> str:
     markdown = mistune.create_markdown(renderer=_Prose(pages), plugins=["table", "strikethrough"])
     parts = []
-    with tempfile.TemporaryDirectory() as scratch, started_kernel(_copy_data(notebook, scratch), _SETUP) as kernel:
+    with tempfile.TemporaryDirectory() as scratch, started_kernel(copy_data(notebook, scratch), _SETUP) as kernel:
         for number, cell in enumerate(notebook.cells, 1):
             if cell.kind == "markdown":
                 parts.append(f'<div class="irlab-prose">{markdown(cell.source)}</div>')
@@ -85,12 +84,6 @@ def _cells_html(notebook: Notebook, pages: dict[str, str]) -> str:
                 parts.append(f'<div class="irlab-input">{_source_html(cell.source)}</div>')
                 parts.append(_EXERCISE_NOTE if _CHECKS_AN_ANSWER.search(cell.source) else _outputs_html(execution))
     return "\n".join(parts)
-
-
-def _copy_data(notebook: Notebook, scratch: str) -> Path:
-    """A lesson may read the files beside it, and what it writes must not land among them."""
-    ignored = shutil.ignore_patterns(".*", "*.ipynb")
-    return Path(shutil.copytree(notebook.path.parent, scratch, ignore=ignored, dirs_exist_ok=True))
 
 
 def _source_html(source: str) -> str:

@@ -22,6 +22,7 @@ class Check:
     proved: bool
     first_bad: int | None = None  # the index of the step
     proof: Proof | None = None  # that step's counterexample, unless it left invalid IR
+    bounds: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.proved
@@ -71,5 +72,5 @@ def _summary(recording: Recording, proofs: dict[int, Proof]) -> Check:
     lines += [f"Step {n + 1} is proved only up to a bound: {p.unproved}." for n, p in proofs.items() if p.unproved]
     lines += ["The proofs assume that no input is undef."] * any(p and p.assumes_no_undef for p in proofs.values())
     lines += [f"Warning at step {n + 1}: {warning}." for n, proof in proofs.items() for warning in proof.warnings]
-    lines += dict.fromkeys(f"Bound: {bound}." for proof in proofs.values() for bound in proof.bounds)
-    return Check("\n".join(lines), not open_reasons)
+    bounds = tuple(dict.fromkeys(bound for proof in proofs.values() for bound in proof.bounds))
+    return Check("\n".join([*lines, *(f"Bound: {bound}." for bound in bounds)]), not open_reasons, bounds=bounds)
