@@ -107,7 +107,7 @@ def test_a_formula_may_not_outgrow_its_budget(monkeypatch):
     assert irlab.prove(function, function, timeout=300)
     monkeypatch.setattr(limits, "MAX_TERMS", 0)
     other = irlab.parse(define("%v = load <5 x i32>, ptr %p\nstore <5 x i32> %v, ptr %p"))["f"]
-    assert "ran out of time or memory" in irlab.prove(other, other, timeout=300).reason
+    assert "the formula has over 0 terms" in irlab.prove(other, other, timeout=300).reason
 
 
 def test_the_solver_is_not_given_a_huge_product():
