@@ -9,7 +9,8 @@ from nbclient import NotebookClient
 
 import irlab
 from irlab.jupyter.extension import register_magics
-from irlab.views.stepper.export import cell_html, without_scripts
+from irlab.views.stepper.export import without_scripts
+from irlab.views.stepper.payload import payload
 
 VALID = "define i32 @f(i32 %x) {\n  %dead = add i32 %x, 1\n  ret i32 %x\n}"
 INVALID = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}"
@@ -85,7 +86,7 @@ def test_the_still_copy_of_a_control_follows_its_setting(outputs):
 def test_without_pygraphviz_the_stepper_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     module = irlab.parse("define void @unseen() {\nhere:\n  br label %there\nthere:\n  ret void\n}")
-    assert "apt install libexpat1" in cell_html(irlab.optimize(module, "dce"))
+    assert "apt install libexpat1" in str(payload(irlab.optimize(module, "dce")))
 
 
 def test_what_a_pass_prints_is_shown(outputs):

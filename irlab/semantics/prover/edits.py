@@ -69,7 +69,8 @@ def _summary(recording: Recording, proofs: dict[int, Proof]) -> Check:
     lines += [f"{count} not proved. {reason}" for reason, count in open_reasons.items()]
     if any(proof.by_induction for proof in proofs.values()):
         lines.append(f"{sum(proof.every_trip for proof in proofs.values())} proved for every iteration.")
-    lines += [f"Step {n + 1} is proved only up to a bound: {p.unproved}." for n, p in proofs.items() if p.unproved]
+    bounded = {index: proof.unproved for index, proof in proofs.items() if proof and proof.unproved}
+    lines += [f"Step {index + 1} is proved only up to a bound: {reason}." for index, reason in bounded.items()]
     lines += ["The proofs assume that no input is undef."] * any(p and p.assumes_no_undef for p in proofs.values())
     lines += [f"Warning at step {n + 1}: {warning}." for n, proof in proofs.items() for warning in proof.warnings]
     bounds = tuple(dict.fromkeys(bound for proof in proofs.values() for bound in proof.bounds))
