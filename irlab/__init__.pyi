@@ -19,6 +19,7 @@ from .ir.verifier import InvalidIR as InvalidIR
 from .ir.verifier import verify as verify
 from .jupyter.playground import playground as playground
 from .jupyter.widgets import explore as explore
+from .llvm.reduce import reduce as reduce
 from .llvm.replay import replay as replay
 from .llvm.tools import compare_with_llvm as compare_with_llvm
 from .llvm.tools import compile_c as compile_c

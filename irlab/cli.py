@@ -60,12 +60,15 @@ def _parser() -> argparse.ArgumentParser:
     lab.set_defaults(command=_lab, bad_input=1)
 
     opt = commands.add_parser("opt", help="run passes on LLVM IR", allow_abbrev=False)
-    opt.add_argument("file", nargs="?", default="-", help="a .ll file, or - for standard input")
-    opt.add_argument("-passes", "--passes", "-p", default="verify", help="such as mem2reg,instcombine")
+    reduce = commands.add_parser("reduce", help="shrink IR on which passes go wrong")
+    reduce.set_defaults(command=_reduce, bad_input=2)
+    for runner in (opt, reduce):
+        runner.add_argument("file", nargs="?", default="-", help="a .ll file, or - for standard input")
+        runner.add_argument("-passes", "--passes", "-p", default="verify", help="such as mem2reg,instcombine")
+        runner.add_argument("-mtriple", "--mtriple", help="replace the module's target triple")
     opt.add_argument("-S", action="store_true", help="write IR as text, which irlab always does")
     opt.add_argument("-o", metavar="FILE", default="-", help="write the result here")
     opt.add_argument("-disable-output", "--disable-output", action="store_true", help="write no IR")
-    opt.add_argument("-mtriple", "--mtriple", help="replace the module's target triple")
     opt.add_argument("-mcpu", "--mcpu", help="the CPU for functions that name none")
     opt.add_argument("-mattr", "--mattr", help="target features, such as +avx2, for functions that name none")
     opt.add_argument("--function", help="work on this function alone, even if it is marked optnone")
@@ -179,6 +182,13 @@ def _replay(arguments: argparse.Namespace) -> int:
     if not arguments.explain:
         _write("-", "".join(f"Step {number}. {step}\n" for number, step in enumerate(trace.steps, 1)))
     return _report(trace, arguments, sys.stdout)
+
+
+def _reduce(arguments: argparse.Namespace) -> int:
+    (module := _read(arguments.file)).retarget(arguments.mtriple)
+    trace = irlab.reduce(module, arguments.passes, _progress)
+    _write("-", str(trace.result))
+    return 130 if trace.warnings else 0  # its one warning is that it was interrupted
 
 
 def _report(trace: Trace, arguments: argparse.Namespace, stream: TextIO) -> int:

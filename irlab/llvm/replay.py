@@ -158,7 +158,7 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
                 align(latest[name], given := extract(before, name))
                 latest[name] = extract(entry.dump, name)
                 statics = any(re.search("= internal .*global ", before.get(ref, "")) for ref in re.findall(_NAME, old))
-                steps[name].append(_step(passes, given, latest[name], is_local=bool(owner) and not statics))
+                steps[name].append(step_between(passes, given, latest[name], is_local=bool(owner) and not statics))
                 Recorder(trace).focus(latest[name])  # which notes the names of its instructions
         before = entry.dump
     for name, own in steps.items():
@@ -167,7 +167,7 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
     trace.module = parse("\n".join(before.values()), "the last dump")
 
 
-def _step(passes: list[str], old: Function, new: Function, is_local: bool) -> Step:
+def step_between(passes: list[str], old: Function, new: Function, is_local: bool) -> Step:
     unsure, name = align(old, new), " + ".join(passes)
     before, after = listing_of(old), listing_of(new)
     changes, loops = _changes(before, after), [len(ControlFlow(function).loops) for function in (old, new)]

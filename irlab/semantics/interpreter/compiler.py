@@ -262,7 +262,7 @@ class Compiler(World):
     def expose(self, pointer: Pointer, placement_matters: Term) -> None:
         seen = placement_matters & pointer.object.compare("uge", FIRST_LOCAL)
         if seen is not FALSE:
-            self._do("if {}: machine.nondeterminism['the address of an alloca'] = None", seen)
+            self._do("if {}: machine.nondeterminism['the address of an alloca or heap block'] = None", seen)
 
     def locate(self, address: Term) -> Term:
         return self._ask(OBJECT_BITS, "memory.locate({})", address)
@@ -281,7 +281,7 @@ class Compiler(World):
 
     def read(self, pointer: Pointer, count: int) -> list[Byte]:
         data = [Byte(self._fresh(8), self._fresh(TRUTH), self._fresh(OBJECT_BITS)) for _ in range(count)]
-        self._do(f"{self._tuple(data)} = memory.read({{}}, {{}}, {count})", *pointer)
+        self._do(f"{self._tuple(data)} = memory.read({{}}, {{}}, {count}, {self._thing(self.at)})", *pointer)
         self._may_have_met_undef()
         return data
 

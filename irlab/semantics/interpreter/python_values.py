@@ -11,6 +11,7 @@ from typing import Any
 
 from irlab.errors import IRLabError, UnknownName, Unsupported
 from irlab.ir import VOID, ArrayType, StructType, Type, VectorType, to_signed, wrap_signed
+from irlab.ir.names import unquote
 from irlab.semantics.interpreter.machine import Environment, Event, Machine
 from irlab.semantics.interpreter.state import Cell, Cells, Memory, Origin
 from irlab.semantics.opcodes.floats import require_supported
@@ -43,9 +44,12 @@ class Address:
             return name + (f"{self.offset:+}" if self.offset else "")
         return f"(char *){name} + {self.offset}" if self.offset % size else f"&{name}[{self.offset // size}]"
 
+    def __add__(self, count: int) -> Address:
+        return Address(self.memory, self.object, self.offset + count)
+
     def _require(self, count: int) -> None:
         if not (self.memory[self.object].alive and 0 <= self.offset <= self.memory[self.object].size - count):
-            raise IRLabError(f"{self} does not point to {count} live bytes")
+            raise IRLabError(f"{self} does not point to {count} live byte{'s' * (count != 1)}")
 
     def read(self, count: int) -> bytes:
         self._require(count)
@@ -56,6 +60,8 @@ class Address:
 
     def write(self, data: bytes) -> None:
         self._require(len(data))
+        if data and self.memory[self.object].read_only:
+            raise IRLabError(f"{self} is read-only")
         self.memory.write(self.object, self.offset, [(bits, False, 0) for bits in data])
 
 
@@ -126,9 +132,7 @@ class PythonEnvironment(Environment):
     def answer(self, machine: Machine, event: Event) -> Cells:
         if not event.instruction.call:
             return ()
-        functions = machine.program.module.functions.values()
-        callee = event.instruction.callee or next(function for function in functions if function.ref == event.name)
-        external = self._externals.get(callee.name) or self._externals.get(event.name[1:])
+        external = self._externals.get(unquote(event.name[1:])) or self._externals.get(event.name[1:])
         if external is None:
             raise Unsupported(f"a call of {event.name}, which has no body; `externals` can give it one in Python")
         arguments = [to_python(type, cells, machine) for type, cells in zip(event.types, event.arguments, strict=True)]

@@ -9,9 +9,10 @@ from irlab.errors import IRLabError
 from irlab.ir import Function, Instruction
 from irlab.ir.attributes import find
 from irlab.ir.verifier import require_valid
+from irlab.semantics.interpreter.libc import CLibrary
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.narrator import Narrator, place
-from irlab.semantics.interpreter.python_values import PythonEnvironment, spell, spell_call, to_python
+from irlab.semantics.interpreter.python_values import spell, spell_call, to_python
 from irlab.semantics.interpreter.state import Cells, Halted, LimitReached, Origin, Undefined
 from irlab.trace.recorder import Recorder
 from irlab.trace.steps import Recording
@@ -34,6 +35,7 @@ class Run(Recording):
     guilty: Instruction | None = None  # the instruction whose behaviour was undefined
     poison: Origin | None = None  # the poison that was returned, or that caused the undefined behaviour
     warnings: list[str] = field(default_factory=list)
+    printed: str = ""
 
     @property
     def ending(self) -> str:
@@ -57,7 +59,8 @@ class Run(Recording):
         return f"The poison {born}: {birth.reason}.{travel}"
 
     def __repr__(self) -> str:
-        return "\n".join(filter(None, [f"{self.title} {self.ending}", self.poison_story, *self.warnings]))
+        lines = [f"{self.title} {self.ending}", self.poison_story, *self.warnings]
+        return self.printed + "\n" * (self.printed[-1:] not in "\n") + "\n".join(filter(None, lines))
 
 
 def run(
@@ -108,7 +111,7 @@ def evaluate(
     if len(arguments) != len(function.arguments):
         wanted = ", ".join(map(repr, function.arguments)) or "no arguments"
         raise IRLabError(f"{function.ref} takes {wanted}, but was given {len(arguments)}")
-    environment = PythonEnvironment(externals or {})
+    environment = CLibrary(externals or {})
     machine = Machine(program, environment, max_steps)
     pairs = zip(function.arguments, arguments, strict=True)
     cells = [environment.to_cells(argument.type, value, argument.ref, machine) for argument, value in pairs]
@@ -116,6 +119,7 @@ def evaluate(
     trace = Recorder(result if narrate else None)
     machine.watcher = Narrator(machine, trace) if narrate else watcher or machine.watcher
     carry_out(result, cells)
+    result.printed = machine.memory.output.getvalue().decode("utf-8", "replace")
     result.warnings += environment.write_back(machine.memory)
     result.warnings += [f"Another run may differ. This one chose: {choice}." for choice in machine.nondeterminism]
     if narrate:

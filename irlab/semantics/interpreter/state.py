@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import NamedTuple
 
 from irlab.ir import Instruction
@@ -59,6 +60,7 @@ class Halted(Exception):
 
 MAX_BYTES = 1 << 22  # written, or held by calls and events; an untouched byte costs nothing
 FIRST_LOCAL = 1 << 16  # allocas are numbered from here, apart from the objects that the outside can see
+HEAP = "heap"  # begins the name of a block from malloc, which is numbered like an alloca
 UNDEF_AS_ZERO, UNWRITTEN_AS_ZERO = "undef, taken as zero", "memory that nothing had written, read as zeros"
 
 StoredByte = tuple[int, Mark, int]  # its bits, its poison, and the object of the pointer that it is part of
@@ -99,6 +101,7 @@ class Memory:
         self._next_number = {False: 1, True: FIRST_LOCAL}  # by whether the object is local
         self._next_address = 4096  # well clear of null
         self._bytes = 0
+        self.output = BytesIO()  # what the run has printed
 
     def __getitem__(self, number: int) -> Object:
         return self.objects.get(number) or self.objects[0]
@@ -142,7 +145,7 @@ class Memory:
         if self.log is not None:
             self.log.append(Access(number, range(offset, offset + count), writes))
 
-    def read(self, number: int, offset: int, count: int) -> list[StoredByte]:
+    def read(self, number: int, offset: int, count: int, load: Instruction | None = None) -> list[StoredByte]:
         object = self.objects[number]
         self._record(number, offset, count, writes=False)
         data = [object[at] for at in range(offset, offset + count)]
@@ -150,9 +153,12 @@ class Memory:
             return data
         blank = ZERO
         if number < FIRST_LOCAL:
-            self.nondeterminism["a global that is only declared, read as zeros"] = None
+            if object.name != "@stdout":  # which glibc's putchar loads, only to pass it to putc
+                self.nondeterminism["a global that is only declared, read as zeros"] = None
         elif object.alive:
             blank = self.undef(8, UNWRITTEN_AS_ZERO), False, 0
+        elif object.name.startswith(HEAP):  # only a load from a dead alloca is forgiven
+            raise Undefined(load, "the block has been freed", False)
         return [blank if byte == UNWRITTEN else byte for byte in data]
 
     def undef(self, width: int, choice: str = UNDEF_AS_ZERO) -> int:
