@@ -1,6 +1,7 @@
 """The public API. `__init__.py` reads this list, and imports each name when it is first used."""
 
 from .analysis.control_flow import ControlFlow as ControlFlow
+from .analysis.dataflow import dataflow as dataflow
 from .analysis.effects import has_side_effects as has_side_effects
 from .analysis.effects import may_read_memory as may_read_memory
 from .analysis.effects import may_write_memory as may_write_memory

@@ -10,7 +10,7 @@ from typing import Any
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Function
-from irlab.passes import indvars, instcombine, printers, vectorizer
+from irlab.passes import early_cse, indvars, instcombine, licm, printers, sccp, simplifycfg, vectorizer
 from irlab.passes.dce import dce
 from irlab.passes.indvars import variants as indvars_variants
 from irlab.passes.instcombine import variants as instcombine_variants
@@ -24,12 +24,19 @@ PASSES: dict[str, Callable[..., None]] = {
     "verify": lambda function, trace: None,  # every pass is followed by the verifier
     "dce": dce,
     "mem2reg": mem2reg,
+    "sccp": partial(sccp.sccp, decisions=sccp.Decisions()),
+    "simplifycfg": simplifycfg.simplifycfg,
+    "early-cse": partial(early_cse.early_cse, decisions=early_cse.Decisions()),
+    "licm": partial(licm.licm, decisions=licm.Decisions()),
     "instcombine": instcombine.instcombine,
     "indvars": indvars.indvars,
     "load-store-vectorizer": vectorizer.vectorize,
 }
 # For each pass: its record of decisions, and for each variant the decisions that it replaces.
 VARIANTS: dict[str, tuple[Callable[..., object], Mapping[str, Mapping[str, object]]]] = {
+    "sccp": (sccp.Decisions, sccp.VARIANTS),
+    "early-cse": (early_cse.Decisions, early_cse.VARIANTS),
+    "licm": (licm.Decisions, licm.VARIANTS),
     "instcombine": (Decisions, instcombine_variants.VARIANTS),
     "indvars": (indvars.Decisions, indvars_variants.VARIANTS),
     "load-store-vectorizer": (offsets.Decisions, vectorizer_variants.VARIANTS),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 # A panel is kept for each step, so a long list is cut to this many items.
 ITEMS_SHOWN = 12
+FACTS_SHOWN = 40
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import md5
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,13 @@ from irlab.arguments import checks
 from irlab.ir import Block, Function, Instruction, Local, Metadata, Value
 from irlab.ir.names import unquote
 from irlab.ir.printer import Line, body_lines, header_text, line_of
-from irlab.trace.panels import Panel
+from irlab.trace.panels import FACTS_SHOWN, Marks, Panel, Table
 from irlab.trace.steps import Change, Kind, Listing, Recording, Remark, Role, Step
 
 About = Value | Iterable[Value | None] | None
 
 
-@checks("check note edit leaves_out skips")
+@checks("check note edit leaves_out skips show_facts")
 class Recorder:
     """Writes steps to a recording. Without one it only passes the answers through."""
 
@@ -111,6 +112,15 @@ class Recorder:
         if self.recording:
             self._panels = tuple(({old.title: old for old in self._panels} | {panel.title: panel}).values())
 
+    def show_facts(self, title: str, facts: dict[Any, Any]) -> None:
+        """Show a fact for each value in a table, from the next step on. A block's goes on the graphs too."""
+        if self.recording:
+            shown = {key: spell_fact(facts[key]) for key in reversed(list(islice(reversed(facts), FACTS_SHOWN)))}
+            rows = tuple((spell_fact(key), fact) for key, fact in shown.items())
+            self.show(Table(title, ("Of", "Fact"), rows, len(facts) - len(rows)))
+            tags = tuple((key.serial, fact) for key, fact in shown.items() if isinstance(key, Block))
+            self.show(Marks(f"{title}, on the graph", tags))
+
     def focus(self, function: Function) -> None:
         """Say which function the next steps are about."""
         self._function = function
@@ -185,6 +195,17 @@ class Recorder:
             for operand in operands:
                 if isinstance(operand, Metadata):
                     self._holders[operand] = instruction
+
+
+def spell_fact(fact: object) -> str:
+    """Values by their names, also inside a set or a dict. A set is sorted, so that its text is always the same."""
+    if isinstance(fact, dict):
+        return "{" + ", ".join(sorted(f"{spell_fact(key)}: {spell_fact(item)}" for key, item in fact.items())) + "}"
+    if isinstance(fact, set | frozenset):
+        return "{" + ", ".join(sorted(map(spell_fact, fact))) + "}"
+    if isinstance(fact, list | tuple):
+        return "(" + ", ".join(map(spell_fact, fact)) + ")"
+    return fact.ref if isinstance(fact, Value) else str(fact)
 
 
 def listing_of(function: Function) -> Listing:

@@ -1,0 +1,156 @@
+"""Sparse conditional constant propagation: find constants, and the edges that can run, together.
+
+    loop:  %x = phi i32 [ 1, %entry ], [ %y, %loop ]
+           %y = mul i32 %x, %x                            =>      %x and %y are both 1
+
+The solver is an optimist: at first no edge runs and each value is unknown. A value only moves down the lattice,
+from unknown to a constant to overdefined, so the search ends. Only then are its guesses sure to be true.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import reduce
+from typing import Literal, NamedTuple
+
+from irlab.analysis.effects import may_read_memory, reason_to_keep
+from irlab.analysis.values import is_well_defined
+from irlab.ir import VOID, Block, Constant, ConstantInt, DominatorTree, Function, Instruction, Poison, Undef, Value
+from irlab.passes.simplifycfg import erase_unreachable, fold_branch, successor_for
+from irlab.passes.worklist import Worklist
+from irlab.semantics.folding import fold
+from irlab.trace.recorder import Recorder, spell_fact
+
+Fact = Constant | Literal["unknown", "overdefined"]
+
+
+def meet(a: Fact, b: Fact) -> Fact:
+    """The highest fact that covers both. LLVM: `ValueLatticeElement::mergeIn`."""
+    for high, low in ((a, b), (b, a)):
+        if high in ("unknown", low):
+            return low
+        # Poison may stand for any value, and undef for any but poison.
+        if isinstance(low, Constant) and isinstance(high, Poison | Undef if is_well_defined(low) else Poison):
+            return low
+    return "overdefined"
+
+
+class Decisions(NamedTuple):
+    """The decisions that a variant may replace."""
+
+    start: Callable[["Solver"], None] = lambda solver: None  # an optimist assumes nothing but that the entry runs
+    merge: Callable[[Fact, Fact], Fact] = meet  # from what a phi has so far, and what the next edge brings
+    update: Callable[[Fact, Fact], Fact] = meet  # from the old fact and the one just computed
+
+
+class Solver:
+    """LLVM: `SCCPInstVisitor`."""
+
+    def __init__(self, function: Function, trace: Recorder, decisions: Decisions) -> None:
+        self.function, self.trace, self.decisions = function, trace, decisions
+        self.facts: dict[Value, Fact] = {}
+        self.reasons: dict[Instruction, str] = {}  # why each value that was visited has its fact
+        self.sources = defaultdict[Block, set[Block]](set)  # for each block, the edges into it that can run
+        self.worklist = Worklist(trace, function.entry)
+
+    def fact(self, value: Value) -> Fact:
+        if isinstance(value, Instruction):
+            return self.facts.get(value, "unknown")
+        return value if isinstance(value, Constant) else "overdefined"
+
+    def runs(self, block: Block) -> bool:
+        return block is self.function.entry or bool(self.sources[block])
+
+    def solve(self) -> None:
+        self.decisions.start(self)
+        while self.worklist:
+            instruction = self.worklist.pop()
+            if instruction.type != VOID:
+                self.visit_value(instruction)
+            if instruction.is_terminator:
+                self.visit_terminator(instruction)
+
+    def visit_value(self, instruction: Instruction) -> None:
+        old, (found, reason) = self.fact(instruction), self.evaluate(instruction)
+        new = self.facts[instruction] = self.decisions.update(old, found)
+        self.reasons[instruction] = reason if new == found else f"it was {spell_fact(old)} at an earlier visit"
+        self.trace.show_facts("Lattice values", self.facts)
+        question, detail = f"Does {instruction.ref} change?", f"{self.reasons[instruction]}, so it is {spell_fact(new)}"
+        if self.trace.check(new != old, question, instruction, detail, name="changed", role="fact"):
+            self.worklist.push(user for user in instruction.users if self.runs(user.parent))
+
+    def evaluate(self, instruction: Instruction) -> tuple[Fact, str]:
+        """The fact that follows from the operands' facts so far, and why."""
+        if instruction.opcode == "phi":
+            sources = self.sources[instruction.parent]
+            taken = {source: self.fact(value) for value, source in instruction.incoming_pairs if source in sources}
+            listed = " and ".join(f"{spell_fact(fact)} from {source.ref}" for source, fact in taken.items())
+            return reduce(self.decisions.merge, taken.values(), "unknown"), f"its edges bring {listed or 'nothing'}"
+        if may_read_memory(instruction) or instruction.opcode in ("alloca", "freeze"):
+            return "overdefined", f"the solver does not follow this {instruction.opcode}"
+        facts = {operand: self.fact(operand) for operand in instruction.operands}
+        listed = " and ".join(f"{v.ref} is {spell_fact(fact)}" for v, fact in facts.items() if v is not fact)
+        if "unknown" in facts.values():
+            return "unknown", listed
+        if instruction.opcode == "select":
+            test, if_true, if_false = (facts[operand] for operand in instruction.operands)
+            chosen = (if_true if test.value else if_false) if isinstance(test, ConstantInt) else meet(if_true, if_false)
+            return chosen, listed or "its operands are constants"
+        known = {operand: fact for operand, fact in facts.items() if isinstance(fact, Constant)}
+        if constant := fold(instruction, known):
+            return constant, listed or "its operands are constants"
+        return "overdefined", listed if len(known) < len(facts) else "irlab cannot fold it"
+
+    def visit_terminator(self, branch: Instruction) -> None:
+        block, test = branch.parent, self.fact(branch.condition) if branch.condition else "overdefined"
+        taken = {successor_for(branch, test)} if isinstance(test, ConstantInt) else set(branch.successors)
+        detail = f"the condition is {spell_fact(test)}" if branch.condition and self.runs(block) else ""
+        for target in reversed(dict.fromkeys(branch.successors)):
+            sources, can_run = self.sources[target], self.runs(block) and test != "unknown" and target in taken
+            question = f"Can the edge from {block.ref} to {target.ref} run, as far as is known?"
+            if self.trace.check(can_run, question, branch, detail, name="feasible", role="fact") != (block in sources):
+                sources ^= {block}
+                self.worklist.push(reversed(target.phis if len(sources) > 1 else list(target)))
+
+
+def sccp(function: Function, trace: Recorder, decisions: Decisions) -> None:
+    """LLVM: `runSCCP`."""
+    gap = "tracks ranges, learns from branches, and folds more: pointers, floats, `freeze`, `mul %x, 0`"
+    trace.leaves_out(f"LLVM's sccp also {gap}. So opt may do more", checks=["constant", "one-target"])
+    trace.skips("it has no value, and sccp replaces only values and branches")
+    solver = Solver(function, trace, decisions)
+    solver.solve()
+    trace.note("the worklist is empty, so the constants can be put in place")
+    running = list(filter(solver.runs, DominatorTree(function).reverse_postorder))
+    for instruction in [each for block in running for each in block if each in solver.facts]:
+        fact, name, reason = solver.fact(instruction), instruction.ref, solver.reasons[instruction]
+        trace.check(
+            isinstance(fact, Constant), f"Is the fact of {name} a constant?", instruction, reason, name="constant"
+        )
+        if isinstance(fact, Constant):
+            instruction.replace_all_uses_with(fact)
+            if not reason_to_keep(instruction):
+                instruction.erase()
+            trace.edit(f"replace {name} with {fact.ref}", instruction)
+    for block in running:
+        fold_branch(block, trace)
+    erase_unreachable(function, trace)
+
+
+def assume_the_worst(solver: Solver) -> None:
+    """`sccp<pessimistic>`: start with every edge running and every value overdefined, and improve on that.
+
+    Each fact is true at every step. But a constant that depends on itself, around a loop, is never found.
+    """
+    order = DominatorTree(solver.function).reverse_postorder
+    for block in order:
+        solver.facts |= {instruction: "overdefined" for instruction in block if instruction.type != VOID}
+        for target in block.successors:
+            solver.sources[target].add(block)
+    solver.worklist = Worklist(solver.trace, (instruction for block in order for instruction in block))
+
+
+VARIANTS: dict[str, dict[str, object]] = {
+    "pessimistic": {"start": assume_the_worst, "update": lambda old, new: old if new == "unknown" else new},
+    # A phi takes overdefined to mean "nothing known yet". The mistake is our own, for teaching.
+    "ignore-overdefined": {"merge": lambda so_far, fact: so_far if fact == "overdefined" else meet(so_far, fact)},
+}
