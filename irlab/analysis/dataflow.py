@@ -52,8 +52,7 @@ def dataflow(
         # Copies, because a learner's functions may well change the set that they are given.
         inputs[block] = reduce(meet, [copy(outputs[source]) for source in sources if source in outputs] or [boundary])
         trace.note(f"visit {block.ref}", block, f"what flows into it is {spell_fact(inputs[block])}")
-        old, new = outputs[block], transfer(block, copy(inputs[block]))
-        outputs[block] = new
+        old, outputs[block] = outputs[block], (new := transfer(block, copy(inputs[block])))
         trace.show_facts(title, outputs)
         if trace.check(new != old, "Does what flows out change?", block, f"it is {spell_fact(new)}", name="changed"):
             worklist += (target for target in dict.fromkeys(targets) if target in outputs and target not in worklist)

@@ -19,9 +19,10 @@ def speculation_hazard(instruction: Instruction) -> str:
             doubt = f"{instruction.pointer.ref} is not known to be dereferenceable and aligned"
             return "" if _is_dereferenceable(instruction) else doubt
         case Instruction(opcode="call") if instruction.intrinsic in intrinsics.PURE:
-            promises = sum(map(instruction.argument_attributes, range(len(instruction.arguments))), ())
-            is_strict = any(a.startswith(("noundef", "deref")) for a in promises + instruction.result_attributes())
-            return "its attributes make poison undefined behaviour" if is_strict else ""
+            promises = instruction.call_attributes() + instruction.result_attributes()
+            promises = sum(map(instruction.argument_attributes, range(len(instruction.arguments))), promises)
+            is_strict = any(promise.startswith(("noundef", "dereferenceable", "noreturn")) for promise in promises)
+            return "to break one of its attributes is undefined behaviour" if is_strict else ""
     is_tied = OPCODES[instruction.opcode].form in ("call", "load", "store", "alloca", "phi", "kept")
     return f"irlab does not speculate this {instruction.opcode}" if is_tied else ""
 

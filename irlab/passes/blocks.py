@@ -48,7 +48,7 @@ def redirect_edge(source: Block, old: Block, new: Block) -> None:
     _require_branch_target(new, source)
     if old is new:
         return
-    values = {phi: value_by_way_of(old, phi, source) for phi in new.phis if old in phi.incoming}
+    values = {phi: _value_by_way_of(old, phi, source) for phi in new.phis if old in phi.incoming}
     for phi in new.phis:
         if phi not in values:
             _require_entry(phi, source)
@@ -61,7 +61,7 @@ def redirect_edge(source: Block, old: Block, new: Block) -> None:
     _match_entries_to_edges(source, [old, new])
 
 
-def value_by_way_of(middle: Block, phi: Instruction, source: Block) -> Value:
+def _value_by_way_of(middle: Block, phi: Instruction, source: Block) -> Value:
     value = phi.value_from(middle)
     if not (isinstance(value, Instruction) and value.block is middle):
         return value

@@ -11,12 +11,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from irlab.analysis.aliasing import touches_memory
 from irlab.analysis.effects import may_read_memory, may_write_memory
-from irlab.ir import VOID, Block, ConstantInt, DominatorTree, Function, Instruction, Value, predicates
-from irlab.ir.constants import typed
+from irlab.ir import Block, ConstantInt, DominatorTree, Function, Instruction, Value, predicates
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.types import TOKEN
 from irlab.passes.worklist import describe
 from irlab.semantics.folding import fold
 from irlab.trace.panels import FACTS_SHOWN
@@ -27,7 +24,7 @@ class Entry(NamedTuple):
     expression: str
     value: Value
     source: Instruction  # what computed, loaded or stored it
-    generation: Value  # named after the write, or the join of paths, that started it
+    generation: Value | None  # the write or the join of paths that started it; None if memory does not matter
 
 
 def keep_common_flags(survivor: Instruction, duplicate: Instruction) -> None:
@@ -49,12 +46,12 @@ def expression_of(instruction: Instruction) -> str:
     """Its key in the table: without flags, and with operands that commute in order. A store has its load's key."""
     opcode, predicate, operands = instruction.opcode, instruction.predicate, instruction.operands
     if opcode in ("load", "store"):
-        return f"load {instruction.access_type}, {typed(instruction.pointer, None)}"
+        return f"load {instruction.access_type}, {instruction.pointer.type} {instruction.pointer.ref}"
     if (OPCODES[opcode].commutes or opcode == "icmp") and operands[0].ref > operands[1].ref:
         operands, predicate = operands[::-1], predicate and predicates.swapped(predicate)
-    parts = [str(instruction.element_type or ""), *(typed(v, None) for v in operands), *map(str, instruction.indices)]
+    parts = [instruction.element_type, *(f"{v.type} {v.ref}" for v in operands), *map(str, instruction.indices)]
     result = f"to {instruction.type}" if OPCODES[opcode].form == "cast" else ""
-    return " ".join(filter(None, [opcode, predicate, ", ".join(filter(None, parts)), result]))
+    return " ".join(filter(None, [opcode, predicate, ", ".join(str(part) for part in parts if part), result]))
 
 
 def early_cse(function: Function, trace: Recorder, decisions: Decisions) -> None:
@@ -82,7 +79,8 @@ def early_cse(function: Function, trace: Recorder, decisions: Decisions) -> None
                     trace.edit(f"replace {instruction.ref} with {value.ref}", [instruction, value])
                 elif (instruction.opcode == "store" and not instruction.flags) or not reason_to_leave(instruction):
                     value = instruction.operands[0] if instruction.opcode == "store" else instruction
-                    stack.append(entry := Entry(expression_of(instruction), value, instruction, generation))
+                    as_of = generation if instruction.opcode == "store" or may_read_memory(instruction) else None
+                    stack.append(entry := Entry(expression_of(instruction), value, instruction, as_of))
                     table[entry.expression].append(entry)
             _show(stack, generation, trace)
         generations[block] = generation
@@ -101,7 +99,7 @@ def find_replacement(
     entry = next((each for each in reversed(table[expression]) if each.source.call == instruction.call), None)
     if not trace.check(entry, f"Is `{expression}` in the table?", instruction, name="available") or not entry:
         return None
-    if may_read_memory(instruction):
+    if entry.generation:
         is_current, question = entry.generation is generation, "Is that entry of the current generation of memory?"
         cause = f"`{generation}`" if isinstance(generation, Instruction) else f"the join at {generation.ref}"
         if not trace.check(is_current, question, instruction, "" if is_current else f"{cause} is newer", "generation"):
@@ -114,8 +112,8 @@ def find_replacement(
 def _show(stack: list[Entry], generation: Value, trace: Recorder) -> None:
     facts = {}
     for entry in stack[-FACTS_SHOWN:] if trace.recording else ():
-        is_stale = entry.generation is not generation and touches_memory(entry.source)
-        facts[entry.expression] = f"{entry.value.ref}, from {entry.source.parent.ref}{', stale' * is_stale}"
+        state = "" if entry.generation in (None, generation) else ", stale"
+        facts[entry.expression] = f"{entry.value.ref}, from {entry.source.parent.ref}{state}"
     trace.show_facts("Scoped table", facts)
 
 
@@ -138,7 +136,7 @@ def reason_to_leave(instruction: Instruction) -> str:
         return "it is convergent or musttail"
     if may_write_memory(instruction):
         return "it may write memory"
-    return "it has no ordinary value" if instruction.type in (VOID, TOKEN) else ""
+    return "it has no ordinary value" if instruction.type.text in ("void", "token") else ""
 
 
 VARIANTS: dict[str, dict[str, object]] = {

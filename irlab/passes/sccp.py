@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Literal, NamedTuple
 
+from irlab.analysis.conditions import edge_condition
 from irlab.analysis.effects import may_read_memory, reason_to_keep
 from irlab.analysis.values import is_well_defined
 from irlab.ir import VOID, Block, Constant, ConstantInt, DominatorTree, Function, Instruction, Poison, Undef, Value
@@ -50,9 +51,19 @@ class Solver:
         self.facts: dict[Value, Fact] = {}
         self.reasons: dict[Instruction, str] = {}  # why each value that was visited has its fact
         self.sources = defaultdict[Block, set[Block]](set)  # for each block, the edges into it that can run
-        self.worklist = Worklist(trace, function.entry)
+        self.worklist, self.tree = Worklist(trace, function.entry), DominatorTree(function)
+        self.equalities = defaultdict[Value, list[tuple[Block, Block, Fact]]](list)  # LLVM: `PredicateInfo`
+        for source, target in ((block, target) for block in function.blocks for target in block.successors):
+            match edge_condition(source, target):
+                case Instruction(opcode="icmp", operands=[value, ConstantInt() as number]) as test, holds:
+                    if test.predicate == ("eq" if holds else "ne") and not isinstance(value, Constant):
+                        self.equalities[value].append((source, target, number))
 
-    def fact(self, value: Value) -> Fact:
+    def fact(self, value: Value, block: Block, bound_for: Block | None = None) -> Fact:
+        """What is known of a value in a block, or on an edge out of it. After `if (x == 3)`, x is 3."""
+        for source, target, number in self.equalities[value]:
+            if (source, target) == (block, bound_for) or self.tree.edge_dominates(source, target, block):
+                return number
         if isinstance(value, Instruction):
             return self.facts.get(value, "unknown")
         return value if isinstance(value, Constant) else "overdefined"
@@ -70,7 +81,7 @@ class Solver:
                 self.visit_terminator(instruction)
 
     def visit_value(self, instruction: Instruction) -> None:
-        old, (found, reason) = self.fact(instruction), self.evaluate(instruction)
+        old, (found, reason) = self.facts.get(instruction, "unknown"), self.evaluate(instruction)
         new = self.facts[instruction] = self.decisions.update(old, found)
         self.reasons[instruction] = reason if new == found else f"it was {spell_fact(old)} at an earlier visit"
         self.trace.show_facts("Lattice values", self.facts)
@@ -80,14 +91,14 @@ class Solver:
 
     def evaluate(self, instruction: Instruction) -> tuple[Fact, str]:
         """The fact that follows from the operands' facts so far, and why."""
+        block = instruction.parent
         if instruction.opcode == "phi":
-            sources = self.sources[instruction.parent]
-            taken = {source: self.fact(value) for value, source in instruction.incoming_pairs if source in sources}
+            taken = {b: self.fact(v, b, block) for v, b in instruction.incoming_pairs if b in self.sources[block]}
             listed = " and ".join(f"{spell_fact(fact)} from {source.ref}" for source, fact in taken.items())
             return reduce(self.decisions.merge, taken.values(), "unknown"), f"its edges bring {listed or 'nothing'}"
         if may_read_memory(instruction) or instruction.opcode in ("alloca", "freeze"):
             return "overdefined", f"the solver does not follow this {instruction.opcode}"
-        facts = {operand: self.fact(operand) for operand in instruction.operands}
+        facts = {operand: self.fact(operand, block) for operand in instruction.operands}
         listed = " and ".join(f"{v.ref} is {spell_fact(fact)}" for v, fact in facts.items() if v is not fact)
         if "unknown" in facts.values():
             return "unknown", listed
@@ -101,7 +112,7 @@ class Solver:
         return "overdefined", listed if len(known) < len(facts) else "irlab cannot fold it"
 
     def visit_terminator(self, branch: Instruction) -> None:
-        block, test = branch.parent, self.fact(branch.condition) if branch.condition else "overdefined"
+        block, test = branch.parent, self.fact(branch.condition, branch.parent) if branch.condition else "overdefined"
         taken = {successor_for(branch, test)} if isinstance(test, ConstantInt) else set(branch.successors)
         detail = f"the condition is {spell_fact(test)}" if branch.condition and self.runs(block) else ""
         for target in reversed(dict.fromkeys(branch.successors)):
@@ -114,24 +125,22 @@ class Solver:
 
 def sccp(function: Function, trace: Recorder, decisions: Decisions) -> None:
     """LLVM: `runSCCP`."""
-    gap = "tracks ranges, learns from branches, and folds more: pointers, floats, `freeze`, `mul %x, 0`"
+    gap = "tracks ranges, learns more from branches, reads constant globals, and folds more, such as `mul %x, 0`"
     trace.leaves_out(f"LLVM's sccp also {gap}. So opt may do more", checks=["constant", "one-target"])
     trace.skips("it has no value, and sccp replaces only values and branches")
     solver = Solver(function, trace, decisions)
     solver.solve()
     trace.note("the worklist is empty, so the constants can be put in place")
-    running = list(filter(solver.runs, DominatorTree(function).reverse_postorder))
+    running = list(filter(solver.runs, solver.tree.reverse_postorder))
     for instruction in [each for block in running for each in block if each in solver.facts]:
-        fact, name, reason = solver.fact(instruction), instruction.ref, solver.reasons[instruction]
-        trace.check(
-            isinstance(fact, Constant), f"Is the fact of {name} a constant?", instruction, reason, name="constant"
-        )
+        fact, name, reason = solver.facts[instruction], instruction.ref, solver.reasons[instruction]
+        trace.check(isinstance(fact, Constant), f"Has {name} ended as a constant?", instruction, reason, "constant")
         if isinstance(fact, Constant):
             instruction.replace_all_uses_with(fact)
             if not reason_to_keep(instruction):
                 instruction.erase()
             trace.edit(f"replace {name} with {fact.ref}", instruction)
-    for block in running:
+    for block in (each for each in running if not each.erased):
         fold_branch(block, trace)
     erase_unreachable(function, trace)
 
@@ -141,16 +150,15 @@ def assume_the_worst(solver: Solver) -> None:
 
     Each fact is true at every step. But a constant that depends on itself, around a loop, is never found.
     """
-    order = DominatorTree(solver.function).reverse_postorder
-    for block in order:
+    for block in solver.tree.reverse_postorder:
         solver.facts |= {instruction: "overdefined" for instruction in block if instruction.type != VOID}
         for target in block.successors:
             solver.sources[target].add(block)
-    solver.worklist = Worklist(solver.trace, (instruction for block in order for instruction in block))
+    solver.worklist = Worklist(solver.trace, (each for block in solver.tree.reverse_postorder for each in block))
 
 
 VARIANTS: dict[str, dict[str, object]] = {
-    "pessimistic": {"start": assume_the_worst, "update": lambda old, new: old if new == "unknown" else new},
+    "pessimistic": {"start": assume_the_worst, "update": lambda old, new: new if old == "overdefined" else old},
     # A phi takes overdefined to mean "nothing known yet". The mistake is our own, for teaching.
     "ignore-overdefined": {"merge": lambda so_far, fact: so_far if fact == "overdefined" else meet(so_far, fact)},
 }

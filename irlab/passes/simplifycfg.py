@@ -16,7 +16,7 @@ MOST_SPECULATED = 4  # instructions and selects for one branch; LLVM weighs each
 
 def simplifycfg(function: Function, trace: Recorder) -> None:
     """LLVM: `iterativelySimplifyCFG`, which calls `SimplifyCFGOpt::simplifyOnce` for each block."""
-    gap = "threads and joins branches, moves common code, rewrites switches, erases dead code and weighs costs"
+    gap = "threads and joins branches, merges phis and common code, rewrites switches, and weighs costs"
     trace.leaves_out(f"LLVM's simplifycfg also {gap}. So opt may do more")
     erase_unreachable(function, trace)
     changed = True
@@ -24,11 +24,8 @@ def simplifycfg(function: Function, trace: Recorder) -> None:
         changed, headers = False, {loop.header for loop in Loops(DominatorTree(function)).all}
         for block in (each for each in function.blocks if each.predecessors or each is function.entry):
             with trace.scope(f"visit {block.ref}", block):
-                if fold_branch(block, trace):
-                    erase_unreachable(function, trace)
-                    changed = True
-                elif merge_block(block, trace) or branch_to_select(block, trace) or bypass(block, headers, trace):
-                    changed = True
+                rewrites = fold_branch, merge_block, branch_to_select
+                changed |= any(rewrite(block, trace) for rewrite in rewrites) or bypass(block, headers, trace)
 
 
 def erase_unreachable(function: Function, trace: Recorder) -> None:
@@ -55,6 +52,7 @@ def fold_branch(block: Block, trace: Recorder) -> bool:
         return False
     new = blocks.replace_terminator(block, build.br(targets.pop()))
     trace.edit(f"go straight from {block.ref} to {new.successors[0].ref}", [new, branch])
+    erase_unreachable(block.function, trace)
     return True
 
 
@@ -109,14 +107,13 @@ def branch_to_select(head: Block, trace: Recorder) -> bool:
 
 def bypass(block: Block, headers: set[Block], trace: Recorder) -> bool:
     """Send the predecessors of an empty block to its successor. LLVM: `TryToSimplifyUncondBranchFromEmptyBlock`."""
-    sources, target, about = dict.fromkeys(block.predecessors), _next_block(block), [block.terminator, *block.phis]
+    sources, target, jump = dict.fromkeys(block.predecessors), _next_block(block), block.terminator
     if not (sources and target):
         return False
-    is_empty, question = len(list(block)) == len(about), f"Does {block.ref} hold only phis and a branch?"
-    if not trace.check(is_empty, question, about, name="empty", role="match"):
+    if not trace.check(block.first is jump, f"Is the branch all of {block.ref}?", jump, name="empty", role="match"):
         return False
     reason = _reason_not_to_bypass(block, target, headers)
-    if not trace.check(not reason, f"Can its predecessors jump to {target.ref}?", about, reason, name="can-bypass"):
+    if not trace.check(not reason, f"Can its predecessors jump to {target.ref}?", jump, reason, name="can-bypass"):
         return False
     for source in sources:
         blocks.redirect_edge(source, block, target)
@@ -128,13 +125,10 @@ def bypass(block: Block, headers: set[Block], trace: Recorder) -> bool:
 def _reason_not_to_bypass(block: Block, target: Block, headers: set[Block]) -> str:
     if len(block.predecessors) > 1 and headers & {block, target}:
         return f"{block.ref} joins edges at the top of a loop, which loop passes want"
-    for user, index in (use for phi in block.phis for use in phi.uses):
-        if user.opcode != "phi" or user.block is not target or user.incoming[index] is not block:
-            return f"`{user}` needs a phi of {block.ref}"
     for source in block.predecessors:
         if source.terminator.opcode not in ("br", "switch"):
             return f"{source.ref} ends in {source.terminator.opcode}"
         for phi in target.phis:
-            if source in phi.incoming and phi.value_from(source) != blocks.value_by_way_of(block, phi, source):
+            if source in phi.incoming and phi.value_from(source) != phi.value_from(block):
                 return f"{phi.ref} would need two values for {source.ref}"
     return ""

@@ -1,7 +1,7 @@
 """Dead instructions. The prover leaves them out, so that no verdict can depend on one."""
 
-from irlab.ir import ConstantInt, DominatorTree, Function, Instruction, intrinsics
-from irlab.ir.opcodes import OPCODES
+from irlab.analysis.speculation import speculation_hazard
+from irlab.ir import ConstantInt, DominatorTree, Function, Instruction
 
 
 def dead_instructions(function: Function) -> set[Instruction]:
@@ -27,13 +27,6 @@ def _is_plain_load(instruction: Instruction) -> bool:
 def _has_effect(instruction: Instruction) -> bool:
     """Whether it may do more than give a value. Undefined behaviour counts."""
     opcode = instruction.opcode
-    if opcode in ("udiv", "sdiv", "urem", "srem"):
-        divisor = instruction.operands[1]
-        return not (isinstance(divisor, ConstantInt) and 0 < divisor.value < (1 << divisor.type.scalar.width) - 1)
-    if opcode == "call" and instruction.intrinsic in intrinsics.PURE:
-        promises = [*instruction.call_attributes(), *instruction.result_attributes()]
-        promises += [a for n in range(len(instruction.arguments)) for a in instruction.argument_attributes(n)]
-        return any(promise.startswith(("noundef", "dereferenceable", "noreturn")) for promise in promises)
     if opcode == "alloca":
         return not all(isinstance(count, ConstantInt) for count in instruction.operands)
-    return instruction.is_terminator or opcode in ("call", "load", "store") or OPCODES[opcode].form == "kept"
+    return instruction.is_terminator or opcode == "load" or (opcode != "phi" and bool(speculation_hazard(instruction)))

@@ -65,6 +65,7 @@ class Diagram:
     nodes: dict[int, Node]  # by serial
     edges: list[Edge]
     regions: list[Region] = field(default_factory=list)
+    tag_length: int = 0  # of the longest tag that a stepper will write in a box
 
     def mark(self, blocks: Iterable[Block], mark: str, note: str = "") -> None:
         """Mark the blocks' boxes. The note is the mark's name unless there is more to say."""

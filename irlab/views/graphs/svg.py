@@ -16,7 +16,7 @@ TAG_CHARACTERS = 12
 def render(diagram: Diagram, *, inline: bool) -> str:
     """An inline SVG takes its styles from the page, and has a tag in each box for the stepper to fill."""
     noted = any(node.note for node in diagram.nodes.values())
-    layout = lay_out(diagram, {key: _size(node, inline, noted) for key, node in diagram.nodes.items()})
+    layout = lay_out(diagram, {key: _size(node, inline, noted, diagram) for key, node in diagram.nodes.items()})
     parts = [
         *(_rect("irlab-loop", box, 10) for box in layout.regions),
         *(_edge(edge, route) for edge, route in zip(diagram.edges, layout.routes, strict=True)),
@@ -25,8 +25,8 @@ def render(diagram: Diagram, *, inline: bool) -> str:
     return svg_element(layout.width, layout.height, diagram.title, parts, inline=inline)
 
 
-def _size(node: Node, tagged: bool, noted: bool) -> Point:
-    note = max(TAG_CHARACTERS, len(node.note))
+def _size(node: Node, tagged: bool, noted: bool, diagram: Diagram) -> Point:
+    note = max(TAG_CHARACTERS, len(node.note), diagram.tag_length)
     if node.rows:
         bar = len(node.title) + 1 + note + (TAG_CHARACTERS if tagged and node.note else 0)
         characters = max(bar, *(len(row.text) for row in node.rows))

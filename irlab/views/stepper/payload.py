@@ -21,7 +21,7 @@ from irlab.trace.steps import Listing, Recording, Step
 from irlab.views.graphs.control_flow import cfg, dominator_tree
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import highlight, line_html
-from irlab.views.page import styles, stylesheet
+from irlab.views.page import clip, styles, stylesheet
 from irlab.views.stepper.minor import minor_steps
 from irlab.views.stepper.panels import panel_html
 from irlab.views.steps import SYMBOLS, tone
@@ -55,7 +55,9 @@ def payload_json(recording: Recording) -> str:
 def payload(recording: Recording) -> Json:
     lines, panels = _Table(_line), _Table(_panel)
     functions = _Table[str](lambda name: _function(recording, name, lines))
-    graphs = _Table[Listing | None](lambda listing: _graphs(recording, listing))
+    drawn = [panels.entries[panels.place(panel)] for step in recording.steps for panel in step.panels]
+    room = max((len(tag) for panel in drawn for _, tag in panel["tags"]), default=0)
+    graphs = _Table[Listing | None](lambda listing: _graphs(recording, room, listing))
     steps = []
     for index, (step, shape) in enumerate(zip(recording.steps, _shapes(recording, graphs), strict=True)):
         entry = _step(step, lines, panels) | {"fn": functions.place(step.function), "graphs": shape}
@@ -139,15 +141,17 @@ def _line(line: Line) -> Json:
 
 
 def _panel(panel: Panel) -> Json:
-    return {"html": panel_html(panel), "tags": panel.tags if isinstance(panel, Marks) else ()}
+    tags = panel.tags if isinstance(panel, Marks) else ()
+    return {"html": panel_html(panel), "tags": [(serial, clip(tag, 48)) for serial, tag in tags]}
 
 
-def _graphs(recording: Recording, listing: Listing | None) -> Json:
+def _graphs(recording: Recording, tag_length: int, listing: Listing | None) -> Json:
     if listing is None:
         return _no_graphs("This function has too many graphs to draw them all. irlab.cfg draws one.")
     try:
         function = recording.rebuild(listing)
         flow, tree = cfg(function, instructions=False), dominator_tree(function)
+        flow.diagram.tag_length = tree.diagram.tag_length = tag_length
         return {"cfg": flow.inline_svg(), "dominators": tree.inline_svg()}
     except IRLabError as error:
         return _no_graphs(str(error)) | {"unreadable": isinstance(error, ParseError)}  # the next edit may mend it
