@@ -143,6 +143,8 @@ def assumptions(pair: FunctionPair, *parts: Refinement) -> Iterator[str]:
         yield f"{kind} and other alias metadata are not checked"
     if any(i.opcode == "invoke" for i in reachable_instructions(pair.source, pair.target)):
         yield "no call throws"
+    if any(name.startswith("alloca ") for part in parts for name in part.inputs.globals):
+        yield "an alloca's unwritten bytes are not undef"
     if any(i.intrinsic == "fmuladd" for i in reachable_instructions(pair.target)):
         yield "llvm.fmuladd always rounds the same operands in the same way"
     if any(part.source.has_nan or part.target.has_nan for part in parts):

@@ -23,7 +23,7 @@ from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.lanes import lane_widths
 from irlab.semantics.opcodes.world import NO_OBJECT, Lane, Pointer, choose
 from irlab.semantics.prover.external_calls import WorldWithCalls
-from irlab.semantics.prover.inputs import Inputs, is_local
+from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.limits import Undecided
 from irlab.semantics.prover.symbolic_state import State
 from irlab.semantics.prover.symbolic_world import Side
@@ -78,7 +78,9 @@ class Execution(WorldWithCalls):
         self.executed.append((instruction, self.state.reached, lanes, self.undefined))
         if instruction.opcode == "load":  # a pointer from memory may lead to an object not met before
             for pointer in (Pointer.of(lane.bits) for lane in self.pointer_lanes([instruction.type], [lanes])):
-                self.inputs.register(ite(is_local(pointer.object), NO_OBJECT, pointer.object), pointer.offset.width)
+                self.inputs.register(
+                    ite(self.is_local(pointer.object), NO_OBJECT, pointer.object), pointer.offset.width
+                )
         return lanes
 
     def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:

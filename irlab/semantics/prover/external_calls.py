@@ -16,7 +16,7 @@ from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.pointers import volatile_name
 from irlab.semantics.opcodes.world import Lane, Pointer, choose
 from irlab.semantics.prover.comparison import is_pure
-from irlab.semantics.prover.inputs import Inputs, byte_key, is_local
+from irlab.semantics.prover.inputs import Inputs, byte_key
 from irlab.semantics.prover.symbolic_state import State, widened, within
 from irlab.semantics.prover.symbolic_world import Side, SymbolicWorld
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, as_bit, concat, const, ite
@@ -51,7 +51,16 @@ class WorldWithCalls(SymbolicWorld):
             self.escape(types, arguments)  # it may hand a pointer back
             return self._call_pure(call, f"pure {callee.ref}{types}", [lane for value in arguments for lane in value])
         if falls_through(call) and not any("w" in kinds for kinds in access.values()):
-            raise Unsupported(f"a call of {callee.ref}, which has no body and only reads memory")
+            self.call_reader(callee)
+        return self.call_unknown(call, callee.ref, arguments)
+
+    def call_reader(self, callee: Function) -> None:
+        """Such a call is no side effect, so a target that drops or moves it must not be refuted."""
+        raise Unsupported(f"a call of {callee.ref}, which has no body and only reads memory")
+
+    def call_unknown(self, call: Instruction, name: str, arguments: list[list[Lane]]) -> list[Lane]:
+        access, types = call_access(call), [argument.type for argument in call.arguments]
+        types += [call.operands[-1].type] * (call.callee is None)  # a pointer that is called counts as an argument
         passed = [Pointer.of(lane.bits).object for lane in self.pointer_lanes(types, arguments)]
 
         def region(kind: str) -> Region:
@@ -61,8 +70,8 @@ class WorldWithCalls(SymbolicWorld):
                 return lambda at: any_of(at.object.eq(object) for object in passed)
             return _nowhere
 
-        result = self.inputs.answer(callee.ref, call.type, self.state.event_count)
-        self._event(call, callee.ref, types, arguments, region("r"), region("w"))
+        result = self.inputs.answer(name, call.type, self.state.event_count)
+        self._event(call, name, types, arguments, region("r"), region("w"))
         return result
 
     def _call_pure(self, call: Instruction, name: str, lanes: list[Lane]) -> list[Lane]:
@@ -95,7 +104,9 @@ class WorldWithCalls(SymbolicWorld):
 
     def escape(self, types: list[Type], values: list[list[Lane]]) -> None:
         """These values are returned or passed to an external function, so any alloca that they point into escapes."""
-        self.escape_if(any_of(is_local(Pointer.of(lane.bits).object) for lane in self.pointer_lanes(types, values)))
+        self.escape_if(
+            any_of(self.is_local(Pointer.of(lane.bits).object) for lane in self.pointer_lanes(types, values))
+        )
 
     def _event(
         self, instruction: Instruction, name: str, types: list[Type], arguments: list[list[Lane]],
@@ -110,9 +121,9 @@ class WorldWithCalls(SymbolicWorld):
         writes_unseen = sees is not TRUE and sees is not may_write
 
         def overwrites(at: Pointer) -> Term:
-            if is_local(at.object) is TRUE:
+            if self.is_local(at.object) is TRUE:
                 return FALSE
-            hit = ~is_local(at.object) & writes(at) & self.is_writable(at.object)
+            hit = ~self.is_local(at.object) & writes(at) & self.is_writable(at.object)
             return hit & ~self.inputs.left_alone[byte_key(epoch, at)] if writes_unseen and hit is not FALSE else hit
 
         memory = self.state.memory.then(overwrites, lambda at: self.inputs.byte(epoch, at))

@@ -57,6 +57,8 @@ def same_key(a: Term, b: Term) -> Term:
 class Inputs(World):
     """The unknowns, made as they are first needed. It is a `World` so that it can evaluate constant initializers."""
 
+    follows_all_reads = True  # if not, a constant global has its contents only where it is read by name
+
     def __init__(self, function: Function, vscale: int) -> None:
         super().__init__(function.module.layout, vscale)
         self.by_kind: dict[str, list[Term]] = {kind: [] for kind in _KINDS}
@@ -64,14 +66,14 @@ class Inputs(World):
         self.objects: dict[Term, int] = {}  # each object that a pointer from outside may point into, and its width
         self.globals: dict[str, Term] = {}
         self.addresses_matter = self.has_allocas = False
-        self.sizes = Uninterpreted(lambda: self.fresh("size", 64))
-        self.bases = Uninterpreted(lambda: self.fresh("base", 64))
-        self.read_only = Uninterpreted(lambda: self.fresh("poison", TRUTH))
+        self.sizes = self.table("sizes", "size", 64)
+        self.bases = self.table("bases", "base", 64)
+        self.read_only = self.table("read_only", "poison", TRUTH)
         # Each byte, by the number of events before it was last set from outside, its object and its offset.
-        self.bits = Uninterpreted(lambda: self.fresh("memory", 8))
-        self.poison = Uninterpreted(lambda: self.fresh("poison", TRUTH))
-        self.owners = Uninterpreted(lambda: self.fresh("memory", VISIBLE_BITS))
-        self.left_alone = Uninterpreted(lambda: self.fresh("memory", TRUTH))  # by an event that could have written it
+        self.bits = self.table("bits", "memory", 8)
+        self.poison = self.table("poison", "poison", TRUTH)
+        self.owners = self.table("owners", "memory", VISIBLE_BITS)
+        self.left_alone = self.table("left_alone", "memory", TRUTH)  # by an event that could have written it
         self.answers: dict[tuple[str, Type], list[tuple[Term, list[Lane]]]] = {}
         # For each pure function, the source's calls: when each is made, its arguments and its result.
         self.pure_calls: dict[str, list[tuple[Term, list[Lane], list[Lane]]]] = {}
@@ -81,6 +83,13 @@ class Inputs(World):
         self.arguments = [self.fresh_lanes("argument", argument.type) for argument in function.arguments]
         # To compare all of memory, compare the one byte at `probe`, and let the solver pick which that is.
         self.probe = Pointer(self.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS), self.fresh("probe", 64))
+
+    def table(self, name: str, kind: str, width: int) -> Uninterpreted:
+        return Uninterpreted(lambda: self.fresh(kind, width))
+
+    def is_local(self, object: Term) -> Term:
+        """Whether the object is an alloca. Allocas have larger numbers than any object that the caller can see."""
+        return object.bits(VISIBLE_BITS, OBJECT_BITS - VISIBLE_BITS).ne(0)
 
     def fresh(self, kind: str, width: int) -> Term:
         self.by_kind[kind].append(variable(f"{kind}{len(self.by_kind[kind])}", width))
@@ -129,12 +138,16 @@ class Inputs(World):
         self.objects[object] = min(width, self.objects.get(object, 64))
         return object
 
+    def named_object(self, name: str, width: int) -> Term:
+        if name not in self.globals:
+            self.globals[name] = self.register(const(len(self.globals) + 1, OBJECT_BITS), width)
+        return self.globals[name]
+
     def global_object(self, name: str, module: Module | None = None) -> Term:
         if name not in self.globals:
             module = module or self._module
             size, align, read_only, initializer = describe_global(module, name)
-            width = self.layout.width(module.globals[name].address.type)
-            object = self.globals[name] = self.register(const(len(self.globals) + 1, OBJECT_BITS), width)
+            object = self.named_object(name, self.layout.width(module.globals[name].address.type))
             # The definition behind a declaration may be larger.
             self.facts.append(self.size(object).compare("eq" if initializer else "uge", size))
             self.facts.append((self.base(object) & (align - 1)).eq(0))
@@ -182,7 +195,7 @@ class Inputs(World):
         """Each byte that is read from a constant global is that of its initializer."""
         facts = []
         for object, contents in self._constants.items():
-            for key in list(self.bits.entries):
+            for key in [k for k in self.bits.entries if self.follows_all_reads or k.bits(64, OBJECT_BITS) is object]:
                 offset, known = key.bits(0, 64), Byte(const(0, 8))
                 for at, byte in contents.items():
                     known = choose_byte(offset.eq(at), byte, known)
@@ -194,8 +207,3 @@ class Inputs(World):
 
 def byte_key(epoch: Term, pointer: Pointer) -> Term:
     return concat([pointer.offset, pointer.object, epoch])
-
-
-def is_local(object: Term) -> Term:
-    """Whether the object is an alloca. Allocas have larger numbers than any object that the caller can see."""
-    return object.bits(VISIBLE_BITS, OBJECT_BITS - VISIBLE_BITS).ne(0)

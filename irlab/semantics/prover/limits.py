@@ -12,7 +12,6 @@ from irlab.semantics import terms
 MAX_TERMS = 500_000
 MAX_SOLVER_MEGABYTES = 1000
 MAX_PRODUCT_BITS = 512  # the circuit grows with the square, and Z3 takes the memory before it checks its limit
-MAX_SAMPLING_SECONDS = 60
 
 
 class Undecided(Exception):

@@ -47,7 +47,7 @@ def prove(
         for vscale in chosen:
             pair = FunctionPair(source, target, vscale if scalable else None)
             proofs.append(_decide(pair, unroll, deadline, invariant) if induction else _bounded(pair, unroll, deadline))
-            if proofs[-1].counterexample:
+            if proofs[-1].verdict in ("counterexample", "unsupported"):
                 return proofs[-1]
     except Unsupported as error:
         return Proof("unsupported", error.construct)
@@ -68,11 +68,18 @@ def _depends_on_vscale(instruction: Instruction) -> bool:
 
 
 def _decide(pair: FunctionPair, unroll: int, deadline: float, invariant: str) -> Proof:
-    """Induction gets half of the time. The other methods may still prove a short loop, or find a smaller input."""
-    inductive = by_induction(pair, (time.monotonic() + deadline) / 2, invariant)
+    """Induction gets most of the time. The other methods may still prove a short loop, or find a smaller input."""
+    is_arithmetic = not any(i.call or i.opcode in ("load", "store") for i in reachable_instructions(pair.source))
+    if is_arithmetic and len(pair.source.blocks) == len(pair.target.blocks) == 1 and not invariant:
+        return _bounded(pair, unroll, deadline)
+    inductive = by_induction(pair, (time.monotonic() + 2 * deadline) / 3, invariant)
     if inductive and not inductive.warnings:
         return inductive
-    proof = _bounded(pair, unroll, deadline)
+    try:
+        proof = _bounded(pair, unroll, deadline)
+    except Unsupported as error:
+        lines = [f"Block by block, {inductive.reason}."] * (error.construct not in inductive.reason)
+        proof = Proof("unsupported", error.construct, explain=lambda: lines)
     if proof.counterexample or (proof.every_trip and not invariant):
         return proof
     proof.unproved = inductive.reason
@@ -82,16 +89,15 @@ def _decide(pair: FunctionPair, unroll: int, deadline: float, invariant: str) ->
 def _bounded(pair: FunctionPair, unroll: int, deadline: float) -> Proof:
     """Give the solver a short try. If that settles nothing, try samples before giving it the rest of the time."""
     solver = BoundedCheck(pair, unroll, deadline)
-    proof, start = solver.decide(_QUICK_EFFORT), time.monotonic()
+    proof = solver.decide(_QUICK_EFFORT)
     if proof.counterexample or proof.every_trip:
         return proof
-    objection, tried = sampling.try_samples(pair)
+    objection, tried = sampling.try_samples(pair, (time.monotonic() + deadline) / 2 if solver.gave_up else deadline)
     if objection is not None and objection.counterexample:
         return objection
-    solver.deadline += time.monotonic() - start  # the timeout is the solver's
     proof = solver.decide(effort=0) if solver.gave_up else proof
     if not proof or proof.every_trip:
         return proof
     if tried < sampling.SAMPLES:
-        proof.bounds.append(f"only {tried} of the concrete inputs were tried, as they run so long")
+        proof.bounds.append(f"only {tried} of the concrete inputs were tried within `timeout`")
     return proof if objection is None else objection

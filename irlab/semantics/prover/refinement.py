@@ -62,7 +62,7 @@ class Refinement:
         yield (returns & ~target.state.reached) | (~returns & target.state.reached)
         yield returns & ~self._lanes_refine(source.function.result, source.result, target.result)
         yield returns & source.state.event_count.ne(target.state.event_count)
-        yield returns & ~self._memory_refines(source.state.memory, target.state.memory)
+        yield returns & source.outlives & ~self._memory_refines(source.state.memory, target.state.memory)
         for event in source.events:
             matches = []
             for other in target.events:

@@ -10,7 +10,6 @@ from irlab.semantics.interpreter.machine import Environment, Event, Machine, Pro
 from irlab.semantics.interpreter.state import UNWRITTEN, ZERO, Cells, Object
 from irlab.semantics.opcodes.globals import named_globals
 from irlab.semantics.prover.counterexamples import FunctionPair, is_miscompiled
-from irlab.semantics.prover.limits import MAX_SAMPLING_SECONDS
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.scenario import Scenario
 from irlab.semantics.python_ops import float_bits
@@ -20,16 +19,16 @@ _BUFFER_BYTES = 4096
 _COUNTS = (0, 1, 2, 31, 32, 33, 63, 64, 65, 100, 127, 128, 129, 255, 256, 257, 300, 1000)
 
 
-def try_samples(pair: FunctionPair) -> tuple[Proof | None, int]:
+def try_samples(pair: FunctionPair, deadline: float) -> tuple[Proof | None, int]:
     """Run both functions on each sample. Returns a verdict against the target, if any, and how many were tried."""
-    deadline, objection, tried = time.monotonic() + MAX_SAMPLING_SECONDS, None, 0
+    objection, tried = None, 0
     for scenario in _scenarios(pair.source, pair.target, pair.vscale or 1):
         if time.monotonic() > deadline:
             break
         tried += 1
         source, target = pair.runs(scenario)
         if is_miscompiled(source, target):
-            return pair.confirm(_shrink(scenario, pair)), tried
+            return pair.confirm(_shrink(scenario, pair, deadline)), tried
         if target.outcome == "limit" and 100 * source.machine.steps < target.machine.steps:
             objection = Proof("unknown", f"{source.title} ends at once, but the target may never end")
     return objection, tried
@@ -86,11 +85,11 @@ class _Sampler:
         return self._value(type, random.Random(f"{self._seed} {key if index is None else index}"), "")
 
 
-def _shrink(scenario: Scenario, pair: FunctionPair) -> Scenario:
+def _shrink(scenario: Scenario, pair: FunctionPair, deadline: float) -> Scenario:
     """Bisect each integer argument towards zero, for as long as the fault stays."""
     for position, argument in enumerate(pair.source.arguments):
-        low = 0
-        while isinstance(argument.type, IntType) and low < (high := scenario.arguments[position][0][0]):
+        low, is_integer = 0, isinstance(argument.type, IntType)
+        while is_integer and time.monotonic() < deadline and low < (high := scenario.arguments[position][0][0]):
             middle = (low + high) // 2 if low else 0
             arguments = list(scenario.arguments)
             arguments[position] = ((middle, False),)

@@ -55,6 +55,15 @@ def _expression(term: Term, operands: list[str]) -> str:
     return f"(let ((r {result})) (ite (fp.isNaN r) {_literal(QUIET_NAN[width], width)} (fp.to_ieee_bv r)))"
 
 
+def _opaque(term: Term, operands: list[str]) -> str:
+    """The term with all arithmetic as unknown functions of integers. An i1 is a truth value."""
+    if term.op in ("ite", "eq", "both", "either", "not"):
+        return _expression(term, operands)
+    if term.op in ("and", "or", "xor") and term.width == 1:
+        return f"({term.op} {' '.join(operands)})"
+    return f"(|{term.op} {term.datum} {[part.width for part in (term, *term.args)]}| {' '.join(operands)})"
+
+
 def _unknown(term: Term) -> Any:
     return z3.BitVec(term.datum, term.width) if term.width else z3.Bool(term.datum)
 
@@ -97,30 +106,31 @@ class Solution(dict[Term, int]):
 class Search:
     """A search for values that make `formula` true, whatever the `for_all` variables are."""
 
-    def __init__(self, formula: Term, deadline: float, for_all: Sequence[Term] = ()) -> None:
-        self._deadline = deadline
-        self.variables: dict[Term, None] = {}
-        names: dict[Term, str] = {}
-        declarations, functions, bindings, has_floats = [], {}, [], False
-        for term in subterms([formula]):
+    def __init__(self, formula: Term, deadline: float, for_all: Sequence[Term] = (), opaque: bool = False) -> None:
+        """If `opaque`, the solver knows nothing of arithmetic. That is quick, but a success then means nothing."""
+        self._deadline, terms = deadline, list(subterms([formula]))
+        self.variables = dict.fromkeys(term for term in terms if not term.args and term.value is None)
+        sort = (lambda width: "Int" if width > 1 else "Bool") if opaque else _sort
+        names = {term: f"|{term.datum}|" for term in self.variables}
+        declared, bindings = {name: f"() {sort(term.width)}" for term, name in names.items()}, []
+        for term in terms:
             if term.value is not None:
-                names[term] = _literal(term.value, term.width)
-            elif not term.args:
-                names[term] = f"|{term.datum}|"
-                self.variables[term] = None
-                declarations.append(f"(declare-const {names[term]} {_sort(term.width)})")
-            else:
+                is_number = opaque and term.width > 1
+                names[term] = str(term.value) if is_number else _literal(term.value, 0 if opaque else term.width)
+            elif term.args:
+                text = (_opaque if opaque else _expression)(term, [names[arg] for arg in term.args])
+                if text.startswith("(|"):
+                    sorts = " ".join(sort(arg.width) for arg in term.args)
+                    declared[f"|{text.split('|')[1]}|"] = f"({sorts}) {sort(term.width)}"
                 names[term] = f"t{len(names)}"
-                has_floats |= term.op[0] == "f" or term.op == "sitofp"
-                if term.op == "apply":
-                    sorts = f"({' '.join(_sort(arg.width) for arg in term.args)}) {_sort(term.width)}"
-                    functions[term.datum] = f"(declare-fun |{term.datum}| {sorts})"
-                bindings.append(f"(let (({names[term]} {_expression(term, [names[arg] for arg in term.args])}))")
-        declarations += functions.values()
-        text = f"{''.join(declarations)}(assert {''.join(bindings)}{names[formula]}{')' * len(bindings)})"
-        assertion = z3.And(z3.parse_smt2_string(text))
-        quantified = [_unknown(term) for term in for_all]
-        self._solver = z3.Solver() if quantified or has_floats else z3.SolverFor("QF_UFBV" if functions else "QF_BV")
+                bindings.append(f"(let (({names[term]} {text}))")
+        text = "".join(f"(declare-fun {name} {type})" for name, type in declared.items())
+        assertion = z3.And(
+            z3.parse_smt2_string(f"{text}(assert {''.join(bindings)}{names[formula]}{')' * len(bindings)})")
+        )
+        quantified, has_floats = [*map(_unknown, for_all)], any(t.op[0] == "f" or t.op == "sitofp" for t in terms)
+        logic = "QF_UFBV" if len(declared) > len(self.variables) else "QF_BV"
+        self._solver = z3.SimpleSolver() if opaque else z3.Solver() if quantified or has_floats else z3.SolverFor(logic)
         self._solver.add(z3.ForAll(quantified, assertion) if quantified else assertion)
         # Z3 counts for the whole process, other searches included.
         self._solver.set("max_memory", (z3.Z3_get_estimated_alloc_size() >> 20) + MAX_SOLVER_MEGABYTES)

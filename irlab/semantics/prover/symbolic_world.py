@@ -11,7 +11,7 @@ from irlab.errors import Unsupported
 from irlab.ir import Function, PointerType
 from irlab.semantics.interpreter.state import FIRST_LOCAL
 from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose_byte
-from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Uninterpreted, is_local
+from irlab.semantics.prover.inputs import EVENT_BITS, Inputs, Uninterpreted
 from irlab.semantics.prover.symbolic_state import State, SymbolicMemory, widened, within
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, any_of, arms, concat, const, ite, make, truth
 
@@ -27,7 +27,8 @@ class SymbolicWorld(World):
     def __init__(self, function: Function, inputs: Inputs, side: Side) -> None:
         super().__init__(inputs.layout, inputs.vscale)
         self.module, self.inputs, self.side = function.module, inputs, side
-        self.undefined = FALSE
+        self.is_local, self.undefined = inputs.is_local, FALSE
+        self.outlives = TRUE  # whether the probed byte is still there after the return
         self.escapes = FALSE  # whether an alloca's address escapes, which the prover does not support
         self.freezes: list[tuple[Term, Term]] = []  # when each happens, and what it picks
         self.undefs: list[Term] = []
@@ -48,7 +49,7 @@ class SymbolicWorld(World):
 
     def _first_byte(self, at: Pointer) -> Byte:
         """A byte before any write: undef in an alloca, and an unknown input in the caller's memory."""
-        local = is_local(at.object)
+        local = self.is_local(at.object)
         if local is TRUE:
             return self._unwritten(at.bits)
         byte = self.inputs.byte(const(0, EVENT_BITS), at)
@@ -99,7 +100,7 @@ class SymbolicWorld(World):
         if object.value in inside:
             return inside[object.value]
         result = outside[object]
-        for number, value in inside.items() if is_local(object) is not FALSE else ():
+        for number, value in inside.items() if self.is_local(object) is not FALSE else ():
             result = ite(object.eq(number), value, result)
         return result
 
@@ -121,18 +122,18 @@ class SymbolicWorld(World):
 
     def may_be_less_aligned(self, object: Term, align: int) -> Term:
         lesser = (object.eq(number) for number, (_, own) in self.allocas.items() if own < align)
-        return is_local(object) & any_of(lesser)
+        return self.is_local(object) & any_of(lesser)
 
     def expose(self, pointer: Pointer, placement_matters: Term) -> None:
         self.inputs.addresses_matter = True
-        self.escape_if(is_local(pointer.object) & placement_matters)
+        self.escape_if(self.is_local(pointer.object) & placement_matters)
 
     def read_as_number(self, data: Sequence[Byte]) -> None:
         if self._stored_objects and not self.inputs.addresses_matter:
             owners, _ = arms(byte.owner for byte in data)
             self.inputs.addresses_matter = not owners.isdisjoint(self._stored_objects)
         if self._may_hold_local_address:
-            self.escape_if(any_of(is_local(byte.owner) for byte in data))
+            self.escape_if(any_of(self.is_local(byte.owner) for byte in data))
 
     def escape_if(self, condition: Term) -> None:
         self.escapes |= self.state.reached & condition
@@ -156,12 +157,12 @@ class SymbolicWorld(World):
         return [self.state.memory.read(widened(pointer).plus(n)) for n in range(count)]
 
     def write(self, pointer: Pointer, data: Sequence[Byte]) -> None:
-        if data and is_local(pointer.object) is not TRUE:
+        if data and self.is_local(pointer.object) is not TRUE:
             self.stored.append(concat([byte.bits for byte in (data[::-1] if self.layout.big_endian else data)]))
         self._stored_objects |= arms(byte.owner for byte in data)[0] - {NO_OBJECT}
-        holds_local_address = any_of(is_local(byte.owner) for byte in data)
+        holds_local_address = any_of(self.is_local(byte.owner) for byte in data)
         self._may_hold_local_address |= holds_local_address is not FALSE
-        self.escape_if(~is_local(pointer.object) & holds_local_address)
+        self.escape_if(~self.is_local(pointer.object) & holds_local_address)
         self._change(pointer, self.state.memory.stored(widened(pointer), data))
 
     def fill(self, pointer: Pointer, byte: Byte, length: Term) -> None:
@@ -171,9 +172,9 @@ class SymbolicWorld(World):
         before, start = self.state.memory, widened(destination)
         after = before.then(within(start, length), lambda at: (before, widened(source).plus(at.offset - start.offset)))
         if self._may_hold_local_address:
-            self.escape_if(is_local(after.read(self.inputs.probe).owner))
+            self.escape_if(self.is_local(after.read(self.inputs.probe).owner))
         self._change(destination, after)
 
     def _change(self, pointer: Pointer, memory: SymbolicMemory) -> None:
-        self.writes |= is_local(pointer.object) is not TRUE
+        self.writes |= self.is_local(pointer.object) is not TRUE
         self.state = replace(self.state, memory=memory)

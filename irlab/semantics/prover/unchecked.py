@@ -1,7 +1,7 @@
 """Attributes and metadata whose violation is undefined behaviour that irlab would not notice.
 
 irlab does not check that a `readonly` argument is never written, for example. A target that adds
-`readonly` may be wrong though no run differs. So it is "unsupported", not "holds".
+`readonly` may be wrong though no run differs. So it is "unsupported", unless promises.py shows that it is kept.
 """
 
 from collections import defaultdict
@@ -17,6 +17,7 @@ from irlab.semantics.opcodes.globals import (
     reachable,
     reachable_instructions,
 )
+from irlab.semantics.prover.promises import is_kept
 
 # Breaking one of these is undefined behaviour that the semantics here would not notice.
 _UNCHECKED_ATTRIBUTES = (
@@ -34,7 +35,7 @@ Promises = set[tuple[int, str]]  # each attribute, after its argument's number f
 
 
 def require_no_new_promises(source: Function, target: Function) -> None:
-    """Raise `Unsupported` if the target has an unchecked attribute that the source lacks in the same place."""
+    """Raise `Unsupported` if the target has a new unchecked attribute that it cannot be shown to keep."""
     old = _promises_by_place(source, source.module)
     # A callee is held to its caller's promises, so one that only the target calls may repeat the source's.
     inherited: Promises = {(number, attribute) for number, attribute in old[_ROOT][0] if not number}
@@ -42,7 +43,11 @@ def require_no_new_promises(source: Function, target: Function) -> None:
         allowed = old.get(place) or [inherited if place.startswith("@") else set()]
         if len(allowed) != len(made):  # no telling which call is which, so only what all of them promise counts
             allowed = [set.intersection(*allowed)] * len(made)
-        if added := set().union(*map(set.difference, made, allowed)):
+        added = set[tuple[int, str]]().union(*map(set.difference, made, allowed))
+        added -= inherited & {(0, "nounwind")}  # a throw would leave the source too
+        if function := target if place == _ROOT else next((f for f in reachable(target) if f.ref == place), None):
+            added = {(n, a) for n, a in added if not is_kept(function, a, function.arguments[n - 1] if n else None)}
+        if added:
             number, attribute = min(added)
             where = f"argument {number} of {place}" if number else place
             raise Unsupported(f"the attribute {attribute}, which the target adds to {where}")

@@ -13,6 +13,7 @@ from irlab.semantics.prover.solver import Search
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, concat, ite, make, subterms, variable
 
 EFFORT = 6_000_000  # for one question, in Z3's units of work
+GLANCE = EFFORT // 20  # for one whose answer is most likely no
 _REBUILD: dict[str, Callable[..., Term]] = {"ite": ite, "both": Term.__and__, "either": Term.__or__, "eq": Term.eq}
 _REBUILD |= {"not": Term.__invert__, "add": Term.__add__, "concat": lambda high, low: concat([low, high])}
 
@@ -45,22 +46,24 @@ class Premise:
     def simplified(self, term: Term) -> Term:
         return reduce(lambda term, replace: replace(term), self._rounds, term)
 
-    def against(self, goal: Term, smallest: bool = False) -> Callable[[Term], int] | None:
+    def against(self, goal: Term, smallest: bool = False, effort: int = EFFORT) -> Callable[[Term], int] | None:
         """A state in which the premise is true and the goal false, or None if the goal follows."""
         formula = self._premise & ~self.simplified(goal)
+        if formula is FALSE or not Search(formula, self._deadline, opaque=True).succeeds(effort=EFFORT):
+            return None
         hard = [term for term in subterms([formula]) if _is_hard(term)]
         abstract = Substitution((term, variable(f"hard{n}", term.width)) for n, term in enumerate(hard))
         for version in (abstract(formula) & all_of(_laws(hard, abstract)), formula):
-            if version is FALSE or not (search := Search(version, self._deadline)).succeeds(effort=EFFORT):
+            if version is FALSE or not (search := Search(version, self._deadline)).succeeds(effort=effort):
                 return None
             state = search.smallest(search.variables if smallest else ())
             if state[formula]:
                 return lambda term: state[self.simplified(term)]
         raise Undecided
 
-    def follows(self, goal: Term) -> bool:
+    def follows(self, goal: Term, effort: int = EFFORT) -> bool:
         try:
-            return not self.against(goal)
+            return not self.against(goal, effort=effort)
         except Undecided:
             return False
 

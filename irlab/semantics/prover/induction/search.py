@@ -21,14 +21,14 @@ from irlab.semantics.prover.counterexamples import FunctionPair
 from irlab.semantics.prover.induction.claims import NAME
 from irlab.semantics.prover.induction.guesses import Scope, matches, relations
 from irlab.semantics.prover.induction.late import late_counterexample
-from irlab.semantics.prover.induction.premise import Premise
+from irlab.semantics.prover.induction.premise import GLANCE, Premise
+from irlab.semantics.prover.induction.slots import without_slots
 from irlab.semantics.prover.induction.steps import Cut, Step, choose_cuts
-from irlab.semantics.prover.inputs import Inputs
+from irlab.semantics.prover.induction.unknowns import SharedInputs
 from irlab.semantics.prover.limits import Undecided, interrupts_kept, within_budget
 from irlab.semantics.prover.proof import Proof
-from irlab.semantics.terms import FALSE, Term, all_of
+from irlab.semantics.terms import FALSE, TRUE, Term, all_of
 
-_SECONDS_TO_EXPLAIN = 20
 Scopes = dict[Cut, tuple[Scope, Scope]]
 Guesses = dict[Cut, Iterable[str]]
 
@@ -64,7 +64,7 @@ class Induction:
 
     def _step(self, start: Cut, end: Cut | None) -> Step:
         source, target = self.pair.source, self.pair.target
-        inputs = Inputs(source, self.pair.vscale or 1)
+        inputs = SharedInputs(source, self.pair.vscale or 1)
         for name in named_globals(source, target) if self.given else ():  # a given claim may compare their numbers
             inputs.global_object(name, source.module if name in source.module.globals else target.module)
         with within_budget(self.deadline):
@@ -79,7 +79,7 @@ class Induction:
         pending, reached = list(self.steps), set[Cut]()
         while pending:
             step = pending.pop(0)
-            if not (end := step.end) or (end not in reached and self.premise(step).follows(FALSE)):
+            if not (end := step.end) or (end not in reached and self.premise(step).follows(FALSE, GLANCE)):
                 continue
             premise, old = self.premise(step), self.claims[end]
             if end in self.given and (state := premise.against(step.after(self.given[end]), smallest=True)):
@@ -113,6 +113,8 @@ class Induction:
         needed = {cut: [self.given[cut]] if cut and cut in self.given else [] for cut in self.claims}
         pending = list(self.steps)
         while pending:
+            if time.monotonic() > self.deadline:
+                return self.claims
             step = pending.pop()
             own, goal = needed[step.start], step.refines & all_of(map(step.after, needed[step.end]))
             spare = [claim for claim in self.claims[step.start] if claim not in own]
@@ -125,19 +127,35 @@ class Induction:
         return needed
 
 
+class Unchanged(Induction):
+    """A quick attempt. It guesses only that two values agree if they have one name, or are computed in one way."""
+
+    def premise(self, step: Step, claims: list[str] | None = None) -> Premise:
+        facts = all_of(map(step.before, self.claims[step.start] if claims is None else claims))
+        return Premise(facts & step.taken, self.deadline)
+
+    def _kept(self, step: Step, premise: Premise, claims: list[str]) -> list[str]:
+        def is_likely(a: str, b: str) -> bool:
+            is_namesake = a + "'" == b and not a[1].isdigit()
+            return is_namesake or premise.simplified(step.after(f"bits({a}) == bits({b})")) is TRUE
+
+        pairs = {claim: NAME.findall(claim) for claim in claims if "defined(" not in claim}
+        return super()._kept(step, premise, [claim for claim, pair in pairs.items() if is_likely(*pair)])
+
+
 @interrupts_kept()
 def by_induction(pair: FunctionPair, deadline: float, invariant: str = "", hints: Sequence[str] = ()) -> Proof:
     """A proof for every iteration, a late counterexample, or an "unknown". `hints` are more guesses."""
-    cuts = []
+    cuts, whole, pair = [], pair, FunctionPair(*without_slots(pair.source, pair.target), pair.vscale)
     try:
-        if len(cuts := choose_cuts(pair.source, pair.target)) == 1 and not invariant:
-            raise Unsupported("a loop in a callee")
+        cuts = choose_cuts(pair.source, pair.target)
         scopes = {cut: (Scope(cut.source, ""), Scope(cut.target, "'")) for cut in cuts}
         given = _placed(" ".join(invariant.split()), scopes) if invariant else {}
         guesses: Guesses = {cut: relations(*scopes[cut], hints) for cut in cuts[1:]}
-        induction = Induction(pair, scopes, given, guesses if given or hints else {}, deadline)
-        if induction.failure and not (given or hints):
-            induction = Induction(pair, scopes, given, guesses, deadline)
+        attempts = [(Unchanged, {}), (Induction, {})] * (not given and not hints and bool(guesses))
+        for attempt, more in (*attempts, (Induction, guesses)):
+            if not (induction := attempt(pair, scopes, given, more, deadline)).failure:
+                break
         proof = _refused(induction, induction.failure) if induction.failure else _proved(induction)
     except Unsupported as error:
         proof = Proof("unknown", f"induction cannot follow {error.construct}")
@@ -145,7 +163,7 @@ def by_induction(pair: FunctionPair, deadline: float, invariant: str = "", hints
         proof = Proof("unknown", "induction was too hard for the solver")
     for _, _, loop, partner in cuts if not proof else ():
         with suppress(Unsupported, Undecided):
-            if loop and partner and not loop.parent:
+            if loop and partner and not loop.parent and pair.source is whole.source and pair.target is whole.target:
                 return late_counterexample(pair, loop, partner, deadline)
     return proof
 
@@ -160,15 +178,17 @@ def _placed(invariant: str, scopes: Scopes) -> dict[Cut, str]:
 
 
 def _proved(induction: Induction) -> Proof:
-    proof = Proof("holds", bounds=[*assumptions(induction.pair, *induction.steps)], every_trip=True, by_induction=True)
-    proof.explain = cache(lambda: [*_argument(induction)])
-    if all(induction.premise(step).follows(FALSE) for step in reversed(induction.steps) if not step.end):
+    proof = Proof("holds", bounds=[*assumptions(induction.pair, *induction.steps)], every_trip=True)
+    if all(induction.premise(step).follows(FALSE, GLANCE) for step in reversed(induction.steps) if not step.end):
         proof.warnings.append("the source never returns: on every input it has undefined behaviour or does not end")
+    if len(induction.cuts) > 1:
+        seconds = induction.deadline - time.monotonic()
+        proof.by_induction, proof.explain = True, cache(lambda: [*_argument(induction, seconds)])
     return proof
 
 
-def _argument(induction: Induction) -> Iterator[str]:
-    induction.deadline, primes = time.monotonic() + _SECONDS_TO_EXPLAIN, ""
+def _argument(induction: Induction, seconds: float) -> Iterator[str]:
+    induction.deadline, primes = time.monotonic() + seconds, ""
     for cut, claims in induction.needed().items():
         if not (cut and cut.loop):
             continue

@@ -16,12 +16,13 @@ from irlab.errors import Unsupported
 from irlab.ir import VOID, Block, DominatorTree, Function, Instruction, intrinsics
 from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.instructions import arrive
-from irlab.semantics.prover.executor import Arrival, Execution, Values, Walk
+from irlab.semantics.prover.executor import Arrival, Values, Walk
 from irlab.semantics.prover.induction.claims import Moment
+from irlab.semantics.prover.induction.unknowns import SharedExecution
 from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of
+from irlab.semantics.terms import FALSE, TRUE, all_of, any_of, truth
 
 
 class Cut(NamedTuple):
@@ -81,7 +82,7 @@ def is_unknown(i: Instruction) -> bool:
     return is_call or i.opcode in ("load", "freeze") or (i.opcode == "phi" and len(i.operands) > 1)
 
 
-class Segment(Execution):
+class Segment(SharedExecution):
     """A function, executed from `start` until it returns or comes to one of `stops`.
 
     `state` is that at `end`, or at the return if `end` is None. A callee's loops are not followed.
@@ -91,7 +92,7 @@ class Segment(Execution):
         self, inputs: Inputs, side: Side, deadline: float, start: Block, end: Block | None, stops: set[Block]
     ) -> None:
         self._start, self._end, self._stops, self.given = start, end, stops, TRUE
-        super().__init__(start.function, inputs, side, 0, deadline)
+        super().__init__(start.function, inputs, side, deadline)
 
     def walk(self, function: Function, values: Values) -> list[Arrival]:
         if function is not self.function:
@@ -109,6 +110,7 @@ class Segment(Execution):
             raise Unsupported("a cycle that is not a loop") from None
         indices = {value for i in function.instructions() if i.opcode == "getelementptr" for value in i.operands[1:]}
         self.indices = [lanes[0].bits for i, _, lanes, _ in self.executed if i in indices]
+        self.outlives |= truth(self._end)
         self.arrivals = walk.waiting
         self.stopped = any_of(state.reached for arrivals in walk.waiting.values() for state, _ in arrivals)
         return walk.waiting.get(self._end, []) if self._end else walk.returns
@@ -122,9 +124,6 @@ class Segment(Execution):
                 is_copy = i.opcode == "phi"
                 values[i] = arrive(i, i.incoming[0], values.__getitem__, self) if is_copy else self.execute(i, values)
         self.given, self.undefined = ~self.undefined, FALSE
-
-    def allocate(self, size: Term, align: int) -> Term:
-        raise Unsupported("an alloca")
 
 
 class Step(Refinement):

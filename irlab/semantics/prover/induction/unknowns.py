@@ -1,0 +1,81 @@
+"""What both functions leave alone need not be modelled: it can be one unknown that they share.
+
+Memory and the sizes of objects are unknown functions, so equal addresses give the very same term. An alloca
+is one more object of the caller's, and a call that cannot be followed is a side effect like any other.
+This allows more than can really happen, so it can prove a step, but never refute one.
+"""
+
+from collections import Counter
+
+from irlab.errors import Unsupported
+from irlab.ir import Function, Instruction, intrinsics
+from irlab.semantics.opcodes.world import Lane, Pointer
+from irlab.semantics.prover.executor import Execution, Values
+from irlab.semantics.prover.inputs import Inputs, Uninterpreted
+from irlab.semantics.prover.symbolic_world import Side
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, const, make
+
+
+class _Applied(Uninterpreted):
+    def __init__(self, name: str, width: int) -> None:
+        self.name, self.width, self.entries = name, width, {}
+
+    def __getitem__(self, key: Term) -> Term:
+        return self.entries.setdefault(key, make("apply", self.width, key, datum=self.name))
+
+
+class SharedInputs(Inputs):
+    follows_all_reads = False
+
+    def table(self, name: str, kind: str, width: int) -> Uninterpreted:
+        return _Applied(name, width)
+
+    def is_local(self, object: Term) -> Term:
+        return FALSE
+
+
+class SharedExecution(Execution):
+    def __init__(self, function: Function, inputs: Inputs, side: Side, deadline: float) -> None:
+        self._made = Counter[tuple[int, int]]()
+        self._marked: set[Term] = set()  # the allocas that have lifetime markers
+        self._current: Instruction | None = None
+        super().__init__(function, inputs, side, 0, deadline)
+
+    def execute(self, instruction: Instruction, values: Values) -> list[Lane]:
+        self._current = instruction
+        return super().execute(instruction, values)
+
+    def allocate(self, size: Term, align: int) -> Term:
+        """The target's nth alloca of one size and alignment is where the source's is."""
+        if size.value is None or not self._current or self._current.parent is not self.function.entry:
+            raise Unsupported("an alloca outside the entry block, or of varying size")
+        self._made[kind := (size.value, align)] += 1
+        object = self.inputs.named_object(f"alloca {kind} {self._made[kind]}", self.layout.width(self._current.type))
+        passed = self.pointer_lanes([a.type for a in self.function.arguments], self.inputs.arguments)
+        self.inputs.facts += [Pointer.of(lane.bits).object.ne(object) for lane in passed]
+        self.inputs.facts += [
+            self.size(object).eq(size),
+            (self.base(object) & align - 1).eq(0),
+            self.is_writable(object),
+        ]
+        self.outlives &= self.inputs.probe.object.ne(object)
+        return object
+
+    def set_alive(self, object: Term, alive: bool) -> None:
+        """A lifetime marker is a side effect, so the number of those so far decides what is alive."""
+        assert self._current
+        self._marked.add(object)
+        if self._current.intrinsic in intrinsics.LIFETIME:
+            self.call_unknown(self._current, self._current.intrinsic, [[Lane(Pointer(object, const(0, 64)).bits)]])
+
+    def is_alive(self, object: Term) -> Term:
+        return make("apply", TRUTH, object, self.state.event_count, datum="alive") if self._marked else TRUE
+
+    def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
+        if call.callee is None:
+            self.require_defined(callee, "the callee")
+            return self.call_unknown(call, f"a pointer to {call.call and call.call.type}", [*arguments, [callee]])
+        return super().call(call, callee, arguments)
+
+    def call_reader(self, callee: Function) -> None:
+        pass
