@@ -32,7 +32,7 @@ class SymbolicWorld(World):
         self.escapes = FALSE  # whether an alloca's address escapes, which the prover does not support
         self.freezes: list[tuple[Term, Term]] = []  # when each happens, and what it picks
         self.undefs: list[Term] = []
-        self.has_nan = self.writes = False
+        self.has_nan = self.writes = self.has_poison_for_undef = False
         self._may_hold_local_address = False  # until then no load needs a check, which keeps the formula small
         self.stored: list[Term] = []  # the bits of each store that the outside may see
         self._stored_objects: set[Term] = set()  # those that stored pointers point into
@@ -72,6 +72,7 @@ class SymbolicWorld(World):
 
     def undef(self, width: int) -> Lane:
         if self.side == "pessimistic target":
+            self.has_poison_for_undef = True
             return Lane(const(0, width), TRUE)
         self.undefs.append(make("undef", width, datum=f"{self.side}.undef{len(self.undefs)}"))
         return Lane(self.undefs[-1])
