@@ -79,7 +79,9 @@ class WorldWithCalls(SymbolicWorld):
 
         The target may drop or repeat such a call. It may add a new one only if the callee is speculatable.
         """
-        may_be_undef = (lane.bits.has_undef or (self.has_poison_for_undef and lane.poison is not FALSE) for lane in lanes)
+        may_be_undef = (
+            lane.bits.has_undef or (self.has_poison_for_undef and lane.poison is not FALSE) for lane in lanes
+        )
         if self.side != "source" and any(may_be_undef):  # two such calls need not agree
             raise Unsupported(f"undef as an argument of {name} in the target")
         parts = [part for bits, poison in lanes for part in (ite(poison, bits.like(0), bits), as_bit(poison))]

@@ -111,7 +111,7 @@ class Inputs(World):
             if scalar.is_pointer:
                 offset = self.fresh("object", width - OBJECT_BITS)
                 # The variable's 0 stands for a new object, so that small means "does not alias".
-                number = self.fresh("object", VISIBLE_BITS) + (_FIRST_UNNAMED + len(self.objects))
+                number = self.fresh("object", VISIBLE_BITS) + (_FIRST_UNNAMED + len(self.objects)) * is_input
                 bits = Pointer(self.register(number.resize(OBJECT_BITS), offset.width), offset).bits
                 self._incoming += [Pointer.of(bits)] if is_input else []
             else:

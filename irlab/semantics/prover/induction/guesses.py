@@ -1,5 +1,6 @@
 """Guesses at an invariant, the most readable first. None is trusted: search.py keeps those that it can prove."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import permutations, product
@@ -11,6 +12,7 @@ from irlab.semantics.prover.induction.claims import NAME
 from irlab.semantics.prover.induction.steps import available, is_unknown
 from irlab.trace.recorder import Recorder
 
+MATCH = re.compile(rf"(?:bits\()?({NAME.pattern})\)? (?:==|is) (?:bits\()?({NAME.pattern}(?<='))\)?")  # of two values
 _ORDERS = ("{} >= {}", "{} <= {}", "ule({}, {})", "uge({}, {})", "{} < {}", "{} > {}", "ult({}, {})", "{} == {}")
 
 
@@ -68,9 +70,8 @@ def matches(source: Scope, target: Scope) -> Iterator[str]:
     yield from (form.format(a, b) for a, b in pairs for form in ("bits({}) == bits({})", "{} is {}"))
 
 
-def relations(source: Scope, target: Scope, hints: Sequence[str]) -> Iterator[str]:
-    """Widened counters, what branches tested, bounds, closed forms, low bits, and the `hints` that apply here."""
-    scopes = (source,) if hints else (source, target)  # hints come with two copies of one loop
+def plain_relations(*scopes: Scope) -> Iterator[str]:
+    """Widened counters, what branches tested, and signs."""
     phis = [(s.names[phi], phi.type.width) for s in scopes for phi in s.phis if isinstance(phi.type, IntType)]
     for (x, narrow), (y, wide) in permutations(phis, 2):
         if narrow < wide:
@@ -78,6 +79,13 @@ def relations(source: Scope, target: Scope, hints: Sequence[str]) -> Iterator[st
     for scope in scopes:
         tests = (b.terminator.condition for b in scope.tree.dominators(scope.block) if b.terminator.opcode == "br")
         yield from (f"{scope.names[t]} is {way}" for t in tests if t and t in scope.names for way in (True, False))
+    yield from (f"{phi.ref} >= 0" for phi in scopes[0].phis if isinstance(phi.type, IntType))
+
+
+def relations(source: Scope, target: Scope, hints: Sequence[str]) -> Iterator[str]:
+    """Those, and bounds, closed forms, low bits, and the `hints` that apply here."""
+    scopes = (source,) if hints else (source, target)  # hints come with two copies of one loop
+    yield from plain_relations(*scopes)
     bounds = [(p, order.format(p.ref, limit)) for p in source.phis for limit in source.limits(p) for order in _ORDERS]
     yield from (bound for _, bound in bounds)
     yield from _closed_forms(*scopes)

@@ -9,7 +9,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from irlab.semantics.opcodes.globals import named_globals
 from irlab.semantics.prover.bounded import assumptions
 from irlab.semantics.prover.counterexamples import FunctionPair
 from irlab.semantics.prover.induction.claims import NAME
-from irlab.semantics.prover.induction.guesses import Scope, matches, relations
+from irlab.semantics.prover.induction.guesses import MATCH, Scope, matches, plain_relations, relations
 from irlab.semantics.prover.induction.late import late_counterexample
 from irlab.semantics.prover.induction.premise import GLANCE, Premise
 from irlab.semantics.prover.induction.slots import without_slots
@@ -41,26 +41,34 @@ class Failure(NamedTuple):
     claim: str = ""  # the one that it breaks; empty if it breaks refinement
 
 
+def _premise(attempt: "Induction", step: Step, *claims: str) -> Premise:
+    premise = Premise(facts := all_of(map(step.before, claims)) & step.taken, attempt.deadline)
+    # Memory is hard to compare unless equal addresses are one term, so show first which indices are equal.
+    old, new = ({premise.simplified(index): index for index in side.indices} for side in (step.source, step.target))
+    pairs = product((old[a] for a in old if a not in new), (new[b] for b in new if b not in old))
+    equal = (a.eq(b) for a, b in pairs if a.op in ("sext", "zext") and b.op != a.op and a.width == b.width)
+    proved = [*filter(premise.follows, equal)]
+    return Premise(facts & all_of(proved), attempt.deadline) if proved else premise
+
+
 class Induction:
     """One attempt. A learner's `given` claims must hold. Elsewhere it tries `matches`, and the `guesses`."""
 
     def __init__(self, pair: FunctionPair, scopes: Scopes, given: dict[Cut, str], guesses: Guesses, deadline: float):
         self.pair, self.scopes, self.cuts, self.given, self.deadline = pair, scopes, list(scopes), given, deadline
+        self.guesses = guesses
         self.claims: dict[Cut | None, list[str]] = {None: [], self.cuts[0]: []}  # None is the end of the function
         for cut in self.cuts[1:]:
             more = [given[cut]] if cut in given else guesses.get(cut, [])
             claims = dict.fromkeys([*matches(*scopes[cut]), *more])
             self.claims[cut] = sorted(claims, key=lambda claim: " is %" in claim or "bits(" in claim)
+        self._premise = cache(partial(_premise, self))
         self.steps: list[Step] = []  # from each cut that is reached
         self.lost: list[Failure] = []  # why each dropped claim was dropped
         self.failure = self._weaken() or self._check_refinement()
 
     def premise(self, step: Step, claims: list[str] | None = None) -> Premise:
-        facts = all_of(map(step.before, self.claims[step.start] if claims is None else claims)) & step.taken
-        # Memory is hard to compare unless equal addresses are one term, so show first which indices are equal.
-        premise, pairs = Premise(facts, self.deadline), product(step.source.indices, step.target.indices)
-        equal = (a.eq(b) for a, b in pairs if a.op in ("sext", "zext") and b.op != a.op and a.width == b.width)
-        return Premise(facts & all_of(filter(premise.follows, equal)), self.deadline)
+        return self._premise(step, *(self.claims[step.start] if claims is None else claims))
 
     def _step(self, start: Cut, end: Cut | None) -> Step:
         source, target = self.pair.source, self.pair.target
@@ -128,19 +136,16 @@ class Induction:
 
 
 class Unchanged(Induction):
-    """A quick attempt. It guesses only that two values agree if they have one name, or are computed in one way."""
-
-    def premise(self, step: Step, claims: list[str] | None = None) -> Premise:
-        facts = all_of(map(step.before, self.claims[step.start] if claims is None else claims))
-        return Premise(facts & step.taken, self.deadline)
+    """A quick attempt. It guesses that two values agree only if they have one name, or are computed in one way."""
 
     def _kept(self, step: Step, premise: Premise, claims: list[str]) -> list[str]:
-        def is_likely(a: str, b: str) -> bool:
-            is_namesake = a + "'" == b and not a[1].isdigit()
-            return is_namesake or premise.simplified(step.after(f"bits({a}) == bits({b})")) is TRUE
+        def is_likely(claim: str) -> bool:
+            if not (match := MATCH.fullmatch(claim)):
+                return "defined(" not in claim or bool(self.guesses)
+            is_namesake = match[1] + "'" == match[2] and not match[1][1].isdigit()
+            return is_namesake or premise.simplified(step.after(f"bits({match[1]}) == bits({match[2]})")) is TRUE
 
-        pairs = {claim: NAME.findall(claim) for claim in claims if "defined(" not in claim}
-        return super()._kept(step, premise, [claim for claim, pair in pairs.items() if is_likely(*pair)])
+        return super()._kept(step, premise, [*filter(is_likely, claims)])
 
 
 @interrupts_kept()
@@ -152,7 +157,8 @@ def by_induction(pair: FunctionPair, deadline: float, invariant: str = "", hints
         scopes = {cut: (Scope(cut.source, ""), Scope(cut.target, "'")) for cut in cuts}
         given = _placed(" ".join(invariant.split()), scopes) if invariant else {}
         guesses: Guesses = {cut: relations(*scopes[cut], hints) for cut in cuts[1:]}
-        attempts = [(Unchanged, {}), (Induction, {})] * (not given and not hints and bool(guesses))
+        plain: Guesses = {cut: plain_relations(*scopes[cut]) for cut in cuts[1:]}
+        attempts = [(Unchanged, {}), (Unchanged, plain), (Induction, {})] * (not given and not hints and bool(guesses))
         for attempt, more in (*attempts, (Induction, guesses)):
             if not (induction := attempt(pair, scopes, given, more, deadline)).failure:
                 break
@@ -189,6 +195,7 @@ def _proved(induction: Induction) -> Proof:
 
 def _argument(induction: Induction, seconds: float) -> Iterator[str]:
     induction.deadline, primes = time.monotonic() + seconds, ""
+    induction._premise.cache_clear()  # each has the old deadline
     for cut, claims in induction.needed().items():
         if not (cut and cut.loop):
             continue
