@@ -42,8 +42,8 @@ class WorldWithCalls(SymbolicWorld):
     def volatile_access(self, access: Instruction, operands: list[list[Lane]]) -> None:
         # The bytes that a volatile load reads may have changed by themselves.
         size = const(self.layout.store_size(access.access_type, self.vscale), 64)
-        changes = within(widened(Pointer.of(operands[-1][0].bits)), size) if access.opcode == "load" else _nowhere
-        self._event(access, volatile_name(access), [v.type for v in access.operands], operands, _nowhere, changes)
+        changes = within(widened(Pointer.of(operands[-1][0].bits)), size) if access.opcode == "load" else nowhere
+        self._event(access, volatile_name(access), [v.type for v in access.operands], operands, nowhere, changes)
 
     def call_external(self, call: Instruction, callee: Function, arguments: list[list[Lane]]) -> list[Lane]:
         access, types = call_access(call), [argument.type for argument in call.arguments]
@@ -68,7 +68,7 @@ class WorldWithCalls(SymbolicWorld):
                 return lambda at: TRUE
             if kind in access["argmem"]:
                 return lambda at: any_of(at.object.eq(object) for object in passed)
-            return _nowhere
+            return nowhere
 
         result = self.inputs.answer(name, call.type, self.state.event_count)
         self._event(call, name, types, arguments, region("r"), region("w"))
@@ -79,9 +79,7 @@ class WorldWithCalls(SymbolicWorld):
 
         The target may drop or repeat such a call. It may add a new one only if the callee is speculatable.
         """
-        may_be_undef = (
-            lane.bits.has_undef or (self.has_poison_for_undef and lane.poison is not FALSE) for lane in lanes
-        )
+        may_be_undef = (b.has_undef or (self.has_poison_for_undef and poison is not FALSE) for b, poison in lanes)
         if self.side != "source" and any(may_be_undef):  # two such calls need not agree
             raise Unsupported(f"undef as an argument of {name} in the target")
         parts = [part for bits, poison in lanes for part in (ite(poison, bits.like(0), bits), as_bit(poison))]
@@ -134,5 +132,5 @@ class WorldWithCalls(SymbolicWorld):
         self.state = replace(self.state, reached=self.state.reached & goes_on, memory=memory, event_count=epoch)
 
 
-def _nowhere(at: Pointer) -> Term:
+def nowhere(at: Pointer) -> Term:
     return FALSE

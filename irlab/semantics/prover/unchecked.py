@@ -67,7 +67,7 @@ def _promises_by_place(root: Function, trusted: Module) -> dict[str, list[Promis
             elif call.call:
                 callee = call.callee and trusted.functions.get(call.callee.name, call.callee)
                 declared = _of_function(callee) if callee else set()
-                places[f"the call of {call.operands[-1].ref}"].append(_of_call(call) - declared)
+                places[f"the call of {callee.ref if callee else 'a pointer'}"].append(_of_call(call) - declared)
     return places
 
 

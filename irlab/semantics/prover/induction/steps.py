@@ -137,6 +137,7 @@ class Step(Refinement):
         old, new = (end.source, end.target) if end else (None, None)
         source = Segment(inputs, "source", deadline, start.source, old, {cut.source for cut in cuts})
         target = Segment(inputs, "pessimistic target", deadline, start.target, new, {cut.target for cut in cuts})
+        inputs.addresses_matter &= not target.has_markers  # a dead alloca's place may be another's
         super().__init__(source, target)
         faults = [self.differs, target.undefined, source.past_bound, target.past_bound]
         self.refines = ~any_of(faults if end else [*faults, target.stopped])

@@ -6,11 +6,13 @@ This allows more than can really happen, so it can prove a step, but never refut
 """
 
 from collections import Counter
+from dataclasses import replace
 
 from irlab.errors import Unsupported
 from irlab.ir import Function, Instruction, intrinsics
 from irlab.semantics.opcodes.world import Lane, Pointer
 from irlab.semantics.prover.executor import Execution, Values
+from irlab.semantics.prover.external_calls import nowhere
 from irlab.semantics.prover.inputs import Inputs, Uninterpreted
 from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, const, make
@@ -36,8 +38,8 @@ class SharedInputs(Inputs):
 
 class SharedExecution(Execution):
     def __init__(self, function: Function, inputs: Inputs, side: Side, deadline: float) -> None:
-        self._made = Counter[tuple[int, int]]()
-        self._marked: set[Term] = set()  # the allocas that have lifetime markers
+        self._made = Counter[tuple[int, int, bool]]()
+        self.has_markers = any(i.intrinsic in intrinsics.LIFETIME for i in function.instructions())
         self._current: Instruction | None = None
         super().__init__(function, inputs, side, 0, deadline)
 
@@ -49,7 +51,8 @@ class SharedExecution(Execution):
         """The target's nth alloca of one size and alignment is where the source's is."""
         if size.value is None or not self._current or self._current.parent is not self.function.entry:
             raise Unsupported("an alloca outside the entry block, or of varying size")
-        self._made[kind := (size.value, align)] += 1
+        starts_dead = any(user.intrinsic == "lifetime.start" for user in self._current.users)
+        self._made[kind := (size.value, align, starts_dead)] += 1
         object = self.inputs.named_object(f"alloca {kind} {self._made[kind]}", self.layout.width(self._current.type))
         passed = self.pointer_lanes([a.type for a in self.function.arguments], self.inputs.arguments)
         self.inputs.facts += [Pointer.of(lane.bits).object.ne(object) for lane in passed]
@@ -63,13 +66,14 @@ class SharedExecution(Execution):
 
     def set_alive(self, object: Term, alive: bool) -> None:
         """A lifetime marker is a side effect, so the number of those so far decides what is alive."""
-        assert self._current
-        self._marked.add(object)
-        if self._current.intrinsic in intrinsics.LIFETIME:
-            self.call_unknown(self._current, self._current.intrinsic, [[Lane(Pointer(object, const(0, 64)).bits)]])
+        if self._current and self._current.intrinsic:
+            self._event(self._current, f"{self._current.intrinsic} {object.value}", [], [], nowhere, nowhere)
+            epoch = self.state.event_count
+            memory = self.state.memory.then(lambda at: at.object.eq(object), lambda at: self.inputs.byte(epoch, at))
+            self.state = replace(self.state, memory=memory)
 
     def is_alive(self, object: Term) -> Term:
-        return make("apply", TRUTH, object, self.state.event_count, datum="alive") if self._marked else TRUE
+        return make("apply", TRUTH, object, self.state.event_count, datum="alive") if self.has_markers else TRUE
 
     def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
         if call.callee is None:
