@@ -15,7 +15,7 @@ from irlab.semantics.prover.executor import Execution, Values
 from irlab.semantics.prover.external_calls import nowhere
 from irlab.semantics.prover.inputs import Inputs, Uninterpreted
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, const, make
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, make
 
 
 class _Applied(Uninterpreted):
