@@ -26,9 +26,9 @@ Read in this order. Start with prove.py, which chooses among the methods, and pr
     excuses.py          promises that irlab does not check, and that may excuse a difference
     counterexamples.py  the verdict, and the two runs side by side
 4. Say what a proof leaves open.
-    unchecked.py        promises that the target may not add
+    unchecked.py        promises that the target may not add, unless promises.py shows that it keeps them
     undef_reads.py      the warning that an undef input may matter
-5. Remove the bound on loops: induction/.
+5. Relate the two functions block by block, with no bound on loops: induction/. This is tried first.
 
 edits.py applies all this to each edit of a pass, for `trace.check()`.
 """

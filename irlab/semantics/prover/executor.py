@@ -87,7 +87,7 @@ class Execution(WorldWithCalls):
         function = call.callee
         if function is None or (call.call and call.call.type != function.type):
             raise Unsupported("an indirect call")
-        return self._call(function, arguments) if function.blocks else self.call_external(call, function, arguments)
+        return self._call(function, arguments) if function.blocks else self.call_external(call, function.ref, arguments)
 
     def at_header(self, loop: Loop, iteration: int, arrival: Arrival) -> Arrival:
         """A subclass may watch or change the start of each iteration."""

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from irlab.analysis.effects import call_access, falls_through
+from irlab.analysis.effects import call_access, falls_through, may_write_memory
 from irlab.errors import Unsupported
 from irlab.ir import Function, Instruction, Type
 from irlab.semantics.opcodes.lanes import lane_types
@@ -45,22 +45,15 @@ class WorldWithCalls(SymbolicWorld):
         changes = within(widened(Pointer.of(operands[-1][0].bits)), size) if access.opcode == "load" else nowhere
         self._event(access, volatile_name(access), [v.type for v in access.operands], operands, nowhere, changes)
 
-    def call_external(self, call: Instruction, callee: Function, arguments: list[list[Lane]]) -> list[Lane]:
+    def call_external(self, call: Instruction, name: str, arguments: list[list[Lane]]) -> list[Lane]:
+        """A pointer that is called counts as one more argument."""
         access, types = call_access(call), [argument.type for argument in call.arguments]
+        types += [call.operands[-1].type] * (call.callee is None)
         if is_pure(call):
             self.escape(types, arguments)  # it may hand a pointer back
-            return self._call_pure(call, f"pure {callee.ref}{types}", [lane for value in arguments for lane in value])
-        if falls_through(call) and not any("w" in kinds for kinds in access.values()):
-            self.call_reader(callee)
-        return self.call_unknown(call, callee.ref, arguments)
-
-    def call_reader(self, callee: Function) -> None:
-        """Such a call is no side effect, so a target that drops or moves it must not be refuted."""
-        raise Unsupported(f"a call of {callee.ref}, which has no body and only reads memory")
-
-    def call_unknown(self, call: Instruction, name: str, arguments: list[list[Lane]]) -> list[Lane]:
-        access, types = call_access(call), [argument.type for argument in call.arguments]
-        types += [call.operands[-1].type] * (call.callee is None)  # a pointer that is called counts as an argument
+            return self._call_pure(call, f"pure {name}{types}", [lane for value in arguments for lane in value])
+        if falls_through(call) and not may_write_memory(call) and not self.inputs.is_loose:  # it may move, or go
+            raise Unsupported(f"a call of {name}, which has no body and only reads memory")
         passed = [Pointer.of(lane.bits).object for lane in self.pointer_lanes(types, arguments)]
 
         def region(kind: str) -> Region:

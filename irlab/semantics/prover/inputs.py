@@ -13,7 +13,7 @@ from irlab.ir import Function, Module, Type
 from irlab.semantics.opcodes.globals import describe_global, initial_bytes
 from irlab.semantics.opcodes.lanes import lane_types, lane_width
 from irlab.semantics.opcodes.world import NO_OBJECT, OBJECT_BITS, Byte, Lane, Pointer, World, choose, choose_byte
-from irlab.semantics.terms import TRUE, TRUTH, Term, all_of, concat, const, ite, subterms, variable
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, all_of, concat, const, ite, make, subterms, variable
 
 VISIBLE_BITS = 8  # an object that the caller can see has a number of this many bits
 EVENT_BITS = 16
@@ -28,16 +28,19 @@ class Uninterpreted:
     """An uninterpreted function, about which the solver knows only that equal keys give equal values.
 
     After `f[a]` has given the variable v0, `f[b]` gives `ite(b == a, v0, v1)`. This is Ackermann's
-    reduction, in its nested form. It keeps the formula in pure bit-vector logic.
+    reduction, in its nested form. It keeps the formula in pure bit-vector logic. If the function has a
+    `name`, the term is just `name(b)`: smaller, but with no variable to shrink in a counterexample.
     """
 
-    def __init__(self, fresh: Callable[[], Term]) -> None:
-        self._fresh = fresh
+    def __init__(self, fresh: Callable[[], Term], name: str = "", width: int = 0) -> None:
+        self._fresh, self._name, self._width = fresh, name, width
         self.entries: dict[Term, Term] = {}
         self._own: list[tuple[Term, Term]] = []
 
     def __getitem__(self, key: Term) -> Term:
-        if key not in self.entries:
+        if self._name:
+            self.entries[key] = make("apply", self._width, key, datum=self._name)
+        elif key not in self.entries:
             value = own = self._fresh()
             for earlier, its_own in reversed(self._own):
                 value = ite(same_key(key, earlier), its_own, value)
@@ -57,10 +60,9 @@ def same_key(a: Term, b: Term) -> Term:
 class Inputs(World):
     """The unknowns, made as they are first needed. It is a `World` so that it can evaluate constant initializers."""
 
-    follows_all_reads = True  # if not, a constant global has its contents only where it is read by name
-
-    def __init__(self, function: Function, vscale: int) -> None:
+    def __init__(self, function: Function, vscale: int, is_loose: bool = False) -> None:
         super().__init__(function.module.layout, vscale)
+        self.is_loose = is_loose  # it allows more than can happen: see induction/unknowns.py
         self.by_kind: dict[str, list[Term]] = {kind: [] for kind in _KINDS}
         self.facts: list[Term] = []
         self.objects: dict[Term, int] = {}  # each object that a pointer from outside may point into, and its width
@@ -79,17 +81,17 @@ class Inputs(World):
         self.pure_calls: dict[str, list[tuple[Term, list[Lane], list[Lane]]]] = {}
         self._incoming: list[Pointer] = []
         self._constants: dict[Term, dict[int, Byte]] = {}
-        self._module = function.module
+        self.module = function.module
         self.arguments = [self.fresh_lanes("argument", argument.type) for argument in function.arguments]
         # To compare all of memory, compare the one byte at `probe`, and let the solver pick which that is.
         self.probe = Pointer(self.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS), self.fresh("probe", 64))
 
     def table(self, name: str, kind: str, width: int) -> Uninterpreted:
-        return Uninterpreted(lambda: self.fresh(kind, width))
+        return Uninterpreted(lambda: self.fresh(kind, width), name * self.is_loose, width)
 
     def is_local(self, object: Term) -> Term:
         """Whether the object is an alloca. Allocas have larger numbers than any object that the caller can see."""
-        return object.bits(VISIBLE_BITS, OBJECT_BITS - VISIBLE_BITS).ne(0)
+        return FALSE if self.is_loose else object.bits(VISIBLE_BITS, OBJECT_BITS - VISIBLE_BITS).ne(0)
 
     def fresh(self, kind: str, width: int) -> Term:
         self.by_kind[kind].append(variable(f"{kind}{len(self.by_kind[kind])}", width))
@@ -145,7 +147,7 @@ class Inputs(World):
 
     def global_object(self, name: str, module: Module | None = None) -> Term:
         if name not in self.globals:
-            module = module or self._module
+            module = module or self.module
             size, align, read_only, initializer = describe_global(module, name)
             object = self.named_object(name, self.layout.width(module.globals[name].address.type))
             # The definition behind a declaration may be larger.
@@ -195,7 +197,7 @@ class Inputs(World):
         """Each byte that is read from a constant global is that of its initializer."""
         facts = []
         for object, contents in self._constants.items():
-            for key in [k for k in self.bits.entries if self.follows_all_reads or k.bits(64, OBJECT_BITS) is object]:
+            for key in [k for k in self.bits.entries if not self.is_loose or k.bits(64, OBJECT_BITS) is object]:
                 offset, known = key.bits(0, 64), Byte(const(0, 8))
                 for at, byte in contents.items():
                     known = choose_byte(offset.eq(at), byte, known)

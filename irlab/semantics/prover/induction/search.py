@@ -9,7 +9,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from irlab.semantics.prover.induction.late import late_counterexample
 from irlab.semantics.prover.induction.premise import GLANCE, Premise
 from irlab.semantics.prover.induction.slots import without_slots
 from irlab.semantics.prover.induction.steps import Cut, Step, choose_cuts
-from irlab.semantics.prover.induction.unknowns import SharedInputs
+from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.limits import Undecided, interrupts_kept, within_budget
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of
@@ -41,42 +41,39 @@ class Failure(NamedTuple):
     claim: str = ""  # the one that it breaks; empty if it breaks refinement
 
 
-def _premise(attempt: "Induction", step: Step, *claims: str) -> Premise:
-    premise = Premise(facts := all_of(map(step.before, claims)) & step.taken, attempt.deadline)
-    # Memory is hard to compare unless equal addresses are one term, so show first which indices are equal.
-    old, new = ({premise.simplified(index): index for index in side.indices} for side in (step.source, step.target))
-    pairs = product((old[a] for a in old if a not in new), (new[b] for b in new if b not in old))
-    equal = (a.eq(b) for a, b in pairs if a.op in ("sext", "zext") and b.op != a.op and a.width == b.width)
-    proved = [*filter(premise.follows, equal)]
-    return Premise(facts & all_of(proved), attempt.deadline) if proved else premise
-
-
 class Induction:
     """One attempt. A learner's `given` claims must hold. Elsewhere it tries `matches`, and the `guesses`."""
 
     def __init__(self, pair: FunctionPair, scopes: Scopes, given: dict[Cut, str], guesses: Guesses, deadline: float):
         self.pair, self.scopes, self.cuts, self.given, self.deadline = pair, scopes, list(scopes), given, deadline
-        self.guesses = guesses
+        self.guesses, self._premises = guesses, cache(self._premise)
         self.claims: dict[Cut | None, list[str]] = {None: [], self.cuts[0]: []}  # None is the end of the function
         for cut in self.cuts[1:]:
             more = [given[cut]] if cut in given else guesses.get(cut, [])
             claims = dict.fromkeys([*matches(*scopes[cut]), *more])
             self.claims[cut] = sorted(claims, key=lambda claim: " is %" in claim or "bits(" in claim)
-        self._premise = cache(partial(_premise, self))
         self.steps: list[Step] = []  # from each cut that is reached
         self.lost: list[Failure] = []  # why each dropped claim was dropped
         self.failure = self._weaken() or self._check_refinement()
 
     def premise(self, step: Step, claims: list[str] | None = None) -> Premise:
-        return self._premise(step, *(self.claims[step.start] if claims is None else claims))
+        return self._premises(step, *(self.claims[step.start] if claims is None else claims))
+
+    def _premise(self, step: Step, *claims: str) -> Premise:
+        premise = Premise(facts := all_of(map(step.before, claims)) & step.taken, self.deadline)
+        # Memory is hard to compare unless equal addresses are one term, so show first which indices are equal.
+        old, new = ({premise.simplified(i): i for i in side.indices} for side in (step.source, step.target))
+        pairs = product((old[a] for a in old if a not in new), (new[b] for b in new if b not in old))
+        equal = (a.eq(b) for a, b in pairs if a.op in ("sext", "zext") and b.op != a.op and a.width == b.width)
+        proved = all_of(filter(premise.follows, equal))
+        return premise if proved is TRUE else Premise(facts & proved, self.deadline)
 
     def _step(self, start: Cut, end: Cut | None) -> Step:
         source, target = self.pair.source, self.pair.target
-        inputs = SharedInputs(source, self.pair.vscale or 1)
+        inputs = Inputs(source, self.pair.vscale or 1, is_loose=True)
         for name in named_globals(source, target) if self.given else ():  # a given claim may compare their numbers
             inputs.global_object(name, source.module if name in source.module.globals else target.module)
-        with within_budget(self.deadline):
-            return Step(self.cuts, start, end, inputs, self.deadline)
+        return Step(self.cuts, start, end, inputs, self.deadline)
 
     def _steps_from(self, start: Cut) -> list[Step]:
         last = self._step(start, None)
@@ -160,8 +157,9 @@ def by_induction(pair: FunctionPair, deadline: float, invariant: str = "", hints
         plain: Guesses = {cut: plain_relations(*scopes[cut]) for cut in cuts[1:]}
         attempts = [(Unchanged, {}), (Unchanged, plain), (Induction, {})] * (not given and not hints and bool(guesses))
         for attempt, more in (*attempts, (Induction, guesses)):
-            if not (induction := attempt(pair, scopes, given, more, deadline)).failure:
-                break
+            with within_budget(deadline):
+                if not (induction := attempt(pair, scopes, given, more, deadline)).failure:
+                    break
         proof = _refused(induction, induction.failure) if induction.failure else _proved(induction)
     except Unsupported as error:
         proof = Proof("unknown", f"induction cannot follow {error.construct}")
@@ -195,7 +193,7 @@ def _proved(induction: Induction) -> Proof:
 
 def _argument(induction: Induction, seconds: float) -> Iterator[str]:
     induction.deadline, primes = time.monotonic() + seconds, ""
-    induction._premise.cache_clear()  # each has the old deadline
+    induction._premises.cache_clear()  # each has the old deadline
     for cut, claims in induction.needed().items():
         if not (cut and cut.loop):
             continue

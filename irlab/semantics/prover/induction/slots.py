@@ -4,7 +4,7 @@ This is not mem2reg, whose edits it must judge: every block gets a phi for every
 """
 
 from irlab.analysis.values import metadata_as_attributes
-from irlab.ir import Block, Function, Instruction, Undef, Value, build, intrinsics
+from irlab.ir import Block, DominatorTree, Function, Instruction, Undef, Value, build, intrinsics
 from irlab.ir.module import clone_function
 
 
@@ -31,27 +31,23 @@ def _promoted(function: Function, marked_too: bool) -> Function:
         return function
     function = clone_function(function, function.module)
     function.erase_blocks(set(function.blocks) - function.reachable_blocks())
+    order = DominatorTree(function).reverse_postorder
     for slot in _slots(function, marked_too):
         assert slot.element_type
         unwritten, users, last = Undef(slot.element_type), set(slot.users), dict[Block, Value]()
-        phis = {block: build.phi(unwritten.type) for block in function.blocks[1:]}
-        for block in function.blocks:
-            last[block] = phis[block].insert_before(next(iter(block))) if block in phis else unwritten
-        stores = []
-        for user in [i for i in function.instructions() if i in users]:
-            if user.opcode == "load":
-                user.replace_all_uses_with(last[user.parent])
-            else:  # a freeze stands in for the value, which may be a load that is yet to be replaced
-                value = user.operands[0] if user.opcode == "store" else unwritten
-                stores.append(copy := build.freeze(value).insert_before(user))
-                last[user.parent] = copy
-            user.erase()
+        phis = {block: build.phi(unwritten.type).insert_before(next(iter(block))) for block in order[1:]}
+        for block in order:  # a load is replaced before any store of its value is met
+            last[block] = phis.get(block, unwritten)
+            for user in [i for i in block if i in users]:
+                if user.opcode == "load":
+                    user.replace_all_uses_with(last[block])
+                else:
+                    last[block] = user.operands[0] if user.opcode == "store" else unwritten
+                user.erase()
         for block, phi in phis.items():
             phi.set_incoming((last[earlier], earlier) for earlier in block.predecessors)
-        _erase_copies([*stores, *phis.values()])
-        for block, phi in phis.items():
-            if phi.block:
-                phi.rename(f"{slot.name or 'slot'}.{block.name or 'phi'}")
+            phi.rename(f"{slot.name or 'slot'}.{block.name or 'phi'}")
+        _erase_copies([*phis.values()])
         slot.erase()
     return function
 

@@ -6,17 +6,16 @@ target's refines the source's. That is safe: more poison can only give the targe
 """
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from irlab.analysis.loops import Loop, Loops
 from irlab.errors import Unsupported
-from irlab.ir import VOID, Block, DominatorTree, Function, Instruction, intrinsics
+from irlab.ir import VOID, Block, ConstantInt, DominatorTree, Function, Instruction, intrinsics
 from irlab.semantics.opcodes.dead_code import dead_instructions
 from irlab.semantics.opcodes.instructions import arrive
-from irlab.semantics.prover.executor import Arrival, Values, Walk
+from irlab.semantics.prover.executor import MAX_DEPTH, Arrival, Values, Walk
 from irlab.semantics.prover.induction.claims import Moment
 from irlab.semantics.prover.induction.unknowns import SharedExecution
 from irlab.semantics.prover.inputs import Inputs
@@ -35,21 +34,21 @@ class Cut(NamedTuple):
 
 
 def choose_cuts(source: Function, target: Function) -> list[Cut]:
-    """The entry, then a cut for each loop. A poor choice of partners only fails to give a proof."""
+    """The entry, then a cut for each loop. Loops are paired in order; a poor pairing only fails to give a proof."""
     old, new = DominatorTree(source), DominatorTree(target)
-    pairs = _partners(*([loop for loop in Loops(tree).all if not loop.parent] for tree in (old, new)))
-    return [Cut(source.entry, target.entry), *(Cut(_block(a, b, old), _block(b, a, new), a, b) for a, b in pairs)]
-
-
-def _partners(old: list[Loop], new: list[Loop]) -> Iterator[tuple[Loop, Loop]]:
-    """Loops in order. Partners go round in step, so one ends just when the other does."""
-    if len(old) != len(new):
-        raise Unsupported("a loop that only one of the functions has")
-    for loop, partner in zip(old, new, strict=True):
-        if must_progress(partner) and not must_progress(loop):
-            raise Unsupported("a loop that is mustprogress only in the target")
-        yield loop, partner
-        yield from _partners(loop.children, partner.children)
+    cuts = [Cut(source.entry, target.entry)]
+    siblings = [[[loop for loop in Loops(tree).all if not loop.parent] for tree in (old, new)]]
+    for olds, news in siblings:  # the list grows
+        if len(olds) != len(news):
+            raise Unsupported("a loop that only one of the functions has")
+        for loop, partner in zip(olds, news, strict=True):
+            if loop.depth >= MAX_DEPTH:
+                raise Unsupported(f"calls and loops that nest more than {MAX_DEPTH} deep")
+            if must_progress(partner) and not must_progress(loop):
+                raise Unsupported("a loop that is mustprogress only in the target")
+            cuts.append(Cut(_block(loop, partner, old), _block(partner, loop, new), loop, partner))
+            siblings.append([loop.children, partner.children])
+    return cuts
 
 
 def _block(loop: Loop, other: Loop, tree: DominatorTree) -> Block:
@@ -59,6 +58,16 @@ def _block(loop: Loop, other: Loop, tree: DominatorTree) -> Block:
     is_rotated = other.latches[0] in other.exiting and loop.latches[0] not in loop.exiting
     is_same_test = str(loop.header.terminator.condition) == str(other.header.terminator.condition)
     return always[:2][-1] if is_rotated and loop.header in loop.exiting and not is_same_test else loop.header
+
+
+def _waits(cut: Cut) -> bool:
+    """Whether the target's loop never goes round. It then waits while the source's does, which must end."""
+    assert cut.loop and cut.partner
+    tests = [(latch.terminator.condition, latch.successors) for latch in cut.partner.latches]
+    leaves = (
+        isinstance(test, ConstantInt) and ways[0 if test.value else -1] not in cut.partner for test, ways in tests
+    )
+    return all(leaves) and must_progress(cut.loop)
 
 
 def must_progress(loop: Loop) -> bool:
@@ -86,10 +95,11 @@ class Segment(SharedExecution):
     """A function, executed from `start` until it returns or comes to one of `stops`.
 
     `state` is that at `end`, or at the return if `end` is None. A callee's loops are not followed.
+    If `stops` is None, it stays where it is.
     """
 
     def __init__(
-        self, inputs: Inputs, side: Side, deadline: float, start: Block, end: Block | None, stops: set[Block]
+        self, inputs: Inputs, side: Side, deadline: float, start: Block, end: Block | None, stops: set[Block] | None
     ) -> None:
         self._start, self._end, self._stops, self.given = start, end, stops, TRUE
         super().__init__(start.function, inputs, side, deadline)
@@ -99,12 +109,12 @@ class Segment(SharedExecution):
             return super().walk(function, values)
         if self._start is not function.entry:
             self._resume(values)
-        self.first, stops = Arrival(self.state, values), self._stops
+        self.first, stops = Arrival(self.state, values), self._stops or set(function.blocks)
         walk = Walk(self._start, self, self.first)
         edges = {block: [to for to in block.successors if to not in stops] for block in function.blocks}
         try:
             for block in reversed([*TopologicalSorter(edges).static_order()]):
-                if block is self._start or block not in stops:
+                if self._stops and (block is self._start or block not in stops):
                     walk.block(block)
         except CycleError:
             raise Unsupported("a cycle that is not a loop") from None
@@ -136,7 +146,8 @@ class Step(Refinement):
         self.start, self.end, self.goes_round = start, end, bool(end and end.loop and start.source in end.loop)
         old, new = (end.source, end.target) if end else (None, None)
         source = Segment(inputs, "source", deadline, start.source, old, {cut.source for cut in cuts})
-        target = Segment(inputs, "pessimistic target", deadline, start.target, new, {cut.target for cut in cuts})
+        stops = None if start is end and _waits(start) else {cut.target for cut in cuts}
+        target = Segment(inputs, "pessimistic target", deadline, start.target, new, stops)
         inputs.addresses_matter &= not target.has_markers  # a dead alloca's place may be another's
         super().__init__(source, target)
         faults = [self.differs, target.undefined, source.past_bound, target.past_bound]

@@ -8,32 +8,16 @@ This allows more than can really happen, so it can prove a step, but never refut
 from collections import Counter
 from dataclasses import replace
 
+from irlab.analysis.loops import Loops
 from irlab.errors import Unsupported
-from irlab.ir import Function, Instruction, intrinsics
+from irlab.ir import DominatorTree, Function, Instruction, intrinsics
+from irlab.semantics.opcodes.globals import reachable
 from irlab.semantics.opcodes.world import Lane, Pointer
 from irlab.semantics.prover.executor import Execution, Values
 from irlab.semantics.prover.external_calls import nowhere
-from irlab.semantics.prover.inputs import Inputs, Uninterpreted
+from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, make
-
-
-class _Applied(Uninterpreted):
-    def __init__(self, name: str, width: int) -> None:
-        self.name, self.width, self.entries = name, width, {}
-
-    def __getitem__(self, key: Term) -> Term:
-        return self.entries.setdefault(key, make("apply", self.width, key, datum=self.name))
-
-
-class SharedInputs(Inputs):
-    follows_all_reads = False
-
-    def table(self, name: str, kind: str, width: int) -> Uninterpreted:
-        return _Applied(name, width)
-
-    def is_local(self, object: Term) -> Term:
-        return FALSE
+from irlab.semantics.terms import TRUE, TRUTH, Term, make
 
 
 class SharedExecution(Execution):
@@ -78,8 +62,10 @@ class SharedExecution(Execution):
     def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
         if call.callee is None:
             self.require_defined(callee, "the callee")
-            return self.call_unknown(call, f"a pointer to {call.call and call.call.type}", [*arguments, [callee]])
+            return self.call_external(call, f"a pointer to {call.call and call.call.type}", [*arguments, [callee]])
+        # A callee with a loop or an alloca cannot be followed. It need not be, if both functions have the same one.
+        parts, module = reachable(call.callee) if call.callee.blocks else [], self.inputs.module
+        is_hard = any(Loops(DominatorTree(f)).all or any(i.opcode == "alloca" for i in f.entry) for f in parts)
+        if is_hard and all(f.name in module and str(f) == str(module[f.name]) for f in parts):
+            return self.call_external(call, call.callee.ref, arguments)
         return super().call(call, callee, arguments)
-
-    def call_reader(self, callee: Function) -> None:
-        pass
