@@ -9,7 +9,6 @@ from irlab.course.exercise import Exercise, Judge, NotYet, Wrong
 from irlab.course.judges import breaking_input, instances, require_refinement
 from irlab.ir.parser import parse
 from irlab.passes.instcombine import instcombine
-from irlab.passes.instcombine.language.pattern import Pattern
 from irlab.passes.instcombine.language.rules import PatternRule
 from irlab.trace.recorder import Recorder
 
@@ -46,12 +45,12 @@ def _cases(first: str, asked: Callable[..., bool]) -> tuple[list[str], list[str]
 
 def _judge_rule(text: str, guards: list[str], must_fold: list[str], wide: list[str]) -> str:
     """The rule must be proved, and leave one instruction besides the ret in each function that must fold."""
-    rule = PatternRule("answer", Pattern(text), guards)
-    proof = rule.prove(widths=[width for width in NARROW if width >= rule.pattern.least_width])
+    rule = PatternRule("answer", text, guards)
+    proof = rule.prove(widths=NARROW)
     if proof.counterexample:
         raise Wrong("The rule is not correct.", proof)
     # A proved rule holds back at other widths where it would be wrong, which would hide the fault.
-    unproved = PatternRule("answer", Pattern(text), guards).as_rule()
+    unproved = PatternRule("answer", text, guards).as_rule()
     for ir in dict.fromkeys(must_fold + wide):
         source, function = parse(ir)["f"], parse(ir)["f"]
         instcombine(function, Recorder(), rules=[unproved])

@@ -19,7 +19,7 @@ def print_domtree(function: Function) -> str:
 def print_known_bits(function: Function) -> str:
     """Each integer instruction that can run, at its own position."""
     tree = DominatorTree(function)
-    analysis = KnownBitsAnalysis(tree, Recorder())
+    analysis = KnownBitsAnalysis(tree, Recorder(), reads_branches=True)
     shown = (i for i in function.instructions() if i.type.is_int and tree.is_reachable(i.parent))
     return "".join([f"Known bits for function: {function.name}\n", *(f"  {i.ref}: {analysis.of(i)}\n" for i in shown)])
 

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from irlab.errors import UnknownName
+from irlab.passes.instcombine import book
+from irlab.passes.instcombine.rule import Rule
+from irlab.passes.registry import OWN
 from irlab.views.listing import python_html
 
 _PACKAGE = Path(__file__).parent.parent
@@ -40,13 +43,17 @@ class Source:
 
 
 def source(name: str) -> Source:
-    """The code of a rule, function or method of irlab, such as "icmp-add-no-wrap" or "place_phis".
+    """A rule of yours, or a rule, function or method of irlab, such as "icmp-add-no-wrap" or "place_phis".
 
     Where several files define the name, put its file or folder first: "widening.place_widening".
     """
+    if isinstance(own := OWN.get(name), Rule):
+        return Source("your rule", own.text)
+    if name in book.ENTRIES:
+        return Source("irlab/passes/instcombine/book.rules", f"{name}:{book.ENTRIES[name]}")
     name = name.replace("-", "_")
     place, _, wanted = _RELEASED.get(name, name).rpartition(".")
-    known: list[str] = []
+    known = [*book.ENTRIES]
     paths = (path for layer in _READABLE for path in sorted((_PACKAGE / layer).rglob("*.py")))
     for path in (path for path in paths if place in ("", path.stem, *path.relative_to(_PACKAGE).parts)):
         text = path.read_text(encoding="utf-8")

@@ -1,12 +1,22 @@
 """What a condition that is known to be true, or false, says of a value's bits."""
 
 from functools import reduce
+from itertools import islice, pairwise
 
-from irlab.analysis.conditions import parts_of
+from irlab.analysis.conditions import edge_condition, parts_of
 from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.ranges import Range
-from irlab.ir import ConstantInt, Instruction, Value, Zero, predicates
+from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Value, Zero, predicates
+
+_MOST_DOMINATORS = 32
+
+
+def dominating_conditions(tree: DominatorTree, block: Block) -> list[tuple[Value, bool]]:
+    """The conditions that every path to the block has branched on, with their values. LLVM: `DomConditionCache`."""
+    steps = pairwise(islice(tree.dominators(block), _MOST_DOMINATORS + 1))
+    edges = ((old, new) for new, old in steps if new in old.successors and tree.edge_dominates(old, new, new))
+    return [found for edge in edges if (found := edge_condition(*edge))]
 
 
 def implied_bits(value: Value, width: int, condition: Value, holds: bool, depth: int = 0) -> KnownBits:

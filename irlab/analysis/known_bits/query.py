@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from irlab.analysis import assumptions
 from irlab.analysis.known_bits import operators
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.conditions import implied_bits
+from irlab.analysis.known_bits.conditions import dominating_conditions, implied_bits
 from irlab.analysis.known_bits.demanded import ENCODINGS, Demanded, Encoding, one_bit_for_all_lanes
 from irlab.analysis.values import function_of, promised_alignment, promised_ranges
 from irlab.errors import IRLabError, UnknownName
@@ -28,8 +28,12 @@ _WIDEST_SHOWN = 128
 class KnownBitsAnalysis:
     """Nothing is kept between queries, as in LLVM: the answer depends on the context, the lanes and the depth."""
 
-    def __init__(self, tree: DominatorTree, trace: Recorder, encoding: Encoding = one_bit_for_all_lanes) -> None:
+    def __init__(
+        self, tree: DominatorTree, trace: Recorder, encoding: Encoding = one_bit_for_all_lanes,
+        reads_branches: bool = False,  # LLVM's InstCombine does; its vectorizer and scalar evolution do not
+    ) -> None:  # fmt: skip
         self.tree, self.trace, self.encoding = tree, trace, encoding
+        self.branches = cache(lambda block: dominating_conditions(tree, block) if reads_branches else [])
         self.module = tree.function.module
         self._rows: list[tuple[str, str, str]] = []
         self.visits = 0
@@ -154,10 +158,14 @@ class Query:
         return analysis.bitcasts.setdefault(self, known) if operator.opcode == "bitcast" else known
 
     def _assumed(self) -> KnownBits:
-        """What the assumes that are valid at the context say. LLVM: `computeKnownBitsFromContext`."""
+        """What the branches and the assumes that count at the context say. LLVM: `computeKnownBitsFromContext`."""
         known, context = KnownBits(self.width), self.context
         if context is None or not isinstance(self.value, Local):
             return known
+        for condition, holds in self.analysis.branches(context.block):
+            if not (fact := implied_bits(self.value, self.width, condition, holds)).says_nothing:
+                self.trace.note(f"a branch before `{context}` found {condition.ref} {str(holds).lower()}", condition)
+                known = known.plus(fact)
         for assume in assumptions.near(self.analysis.assumes, context):
             fact = implied_bits(self.value, self.width, assume.arguments[0], True) if assume.block else known
             if not fact.says_nothing:
@@ -197,5 +205,5 @@ def known_bits(
     answer = KnownBitsAnswer(title + (f" at `{at}`" if at else ""), function.module, bits=KnownBits(1))
     trace = Recorder(answer)
     trace.focus(function)
-    answer.bits = KnownBitsAnalysis(DominatorTree(function), trace, ENCODINGS[encoding]).of(value, at, demanded)
+    answer.bits = KnownBitsAnalysis(DominatorTree(function), trace, ENCODINGS[encoding], True).of(value, at, demanded)
     return answer

@@ -4,7 +4,7 @@
     %r = icmp sle i8 %t, 40      =>      %r = icmp slt i8 %v, 34
 
 Each change can open the way for a rule nearby, so what it touched goes back on the worklist.
-LLVM's pass has thousands of rules. This one has the few that the lessons are about.
+LLVM's pass has thousands of rules. This one has the few that the lessons are about, and the book of identities.
 """
 
 from collections import Counter, deque
@@ -15,7 +15,7 @@ from irlab.errors import IRLabError
 from irlab.ir import DominatorTree, Function, Instruction, Value
 from irlab.passes.dce import erase_if_dead
 from irlab.passes.inserter import insert_result, not_yet_inserted
-from irlab.passes.instcombine import bit_rules, canonical, icmp_add, shuffles
+from irlab.passes.instcombine import bit_rules, book, canonical, icmp_add, shuffles
 from irlab.passes.instcombine.rule import Context, Decisions, Rule
 from irlab.passes.worklist import Worklist, describe
 from irlab.trace.recorder import Recorder
@@ -44,7 +44,8 @@ def instcombine(
     """LLVM: `combineInstructionsOverFunction`."""
     tree = DominatorTree(function)
     reachable = [instruction for block in tree.reverse_postorder for instruction in block]
-    context = Context(trace, Worklist(trace, reachable), KnownBitsAnalysis(tree, trace, decisions.encoding), decisions)
+    known_bits = KnownBitsAnalysis(tree, trace, decisions.encoding, reads_branches=True)
+    context = Context(trace, Worklist(trace, reachable), known_bits, decisions)
     unreachable = (instruction for instruction in function.instructions() if not tree.is_reachable(instruction.parent))
     gap = "Its block is unreachable. LLVM's InstCombine empties such blocks; irlab's leaves them"
     trace.leaves_out(gap, unreachable)
@@ -66,13 +67,15 @@ def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) ->
     with trace.scope(f"visit {describe(instruction)}", instruction):
         if erase_if_dead(instruction, context.worklist, trace):
             return None
-        if trace.recording and RULES[-1] in rules:  # a learner's rule that runs alone stands for no part of LLVM
+        if rules[-1] is RULES[-1] and len(rules) > 1:  # a rule that runs alone stands for no part of LLVM
+            own = sum(bool(rule.text) for rule in candidates)  # a learner's come first
+            candidates[own:own] = book.look_up(instruction)
             gap = f"LLVM's InstCombine has rules for `{instruction.opcode}` that irlab's lacks, so opt may do more"
             trace.leaves_out(gap, instruction)
         if not candidates:
-            trace.stop(f"none of these rules is for {instruction.opcode}", instruction, role="match")
+            trace.stop(f"none of these rules fits this {instruction.opcode}", instruction, role="match")
         for rule in candidates:
-            with trace.scope(f"try the rule {rule.name}", instruction):
+            with trace.scope(f"try the rule {rule.name}", instruction, rule.name):
                 if (result := rule.rewrite(instruction, context)) is not None:
                     _commit(instruction, result, context)
                     return rule

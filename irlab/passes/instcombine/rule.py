@@ -44,6 +44,7 @@ class Rule:
     name: str
     opcodes: frozenset[str]
     rewrite: Rewrite
+    text: str = ""  # if it is written in the rule language
 
 
 def rule(*opcodes: str) -> Callable[[Rewrite], Rule]:

@@ -1,143 +1,165 @@
-"""Constant expressions and guards, such as `C2 - C1` and `is_power_of_two(C)`, written out as IR.
+"""A pattern's lines, constant expressions and guards, such as `C2 - C1` and `is_power_of_two(C)`, written out as IR.
 
 The same IR is proved for all constants, and is run for the constants at hand when the rule fires.
 """
 
 import ast
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from irlab.analysis.ranges import limits
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import Function, predicates, wrap_signed
-from irlab.ir.parser import parse
+from irlab.ir import predicates, wrap_signed
+from irlab.ir.opcodes import spell_flags
+from irlab.passes.instcombine.language.pattern import (
+    BINARY,
+    CASTS,
+    INTRINSICS,
+    WITH_SWITCH,
+    Pattern,
+    Shape,
+    Widths,
+    spell,
+    tree,
+)
 
 _OPERATORS = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.BitAnd: "and",
-    ast.BitOr: "or",
-    ast.BitXor: "xor",
-    ast.LShift: "shl",
-}
-_BINARY = ("lshr", "ashr", "udiv", "sdiv", "urem", "srem")
+    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl",
+    ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
+}  # fmt: skip
+_CALLS = {"lshr": 2, "ashr": 2, "udiv": 2, "sdiv": 2, "urem": 2, "srem": 2, "log2": 1}
+_CALLS |= {name: arity - (name in WITH_SWITCH) for name, arity in INTRINSICS.items() if "." not in name}
 _TESTS = (*predicates.INTEGER[2:], "is_power_of_two", "fits_signed", "fits_unsigned")
 
 
 class Formulas:
-    """Collects the instructions. Each method gives the operand that holds its result."""
+    """Collects the instructions of one function. Most methods give the operand that holds their result."""
 
-    def __init__(self, width: int, symbols: Collection[str]) -> None:
-        self.width, self.type, self.symbols = width, f"i{width}", symbols
+    def __init__(self, pattern: Pattern, widths: Widths) -> None:
+        self.pattern, self.widths = pattern, widths
         self.lines: list[str] = []
+        self.operands = {symbol: f"%{symbol}" for symbol in pattern.symbols}  # what formulas may read, and where
         self._reached = "true"  # false in an operand of `and` or `or` that short-circuiting skips
 
-    def _emit(self, text: str) -> str:
-        self.lines.append(f"%.{len(self.lines)} = {text}")
-        return f"%.{len(self.lines) - 1}"
+    def width(self, key: str | Shape) -> int:
+        return self.widths[self.pattern.types[key]]
 
-    def _binary(self, opcode: str, a: str, b: str) -> str:
-        return self._emit(f"{opcode} {self.type} {a}, {b}")
+    def function(self, name: str, arguments: Iterable[str], width: int, result: str) -> str:
+        body = "".join(f"  {line}\n" for line in [*self.lines, f"ret i{width} {result}"])
+        return f"define i{width} @{name}({', '.join(arguments)}) {{\n{body}}}\n"
 
-    def _select(self, condition: str, a: str, b: str, type: str = "i1") -> str:
-        return self._emit(f"select i1 {condition}, {type} {a}, {type} {b}")
+    def constants(self) -> list[str]:
+        """The arguments for all that formulas may read, but for constants that were given a value."""
+        return [f"i{self.width(name)} noundef {ref}" for name, ref in self.operands.items() if ref[0] == "%"]
 
-    def _literal(self, number: int) -> str:
-        return str(wrap_signed(number, self.width))
-
-    def constant(self, text: str) -> str:
-        return self._number(_tree(text))
-
-    def guard(self, text: str) -> str:
-        return self._truth(_tree(text))
+    def add(self, shape: Shape, name: str) -> str:
+        widths = [self.width(shape.type_key(n)) for n in range(len(shape.operands))]
+        values = [o if o[0] == "%" else self.number(tree(o), w) for o, w in zip(shape.operands, widths, strict=True)]
+        if not shape.opcode:
+            return values[0]
+        typed = ", ".join(f"i{width} {value}" for width, value in zip(widths, values, strict=True))
+        type = f"i{self.width(shape.name)}"
+        if shape.opcode in INTRINSICS:
+            return self._emit(f"call {type} @llvm.{shape.opcode}.{type}({typed})", name)
+        operands = f"i{widths[0]} {', '.join(values)}" if shape.opcode in (*BINARY, "icmp") else typed
+        head = f"{shape.opcode}{spell_flags(shape.opcode, shape.flags)} {shape.predicate}".strip()
+        return self._emit(f"{head} {operands}" + f" to {type}" * (shape.opcode in CASTS), name)
 
     def assume(self, guards: Iterable[str]) -> None:
         for guard in guards:
-            self.lines.append(f"call void @llvm.assume(i1 {self.guard(guard)})")
+            self.lines.append(f"call void @llvm.assume(i1 {self.truth(tree(guard))})")
 
-    def as_function(self, type: str, result: str) -> Function:
-        """The instructions so far, as a function of the constants."""
-        arguments = ", ".join(f"{self.type} noundef %{symbol}" for symbol in self.symbols)
-        return parse("\n".join([f"define {type} @f({arguments}) {{", *self.lines, f"ret {type} {result}", "}"]))["f"]
+    def _emit(self, text: str, name: str = "") -> str:
+        name = name or f"%.{len(self.lines)}"
+        self.lines.append(f"{name} = {text}")
+        return name
 
-    def _number(self, node: ast.expr) -> str:
-        least, most = limits(self.width, signed=True)
-        named = {"WIDTH": self.width, "SMIN": least, "SMAX": most, "UMAX": -1, "true": 1, "false": 0}
+    def _apply(self, opcode: str, width: int, operands: list[str]) -> str:
+        if opcode not in INTRINSICS:
+            return self._emit(f"{opcode} i{width} {', '.join(operands)}")
+        arguments = ", ".join(f"i{width} {operand}" for operand in operands) + ", i1 false" * (opcode in WITH_SWITCH)
+        return self._emit(f"call i{width} @llvm.{opcode}.i{width}({arguments})")
+
+    def _select(self, condition: str, a: str, b: str, width: int = 1) -> str:
+        return self._emit(f"select i1 {condition}, i{width} {a}, i{width} {b}")
+
+    def _numbers(self, *nodes: ast.expr) -> tuple[int, list[str]]:
+        """Operands and their width: that of the first name outside a cast, or else the rule's widest."""
+        text = re.sub(r"(ext|trunc|width)\(([^()]|\([^()]*\))*\)", "", " ".join(map(spell, nodes)))
+        names = (name for name in re.findall(r"%[\w.]+|\bC\d*", text) if name in self.pattern.types)
+        width = next(map(self.width, names), max(self.widths))
+        return width, [self.number(node, width) for node in nodes]
+
+    def number(self, node: ast.expr, width: int) -> str:
+        least, most = limits(width, signed=True)
+        named = {"WIDTH": width, "SMIN": least, "SMAX": most, "UMAX": -1, "true": 1, "false": 0}
         match node:
             case ast.Constant(value=int(number)):
-                return self._literal(number)
+                return str(wrap_signed(number, width))
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number))):
-                return self._literal(-number)
-            case ast.Name(id=name) if name in self.symbols or name in named:
-                return f"%{name}" if name in self.symbols else self._literal(named[name])
-            case ast.Name(id=name):
-                raise UnknownName("constant of this rule", name, [*self.symbols, *named])
+                return str(wrap_signed(-number, width))
+            case ast.Name(id=name) | ast.Constant(value=str(name)):
+                if name in (*named, "poison"):
+                    return str(wrap_signed(named[name], width)) if name in named else name
+                if name not in self.operands:
+                    raise UnknownName("constant of this rule", name, [*self.operands, *named])
+                if self.width(name) != width:
+                    raise IRLabError(f"{name} has another type than its place needs; use zext(), sext() or trunc()")
+                return self.operands[name]
             case ast.UnaryOp(op=ast.USub() | ast.Invert() as op, operand=operand):
-                return self._binary("sub", "0" if isinstance(op, ast.USub) else "-1", self._number(operand))
+                return self._apply("sub", width, ["0" if type(op) is ast.USub else "-1", self.number(operand, width)])
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-                return self._binary(_OPERATORS[type(op)], self._number(left), self._number(right))
-            case ast.Call(func=ast.Name(id=name), args=[left, right], keywords=[]) if name in _BINARY:
-                a, b = self._number(left), self._number(right)
-                if self._reached != "true":  # a skipped division must not be undefined, so it becomes 0 / 1
-                    a = self._select(self._reached, a, "0", self.type)
-                    b = self._select(self._reached, b, self._literal(1), self.type)
-                return self._binary(name, a, b)
-            case ast.Call(func=ast.Name(id="log2"), args=[operand]):
-                zeros = self._emit(
-                    f"call {self.type} @llvm.ctlz.{self.type}({self.type} {self._number(operand)}, i1 true)"
-                )
-                return self._binary("sub", self._literal(self.width - 1), zeros)
-        known = f"+ - * & | ^ ~ <<, log2(a), and {', '.join(_BINARY)} as in lshr(a, b)"
-        raise IRLabError(f"`{ast.unparse(node)}` is not a constant expression; those are made with {known}")
+                return self._apply(_OPERATORS[type(op)], width, [self.number(side, width) for side in (left, right)])
+            case ast.Call(func=ast.Name(id="width"), args=[ast.Constant(value=str(of))]) if of in self.pattern.types:
+                return str(wrap_signed(self.width(of), width))
+            case ast.Call(func=ast.Name(id=name), args=[operand]) if name in CASTS:
+                old, (value,) = self._numbers(operand)
+                opcode = "trunc" if old > width else "sext" if name == "sext" else "zext"
+                return value if old == width else self._emit(f"{opcode} i{old} {value} to i{width}")
+            case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if _CALLS.get(name) == len(args):
+                values = [self.number(argument, width) for argument in args]
+                if name == "log2":
+                    zeros = self._emit(f"call i{width} @llvm.ctlz.i{width}(i{width} {values[0]}, i1 true)")
+                    return self._apply("sub", width, [str(width - 1), zeros])
+                if name in BINARY and self._reached != "true":  # skipped, it must not be undefined: make it 0 / 1
+                    values = [self._select(self._reached, value, str(n), width) for n, value in enumerate(values)]
+                return self._apply(name, width, values)
+        known = f"+ - * & | ^ ~ << and the functions {', '.join([*_CALLS, *CASTS, 'width'])}"
+        raise IRLabError(f"`{spell(node)}` is not a constant expression; those are made with {known}")
 
     def _short_circuit(self, is_and: bool, first: ast.expr, rest: list[ast.expr]) -> str:
         """As in C: once the answer is known, what follows can be neither poison nor undefined."""
-        result, outer = self._truth(first), self._reached
+        result, outer = self.truth(first), self._reached
         for part in rest:
             goes_on = result if is_and else self._emit(f"xor i1 {result}, true")
             self._reached = goes_on if outer == "true" else self._select(outer, goes_on, "false")
-            result = self._select(goes_on, self._truth(part), "false" if is_and else "true")
+            result = self._select(goes_on, self.truth(part), "false" if is_and else "true")
         self._reached = outer
         return result
 
-    def _truth(self, node: ast.expr) -> str:
+    def truth(self, node: ast.expr) -> str:
         match node:
+            case ast.Name(id="true" | "false" as answer):
+                return answer
             case ast.BoolOp(op=op, values=[first, *rest]):
                 return self._short_circuit(isinstance(op, ast.And), first, rest)
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                return self._emit(f"xor i1 {self._truth(operand)}, true")
+                return self._emit(f"xor i1 {self.truth(operand)}, true")
             case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq() as op], comparators=[right]):
-                return self._binary(
-                    "icmp eq" if isinstance(op, ast.Eq) else "icmp ne", self._number(left), self._number(right)
-                )
-            case ast.Compare():
-                raise IRLabError(f"`{ast.unparse(node)}` does not say signed or unsigned; write slt(a, b) or ult(a, b)")
+                return self._apply("icmp eq" if isinstance(op, ast.Eq) else "icmp ne", *self._numbers(left, right))
+            case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_]):
+                raise IRLabError(f"`{spell(node)}` does not say signed or unsigned; write slt(a, b) or ult(a, b)")
             case ast.Call(func=ast.Name(id=name), args=[left, right]) if name in predicates.INTEGER:
-                return self._binary(f"icmp {name}", self._number(left), self._number(right))
+                return self._apply(f"icmp {name}", *self._numbers(left, right))
             case ast.Call(func=ast.Name(id="is_power_of_two"), args=[operand]):
-                ones = self._emit(f"call {self.type} @llvm.ctpop.{self.type}({self.type} {self._number(operand)})")
-                return self._binary("icmp eq", ones, self._literal(1))
+                return self.truth(tree(f"ctpop({spell(operand)}) == 1"))
             case ast.Call(
                 func=ast.Name(id="fits_signed" | "fits_unsigned" as name),
                 args=[ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult() as op, right=right)],
             ):
-                sign = "s" if name == "fits_signed" else "u"
-                intrinsic, pair = f"{sign}{_OPERATORS[type(op)]}.with.overflow.{self.type}", f"{{ {self.type}, i1 }}"
-                a, b = self._number(left), self._number(right)
-                call = self._emit(f"call {pair} @llvm.{intrinsic}({self.type} {a}, {self.type} {b})")
+                width, (a, b) = self._numbers(left, right)
+                intrinsic, pair = f"{name[5]}{_OPERATORS[type(op)]}.with.overflow.i{width}", f"{{ i{width}, i1 }}"
+                call = self._emit(f"call {pair} @llvm.{intrinsic}(i{width} {a}, i{width} {b})")
                 return self._emit(f"xor i1 {self._emit(f'extractvalue {pair} {call}, 1')}, true")
-        known = f"==, !=, and, or, not, {', '.join(_TESTS)}"
-        raise IRLabError(f"`{ast.unparse(node)}` is not a guard; those are made with {known}")
-
-
-def _tree(text: str) -> ast.expr:
-    try:
-        return ast.parse(text.strip(), mode="eval").body
-    except SyntaxError:
-        remedy = "guards and constant expressions speak of constants such as C1"
-        if re.search(r"&&|\|\||!(?!=)", text):
-            remedy = "write `and`, `or` and `not`, as in Python"
-        elif "one_use" in text:
-            remedy = 'give one_use as a guard of its own, as in when=["one_use(%t)", "C != 0"]'
-        raise IRLabError(f"cannot read `{text}`; {remedy}") from None
+        known = f"==, !=, and, or, not, {', '.join(_TESTS)}; one_use(%t) is a guard of its own"
+        raise IRLabError(f"`{spell(node)}` is not a guard; those are made with {known}")

@@ -1,109 +1,128 @@
-"""Proving a rule for all its constants at once, a width at a time."""
+"""Proving a rule for all its constants at once, for one choice of widths, predicates and flags at a time."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from irlab.analysis.assumptions import is_valid_at
+from irlab.analysis.conditions import implied
+from irlab.analysis.known_bits.query import KnownBitsAnalysis
+from irlab.analysis.values import promised_ranges
 from irlab.errors import IRLabError
-from irlab.ir import Function, IntType
+from irlab.ir import ConstantInt, DominatorTree, Instruction, Module
 from irlab.ir.parser import parse
 from irlab.passes.instcombine.language.formulas import Formulas
-from irlab.passes.instcombine.language.pattern import Pattern, Shape
+from irlab.passes.instcombine.language.matching import Match
+from irlab.passes.instcombine.language.pattern import Pattern, Widths, tree, values_in
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.prove import prove
+from irlab.trace.recorder import Recorder
 
 
-def as_functions(
-    pattern: Pattern, guards: list[str], width: int, values: Sequence[int] = ()
-) -> tuple[Function, Function]:
-    """The two sides as functions. The constants are arguments unless given `values`, and the guards are assumed."""
-    sides = [("src", pattern.source, guards), ("tgt", pattern.source[:-1] + pattern.target, [])]
-    module = parse("\n".join(_function_text(pattern, width, values, *side) for side in sides), "rule")
+def as_functions(pattern: Pattern, widths: Widths, values: Sequence[int] = (), with_poison: bool = False) -> Module:
+    """The two sides as @src, which assumes the guards, and @tgt. The constants are arguments unless given `values`.
+
+    To assume a fact about %x also rules out that it is poison, which known bits never do. So `with_poison` the
+    guards speak of an argument %x.known, and %x is poison wherever it would differ from that.
+    """
+    text, root = "", pattern.root.name
+    twinned = pattern.guarded if with_poison else []
+    renamed = {name: f"{name}.any" for name in twinned}
+    for side, shapes in [("src", pattern.source), ("tgt", pattern.source[:-1] + pattern.target)]:
+        formulas = Formulas(pattern, widths)
+        formulas.operands |= dict(zip(pattern.symbols, map(str, values), strict=False))
+        formulas.operands |= {name: f"{name}.known" for name in twinned}
+        arguments = [f"i{formulas.width(v)} {renamed.get(v, v)}" for v in pattern.variables] + formulas.constants()
+        guards = pattern.preconditions if side == "src" else []
+        formulas.assume(guard for guard in guards if not values_in(guard))
+        for name, shape in [*dict.fromkeys(pattern.variables).items(), *((shape.name, shape) for shape in shapes)]:
+            result = formulas.add(shape, renamed.get(name, name)) if shape else name
+            if name in twinned:
+                type = f"i{formulas.width(name)}"
+                formulas.lines.append(f"{name}.same = icmp eq {type} {name}.any, {name}.known")
+                formulas.lines.append(f"{name} = select i1 {name}.same, {type} {name}.any, {type} poison")
+        formulas.operands = {name: name for name in pattern.guarded} | formulas.operands
+        formulas.assume(filter(values_in, guards))
+        text += formulas.function(side, arguments, formulas.width(root), result)
+    module = parse(text, "rule")
     for dead in reversed(list(module["tgt"].instructions())):
         if not dead.use_count and not dead.is_terminator:
             dead.erase()
-    return module["src"], module["tgt"]
+    return module
 
 
-def _function_text(
-    pattern: Pattern, width: int, values: Sequence[int], name: str, shapes: list[Shape], guards: list[str]
-) -> str:
-    formulas = Formulas(width, pattern.symbols)
-
-    def type_of(value: str) -> str:
-        return "i1" if value in pattern.bits else f"i{width}"
-
-    def operand(shape: Shape, index: int) -> str:
-        text = shape.operands[index]
-        if text[0] == "%":
-            return text
-        return _bit(text) if pattern.is_bit(shape, index) else formulas.constant(text)
-
-    formulas.lines += [f"%{c} = add i{width} {value}, 0" for c, value in zip(pattern.symbols, values, strict=False)]
-    formulas.assume(guards)
-    result = pattern.root.name
-    for shape in shapes:
-        operands = [operand(shape, n) for n in range(len(shape.operands))]
-        if not shape.opcode:
-            result = operands[0]
-            continue
-        for n in range(3 if shape.opcode == "select" else 1):  # the other opcodes give just their first operand's type
-            operands[n] = f"{'i1' if pattern.is_bit(shape, n) else formulas.type} {operands[n]}"
-        listed = ", ".join(operands)
-        cast = f" to {formulas.type}" * (shape.opcode in ("zext", "sext"))
-        formulas.lines.append(f"{shape.name} = {shape.opcode} {' '.join(shape.flags)} {shape.predicate} {listed}{cast}")
-    arguments = [f"{type_of(v)} {v}" for v in pattern.variables]
-    arguments += [f"i{width} noundef %{c}" for c in pattern.symbols if not values]
-    type = type_of(pattern.root.name)
-    return "\n".join(
-        [f"define {type} @{name}({', '.join(arguments)}) {{", *formulas.lines, f"ret {type} {result}", "}"]
-    )
+@lru_cache(maxsize=1024)
+def prove_case(pattern: Pattern, widths: Widths, values: tuple[int, ...] = (), timeout: float = 10) -> Proof:
+    proof = prove(*as_functions(pattern, widths, values).definitions, timeout=timeout)
+    if proof and pattern.guarded:
+        second = prove(*as_functions(pattern, widths, values, with_poison=True).definitions, timeout=timeout)
+        reason = f"as {' or '.join(pattern.guarded)} may be poison whatever is known of it, {second.reason}"
+        return proof if second else replace(second, reason=reason)
+    return proof
 
 
-def prove_rule(pattern: Pattern, guards: list[str], widths: Sequence[int], timeout: float) -> Proof:
-    least = pattern.least_width
-    if not (isinstance(widths, Sequence) and widths and all(isinstance(w, int) and w >= least for w in widths)):
-        raise IRLabError(f"`widths` must be a list such as [8, 16], with none below {least}, not {widths!r}")
-    proved, vacuous = list[int](), list[int]()
-    for width in widths:
-        proof = prove(*as_functions(pattern, guards, width), timeout=timeout)
-        if not proof:
-            before = f" (it holds at {_spell(proved)})" * bool(proved)
-            return replace(proof, reason=f"at i{width}{before}, {proof.reason}")
-        (vacuous if proof.is_vacuous else proved).append(width)
-        if len(proved) == 1 and proved[0] == width:
-            first = proof
+def prove_rule(patterns: list[Pattern], widths: Sequence[int], timeout: float) -> Proof:
+    first = patterns[0]
+    if min(widths, default=0) < 1 or not (choices := first.choices(tuple(widths))):
+        raise IRLabError(f"`widths` must have enough widths for the rule's types, such as [8, 16, 32], not {widths!r}")
+    proved, possible = dict[Widths, Proof](), [pattern for pattern in patterns if "false" not in pattern.preconditions]
+    for choice in choices:
+        for pattern in possible:
+            if not (proof := prove_case(pattern, choice, (), timeout)):
+                before = f" (it holds at {spell_widths(*held)})" if (held := proved.keys() - {choice}) else ""
+                case = f" for `{'; '.join(map(str, pattern.source))}`" * (len(patterns) > 1)
+                return replace(proof, reason=f"at {spell_widths(choice)}{before}{case}, {proof.reason}")
+            if not proof.is_vacuous:
+                proved.setdefault(choice, proof)
     if not proved:
-        return Proof("unknown", f"the rule can never fire: {_why_vacuous(pattern, guards, widths[0])}")
-    proof = replace(first, bounds=[f"the type is {_spell(proved)}", *first.bounds])  # with what else it assumes
-    if vacuous:
-        proof.warnings.append(f"at {_spell(vacuous)} it can never fire: {_why_vacuous(pattern, guards, vacuous[0])}")
-    if least == 1 and 1 not in widths and prove(*as_functions(pattern, guards, 1), timeout=timeout).counterexample:
+        return Proof("unknown", f"the rule can never fire: {_why_vacuous(patterns, choices[0])}")
+    proof = next(iter(proved.values()))
+    types = "the types are" if first.type_count > 2 else "the type is"
+    proof = replace(proof, bounds=[f"{types} {spell_widths(*proved)}", *proof.bounds], warnings=list(proof.warnings))
+    if vacuous := [choice for choice in choices if choice not in proved]:
+        proof.warnings.append(f"at {spell_widths(*vacuous)} it can never fire: {_why_vacuous(patterns, vacuous[0])}")
+    with_i1 = (choice for choice in first.choices((1, *sorted(widths)[:2])) if choice not in choices)
+    if any(prove_case(pattern, choice, (), timeout).counterexample for choice in with_i1 for pattern in possible):
         proof.warnings.append("it can be wrong at i1, so there it fires only where the rewrite at hand is proved")
     return proof
 
 
 @lru_cache(maxsize=1024)
-def holds_for(pattern: Pattern, width: int, values: tuple[int, ...]) -> bool:
-    """Whether the rule is proved at one width, for these values of its constants."""
-    return bool(prove(*as_functions(pattern, [], width, values)))
+def follows(pattern: Pattern, widths: Widths, facts: tuple[str, ...], guard: str) -> Proof:
+    """Whether a guard holds for all values and constants that the facts, which are guards too, allow."""
+    given, asked = Formulas(pattern, widths), Formulas(pattern, widths)
+    given.operands = asked.operands = given.operands | {name: name for name in pattern.guarded}
+    given.assume(facts)
+    text = given.function("src", given.constants(), 1, "true")
+    return prove(*parse(text + asked.function("tgt", given.constants(), 1, asked.truth(tree(guard)))).definitions)
 
 
-def _why_vacuous(pattern: Pattern, all_guards: list[str], width: int) -> str:
-    for guards in (*([guard] for guard in all_guards), all_guards):
-        formulas = Formulas(width, pattern.symbols)
-        formulas.assume(guards)
-        function = formulas.as_function("i1", "true")
-        if prove(function, function).is_vacuous:
-            return f"the guard `{guards[0]}` never holds" if len(guards) == 1 else "its guards never hold together"
-    return "its left side is always undefined"
+def is_known(tree: DominatorTree, match: Match, guard: str) -> bool:
+    """Whether a guard follows from known bits, `range`, and the compares that an assume or a branch settles."""
+    pattern, analysis = match.pattern, KnownBitsAnalysis(tree, Recorder(), reads_branches=True)
+    root, names = match.instruction(pattern.root.name), {match.found[name]: name for name in pattern.guarded}
+    facts = [f"{symbol} == {value}" for symbol, value in zip(pattern.symbols, match.values, strict=True)]
+    for name in pattern.guarded:
+        known = analysis.of(value := match.found[name], root)
+        facts.append(f"{name} & {known.zero | known.one} == {known.one}")
+        facts += (" or ".join(f"ule({name} - {r.low}, {r.size - 1})" for r in each) for each in promised_ranges(value))
+    assumed = [(a.arguments[0], True) for a in analysis.assumes if a.block and is_valid_at(a, root, tree)[0]]
+    for part, holds in (part for settled in assumed + analysis.branches(root.parent) for part in implied(*settled)):
+        if isinstance(part, Instruction) and part.opcode == "icmp" and names.keys() & part.operands:
+            sides = [str(v.value) if isinstance(v, ConstantInt) else names.get(v, "") for v in part.operands]
+            facts += [f"{'not ' * (not holds)}{part.predicate}({', '.join(sides)})"] * all(sides)
+    return bool(proof := follows(pattern, match.widths, tuple(facts), guard)) and not proof.is_vacuous
 
 
-def _bit(text: str) -> str:
-    if text not in ("true", "false", "0", "1", "-1"):
-        raise IRLabError(f"`{text}` stands where an i1 is needed; only true and false can")
-    return "false" if text in ("false", "0") else "true"
+def _why_vacuous(patterns: list[Pattern], widths: Widths) -> str:
+    for guard in patterns[0].guards:
+        assumed = ((p, tuple({p.guards[guard]} & set(p.preconditions))) for p in patterns)
+        if all(follows(pattern, widths, facts, "true").is_vacuous for pattern, facts in assumed):
+            return f"the guard `{guard}` never holds"
+    together = all(follows(pattern, widths, tuple(pattern.preconditions), "true").is_vacuous for pattern in patterns)
+    return "its guards never hold together" if together else "its left side is always undefined"
 
 
-def _spell(widths: list[int]) -> str:
-    return ", ".join(str(IntType(width)) for width in sorted(widths))
+def spell_widths(*choices: Widths) -> str:
+    """Such as "i8, i16", or for a rule with two types "i8/i16, i8/i32"."""
+    return ", ".join("/".join(f"i{width}" for width in widths[1:] or widths) for widths in sorted(choices))
