@@ -12,7 +12,6 @@ from irlab.errors import IRLabError, UnknownName
 from irlab.files import write_file
 from irlab.ir import Function, Local, Module, clone_module, collector_paused
 from irlab.ir.verifier import require_valid, verify
-from irlab.passes.instcombine.rule import Rule
 from irlab.passes.registry import OWN, PASSES, Pass, only_looks, plain_passes, resolve, split_passes
 from irlab.trace.explanation import Explanation, locate
 from irlab.trace.filecheck import as_test
@@ -102,10 +101,8 @@ class Trace(Recording):
             raise IRLabError(f"there is no result to test: {self.error}")
         text = as_test(self, plain_passes(self.title))
         fired = {self.steps[step.parent].name for step in self.steps if step.kind == "edit" and step.parent}
-        for name in sorted(
-            {word for word in re.split("[,<;>]", self.title) if isinstance(OWN.get(word), Rule)} - fired
-        ):
-            warn(f"the rule {name} never fired, so no CHECK line shows its fold; its prove() may say why", stacklevel=3)
+        for name in {name for name in re.split("[,<;>]", self.title) if hasattr(OWN.get(name), "rewrite")} - fired:
+            warn(f"the rule {name} never fired, so no CHECK line tests it; its prove() may say why", stacklevel=3)
         write_file(path, text)
         return text
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from irlab.errors import UnknownName
 from irlab.passes.instcombine import book
-from irlab.passes.instcombine.rule import Rule
 from irlab.passes.registry import OWN
 from irlab.views.listing import python_html
 
@@ -47,8 +46,8 @@ def source(name: str) -> Source:
 
     Where several files define the name, put its file or folder first: "widening.place_widening".
     """
-    if isinstance(own := OWN.get(name), Rule):
-        return Source("your rule", own.text)
+    if own := getattr(OWN.get(name), "text", ""):
+        return Source("your rule", own)
     if name in book.ENTRIES:
         return Source("irlab/passes/instcombine/book.rules", f"{name}:{book.ENTRIES[name]}")
     name = name.replace("-", "_")

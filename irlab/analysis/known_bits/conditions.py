@@ -9,12 +9,10 @@ from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.ranges import Range
 from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Value, Zero, predicates
 
-_MOST_DOMINATORS = 32
 
-
-def dominating_conditions(tree: DominatorTree, block: Block) -> list[tuple[Value, bool]]:
+def dominating_conditions(tree: DominatorTree, block: Block, most: int = 32) -> list[tuple[Value, bool]]:
     """The conditions that every path to the block has branched on, with their values. LLVM: `DomConditionCache`."""
-    steps = pairwise(islice(tree.dominators(block), _MOST_DOMINATORS + 1))
+    steps = pairwise(islice(tree.dominators(block), most + 1))
     edges = ((old, new) for new, old in steps if new in old.successors and tree.edge_dominates(old, new, new))
     return [found for edge in edges if (found := edge_condition(*edge))]
 

@@ -20,13 +20,7 @@ def disjoint_or(instruction: Instruction, context: Context) -> Value | None:
     """
     trace, (x, y) = context.trace, instruction.operands
     if "disjoint" in instruction.flags:
-        trace.check(
-            False,
-            f"Would `disjoint` be a new flag on {instruction.ref}?",
-            instruction,
-            name="not-yet-disjoint",
-            role="match",
-        )
+        trace.stop(f"{instruction.ref} is `disjoint` already", instruction, role="match")
         return None
     a, b = _operand_bits(instruction, context)
     statement = f"in each place, {x.ref} or {y.ref} is known to have a 0"

@@ -121,9 +121,15 @@ def test_rules_that_undo_each_other_are_named():
         ("bad", "%r = add %x, 0\n=>\n%r = %y", (), "uses %y"),
         ("bad", "%r = add %x, C\n=>\n%r = add %x, C2", (), "'C2'"),
         ("bad", SHIFT, "C > 0", "signed or unsigned"),
-        ("bad", SHIFT, "%x == 0", "speak of constants"),
+        ("bad", SHIFT, "%y == 0", "can speak of %x, not of %y"),
+        ("bad", SHIFT, "is_signed(P)", "'P'"),
+        ("bad", "%r = add %x, 0 => %r = add nsw? %x, 0", (), "left side, which has none"),
+        ("bad", "%r = abs %x, C => %r = %x", (), "true or false"),
+        ("bad", "%t = zext %x\n%r = zext %t => %r = zext %x", (), "name the types"),
+        ("bad", "%r = add iN %x, 0\n=>\n%w = zext %x\n%r = trunc %w", (), "nothing on the left gives the types"),
+        ("bad", "%t = add %x, C\n%r = trunc %t\n=>\n%n = trunc %x\n%r = add %n, C + 1", (), "another type"),
         ("bad", SHIFT, "C != 0 && C != 1", "write `and`"),
-        ("bad", SHIFT, "C != 0 and one_use(%r)", "guard of its own"),
+        ("bad", SHIFT, "C != 0 or one_use(%r)", "guard of its own"),
         ("bad", SHIFT, lambda c: c > 0, "`when` takes str"),
         ("dce", SHIFT, (), "irlab's own"),
     ],
@@ -148,7 +154,7 @@ def test_a_rule_that_extends_leaves_i1_alone():
     trace = irlab.optimize(function("%r = select i1 %a, i1 true, i1 false", "i1"), "extend")
     assert not trace.error and "select" in str(trace.result)
     for widths in ([1], 8, [], ["i8"]):
-        with pytest.raises(irlab.IRLabError, match=r"none below 2|`widths` takes"):
+        with pytest.raises(irlab.IRLabError, match=r"enough widths|`widths` takes"):
             rule.prove(widths=widths)
 
 

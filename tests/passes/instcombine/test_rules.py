@@ -117,7 +117,7 @@ MATCHING = {
 }  # fmt: skip
 # These only ask whether a correct rewrite gains anything.
 PROFIT = {
-    "operand-rank", "simpler-predicate", "negated-predicate", "one-use", "not-yet-disjoint", "last-insert",
+    "operand-rank", "simpler-predicate", "negated-predicate", "one-use", "last-insert",
     "unread-lane",
 }  # fmt: skip
 # Only variants ask these.

@@ -1,38 +1,36 @@
 """Small functions on which a rule fires, or just fails to: the tests that LLVM's InstCombine guide asks for."""
 
-from collections.abc import Iterator
-from itertools import islice, product
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, islice, product, tee
 
-from irlab.ir import I1, Constant, DominatorTree, Function, Instruction, Type, VectorType, build, predicates
+from irlab.ir import I1, Constant, DominatorTree, Function, Type, VectorType, build, predicates
 from irlab.ir.parser import parse
 from irlab.passes.inserter import insert_result
 from irlab.passes.instcombine import instcombine
 from irlab.passes.instcombine.language.matching import Match, matches
-from irlab.passes.instcombine.language.pattern import Pattern, values_in
 from irlab.passes.instcombine.language.proofs import is_known
+from irlab.passes.instcombine.language.syntax import Pattern, values_in
 from irlab.trace.recorder import Recorder
 
-_NUMBERS = list(dict.fromkeys([3, 5, 6, 4, 2, 7, 1, 12, 16, 8, -4, 0, -1, 127, -128, *range(-128, 128)]))
+_NUMBERS = list(dict.fromkeys([3, 5, 6, 4, 2, 7, 1, 12, 16, 8, -4, 0, -1, 127, -128, 255, 65535, *range(-128, 257)]))
 _RANGES = ["", "0, 16", "-16, 0", "1, 3", "16, 17"]  # for a variable, so that a guard on it is known to hold
-_MOST_CONSTANTS, _MOST_FUNCTIONS, _MOST_EXAMPLES = 5000, 150, 12
+_MOST_CONSTANTS, _MOST_TRIES, _MOST_EXAMPLES = 5000, 150, 12
 
 
-def _candidates(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Match]:
-    """Constants that pass each guard on constants but `failing`, the plainest first."""
-    widths = patterns[0].plain_widths()
-    rounds = (product(_NUMBERS[: n + 1], repeat=len(patterns[0].symbols)) for n in range(len(_NUMBERS)))
-    chosen = (each for n, round in enumerate(rounds) for each in round if _NUMBERS[n] in each or not n)
-    for match in islice((Match(p, widths, each, like, {}) for each in chosen for p in patterns), _MOST_CONSTANTS):
-        plain = ((w, guard) for w, guard in match.pattern.guards.items() if not (values_in(guard) or "one_use" in w))
-        if all((match.compute(guard) is True) != (written == failing) for written, guard in plain):
-            yield match
+def _functions(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Function]:
+    """Functions that are the left side, on which every precondition holds but `failing`; plain constants first."""
+    first, widths = patterns[0], patterns[0].plain_widths()
 
+    def as_wanted(match: Match, on_values: bool, holds: Callable[[str], object]) -> bool:
+        asked = ((w, g) for w, g in match.pattern.guards.items() if bool(values_in(g)) == on_values and "_use" not in g)
+        return all((holds(guard) is True) != (written == failing) for written, guard in asked)
 
-def _examples(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Function]:
-    """Functions that are the left side, on which every precondition holds but `failing`."""
-    first = patterns[0]
-    ranges = list(product(*(_RANGES if first.guarded else [""] for _ in first.variables)))
-    for match, ends in islice(((m, r) for m in _candidates(patterns, failing, like) for r in ranges), _MOST_FUNCTIONS):
+    rounds = ((last, product(_NUMBERS[: n + 1], repeat=len(first.symbols))) for n, last in enumerate(_NUMBERS))
+    chosen = (values for last, each in rounds for values in each if last in (values or _NUMBERS[:1]))
+    tried = islice((Match(p, widths, values, like, {}) for values in chosen for p in patterns), _MOST_CONSTANTS)
+    ranges = list(product(_RANGES if first.guarded else [""], repeat=len(first.variables)))
+    for match, ends in islice(((m, r) for m in tried if as_wanted(m, False, m.compute) for r in ranges), _MOST_TRIES):
         types, result = map(match.type, first.variables), match.type(first.root.name)
         typed = (f"{t} range({t.scalar} {e})" if e and t.width > 1 else t for t, e in zip(types, ends, strict=True))
         arguments = ", ".join(f"{type} {name}" for type, name in zip(typed, first.variables, strict=True))
@@ -40,29 +38,21 @@ def _examples(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Fun
         match.found.update({argument.ref: argument for argument in function.arguments})
         (ret := function.entry.terminator).set_operand(0, match.build(match.pattern.source, function.module))
         insert_result(ret, ret)
-        asked = [(written, guard) for written, guard in match.pattern.guards.items() if values_in(guard)]
-        if all(is_known(DominatorTree(function), match, guard) != (written == failing) for written, guard in asked):
+        match.found.update({value.ref: value for value in function.instructions()})
+        if as_wanted(match, True, partial(is_known, DominatorTree(function), match)):
             yield function
 
 
-def combined(function: Function) -> Function:
-    """What irlab's own InstCombine makes of it."""
-    instcombine(copy := parse(str(function.module))["f"], Recorder())
-    return copy
+def preempted(function: Function, patterns: list[Pattern]) -> Function | None:
+    """What irlab's own InstCombine makes of the function, if no left side remains in that."""
+    instcombine(after := parse(str(function.module))["f"], Recorder())
+    return None if any(any(matches(p, root)) for p in patterns for root in after.instructions()) else after
 
 
 def example(patterns: list[Pattern], failing: str = "", like: Type = I1) -> Function | None:
-    """If possible, one in which the left side outlives InstCombine's own rules."""
-    first = None
-    for function in islice(_examples(patterns, failing, like), _MOST_EXAMPLES):
-        if has_left_side(combined(function), patterns):
-            return function
-        first = first or function
-    return first
-
-
-def has_left_side(function: Function, patterns: list[Pattern]) -> bool:
-    return any(any(matches(pattern, root)) for pattern in patterns for root in function.instructions())
+    """If possible, one that InstCombine's own rules leave for this rule."""
+    firsts, rest = tee(islice(_functions(patterns, failing, like), _MOST_EXAMPLES))
+    return next(chain((function for function in rest if not preempted(function, patterns)), firsts), None)
 
 
 def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, Function | None]]:
@@ -71,10 +61,11 @@ def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, 
     yield "splat", "Splat vectors", example(patterns, like=VectorType(2, I1))
     for shape, required in zip(patterns[0].source, patterns[-1].source, strict=True):
         for change in ["commuted"] * shape.commutes + ["extra_use"] * (shape != patterns[0].root) + sorted(shape.flags):
-            function = parse(f"{basic.module}\ndeclare void @use({basic[shape.name].type})")["f"]
-            assert isinstance(line := function[shape.name], Instruction)
+            function = parse(str(basic.module))["f"]
+            line = next(each for each in function.instructions() if each.ref == shape.name)
             if change == "extra_use":
-                build.call(function.module["use"], [line]).insert_after(line)
+                function.module.add(use := parse(f"declare void @use.{line.type}({line.type})")[f"use.{line.type}"])
+                build.call(use, [line]).insert_after(line)
                 yield f"extra_use_{line.name}", f"{line.ref} has another use", function
             elif change != "commuted":
                 line.set_flags(line.flags - {change})

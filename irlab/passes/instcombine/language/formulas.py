@@ -5,30 +5,21 @@ The same IR is proved for all constants, and is run for the constants at hand wh
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from irlab.analysis.ranges import limits
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import predicates, wrap_signed
 from irlab.ir.opcodes import spell_flags
-from irlab.passes.instcombine.language.pattern import (
-    BINARY,
-    CASTS,
-    INTRINSICS,
-    WITH_SWITCH,
-    Pattern,
-    Shape,
-    Widths,
-    spell,
-    tree,
-)
+from irlab.passes.instcombine.language import syntax
+from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, spell, tree
 
 _OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl",
     ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
 }  # fmt: skip
 _CALLS = {"lshr": 2, "ashr": 2, "udiv": 2, "sdiv": 2, "urem": 2, "srem": 2, "log2": 1}
-_CALLS |= {name: arity - (name in WITH_SWITCH) for name, arity in INTRINSICS.items() if "." not in name}
+_CALLS |= {name: arity - (name in syntax.WITH_SWITCH) for name, arity in syntax.INTRINSICS.items() if "." not in name}
 _TESTS = (*predicates.INTEGER[2:], "is_power_of_two", "fits_signed", "fits_unsigned")
 
 
@@ -55,33 +46,27 @@ class Formulas:
     def add(self, shape: Shape, name: str) -> str:
         widths = [self.width(shape.type_key(n)) for n in range(len(shape.operands))]
         values = [o if o[0] == "%" else self.number(tree(o), w) for o, w in zip(shape.operands, widths, strict=True)]
-        if not shape.opcode:
-            return values[0]
-        typed = ", ".join(f"i{width} {value}" for width, value in zip(widths, values, strict=True))
-        type = f"i{self.width(shape.name)}"
-        if shape.opcode in INTRINSICS:
-            return self._emit(f"call {type} @llvm.{shape.opcode}.{type}({typed})", name)
-        operands = f"i{widths[0]} {', '.join(values)}" if shape.opcode in (*BINARY, "icmp") else typed
         head = f"{shape.opcode}{spell_flags(shape.opcode, shape.flags)} {shape.predicate}".strip()
-        return self._emit(f"{head} {operands}" + f" to {type}" * (shape.opcode in CASTS), name)
+        return self._apply(head, self.width(shape.name), values, widths, name) if shape.opcode else values[0]
 
     def assume(self, guards: Iterable[str]) -> None:
         for guard in guards:
             self.lines.append(f"call void @llvm.assume(i1 {self.truth(tree(guard))})")
 
     def _emit(self, text: str, name: str = "") -> str:
-        name = name or f"%.{len(self.lines)}"
-        self.lines.append(f"{name} = {text}")
+        self.lines.append(f"{(name := name or f'%.{len(self.lines)}')} = {text}")
         return name
 
-    def _apply(self, opcode: str, width: int, operands: list[str]) -> str:
-        if opcode not in INTRINSICS:
-            return self._emit(f"{opcode} i{width} {', '.join(operands)}")
-        arguments = ", ".join(f"i{width} {operand}" for operand in operands) + ", i1 false" * (opcode in WITH_SWITCH)
-        return self._emit(f"call i{width} @llvm.{opcode}.i{width}({arguments})")
+    def _apply(self, head: str, width: int, values: list[str], widths: Sequence[int] = (), name: str = "") -> str:
+        """One instruction. Its operands are as wide as its result, unless `widths` says otherwise."""
+        typed = [f"i{w} {value}" for w, value in zip([*widths, width, width, width], values, strict=False)]
+        if head in syntax.INTRINSICS:
+            return self._emit(f"call i{width} @llvm.{head}.i{width}({', '.join(typed)})", name)
+        listed = ", ".join(typed if head == "select" else [typed[0], *values[1:]])
+        return self._emit(f"{head} {listed}" + f" to i{width}" * head.startswith(syntax.CASTS), name)
 
     def _select(self, condition: str, a: str, b: str, width: int = 1) -> str:
-        return self._emit(f"select i1 {condition}, i{width} {a}, i{width} {b}")
+        return self._apply("select", width, [condition, a, b], [1])
 
     def _numbers(self, *nodes: ast.expr) -> tuple[int, list[str]]:
         """Operands and their width: that of the first name outside a cast, or else the rule's widest."""
@@ -112,19 +97,20 @@ class Formulas:
                 return self._apply(_OPERATORS[type(op)], width, [self.number(side, width) for side in (left, right)])
             case ast.Call(func=ast.Name(id="width"), args=[ast.Constant(value=str(of))]) if of in self.pattern.types:
                 return str(wrap_signed(self.width(of), width))
-            case ast.Call(func=ast.Name(id=name), args=[operand]) if name in CASTS:
+            case ast.Call(func=ast.Name(id=name), args=[operand]) if name in syntax.CASTS:
                 old, (value,) = self._numbers(operand)
                 opcode = "trunc" if old > width else "sext" if name == "sext" else "zext"
-                return value if old == width else self._emit(f"{opcode} i{old} {value} to i{width}")
+                return value if old == width else self._apply(opcode, width, [value], [old])
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if _CALLS.get(name) == len(args):
                 values = [self.number(argument, width) for argument in args]
                 if name == "log2":
-                    zeros = self._emit(f"call i{width} @llvm.ctlz.i{width}(i{width} {values[0]}, i1 true)")
+                    zeros = self._apply("ctlz", width, [values[0], "true"], [width, 1])
                     return self._apply("sub", width, [str(width - 1), zeros])
-                if name in BINARY and self._reached != "true":  # skipped, it must not be undefined: make it 0 / 1
+                if name in syntax.BINARY and self._reached != "true":  # a skipped division becomes 0 / 1
                     values = [self._select(self._reached, value, str(n), width) for n, value in enumerate(values)]
-                return self._apply(name, width, values)
-        known = f"+ - * & | ^ ~ << and the functions {', '.join([*_CALLS, *CASTS, 'width'])}"
+                switch = ["false"] * (name in syntax.WITH_SWITCH)
+                return self._apply(name, width, values + switch, [width] * len(values) + [1])
+        known = f"+ - * & | ^ ~ << and the functions {', '.join([*_CALLS, *syntax.CASTS, 'width'])}"
         raise IRLabError(f"`{spell(node)}` is not a constant expression; those are made with {known}")
 
     def _short_circuit(self, is_and: bool, first: ast.expr, rest: list[ast.expr]) -> str:

@@ -1,24 +1,16 @@
 """Laying a pattern on an instruction, and building its replacement. LLVM: `PatternMatch.h` and `IRBuilder`."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from irlab.ir import ConstantInt, Instruction, IntType, Module, Poison, Type, Value, VectorType, build, predicates
+from irlab.ir.attributes import CallSite
 from irlab.ir.module import clone_function
 from irlab.ir.parser import parse
+from irlab.passes.instcombine.language import syntax
 from irlab.passes.instcombine.language.formulas import Formulas
-from irlab.passes.instcombine.language.pattern import (
-    INTRINSICS,
-    ONE_USE,
-    WITH_SWITCH,
-    Pattern,
-    Shape,
-    Widths,
-    tree,
-    values_in,
-)
+from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, tree, values_in
 from irlab.trace.recorder import Recorder
 
 Bindings = dict[str, Value]  # for each name; and for each operand, under a key such as "%t 0"
@@ -33,8 +25,7 @@ class Match(NamedTuple):
     found: Bindings
 
     def instruction(self, name: str) -> Instruction:
-        assert isinstance(found := self.found[name], Instruction)
-        return found
+        return cast(Instruction, self.found[name])
 
     def type(self, key: str | Shape) -> Type:
         return self.like.with_scalar(IntType(self.widths[self.pattern.types[key]]))
@@ -42,7 +33,7 @@ class Match(NamedTuple):
     def constant(self, shape: Shape, index: int) -> Value | None:
         """None if computing it is undefined, as a division by zero is."""
         type, text = self.type(shape.type_key(index)), shape.operands[index]
-        if shape.opcode in WITH_SWITCH and index:  # it is one i1 for all the lanes
+        if shape.opcode in syntax.WITH_SWITCH and index:  # it is one i1 for all the lanes
             return build.constant("i1", text == "true")
         value = int(text) if text.removeprefix("-").isdecimal() else self.compute(text, type.width)
         return ConstantInt(type, value) if isinstance(value, int) else None if value is None else Poison(type)
@@ -57,7 +48,7 @@ class Match(NamedTuple):
             value = self.instruction(shape.name)
             yield from ((flag in value.flags, f"{value.ref} has {flag}", value) for flag in sorted(shape.flags))
         for written, guard in self.pattern.guards.items():  # here `value` is the root
-            if once := ONE_USE.fullmatch(guard):
+            if once := syntax.ONE_USE.fullmatch(guard):
                 yield (used := self.instruction(once[1])).use_count == 1, f"{used.ref} has one use", used
             elif is_known and values_in(guard):
                 yield is_known(self, guard), f"`{written}` is known to hold", value
@@ -81,7 +72,9 @@ class Match(NamedTuple):
         # unless a select kept it away; then an instruction that is used again must lose them.
         for shape in pattern.source[:-1] if any(shape.opcode == "select" for shape in pattern.source) else ():
             if shape.name in used:
-                _keep_only(self.instruction(shape.name), shape.flags)
+                (old := self.instruction(shape.name)).set_flags(old.flags & shape.flags)
+                old.metadata.pop("range", None)
+                old.call = old.call and CallSite(old.call.type, ((),) * len(old.arguments))
         return self.build([s for s in pattern.target if s.name in used], self.instruction(pattern.root.name).module)
 
     def build(self, shapes: list[Shape], module: Module) -> Value:
@@ -91,20 +84,12 @@ class Match(NamedTuple):
             found = (values[o] if o[0] == "%" else self.constant(shape, n) for n, o in enumerate(shape.operands))
             operands, type = list(filter(None, found)), self.type(shape.name)
             name = "" if shape is self.pattern.target[-1] else shape.name[1:]  # the last takes the root's name
-            if shape.opcode in INTRINSICS:
+            if shape.opcode in syntax.INTRINSICS:
                 new: Value = _call(shape.opcode, type, operands, name, module)
             elif shape.opcode:
                 new = Instruction(shape.opcode, type, operands, name=name, flags=shape.flags, predicate=shape.predicate)
             values[shape.name] = new if shape.opcode else operands[0]
         return values[shape.name]
-
-
-def _keep_only(instruction: Instruction, flags: frozenset[str]) -> None:
-    """LLVM: `dropPoisonGeneratingAnnotations`."""
-    instruction.set_flags(instruction.flags & flags)
-    instruction.metadata.pop("range", None)
-    if call := instruction.call:
-        instruction.call = replace(call, result=(), arguments=((),) * len(call.arguments))
 
 
 def _call(intrinsic: str, type: Type, operands: list[Value], name: str, module: Module) -> Instruction:
@@ -129,8 +114,13 @@ def matches(pattern: Pattern, root: Instruction) -> Iterator[Match]:
                 yield match
 
 
+def kind_of(value: Value) -> str:
+    """An instruction's intrinsic or opcode."""
+    return value.intrinsic or value.opcode if isinstance(value, Instruction) else ""
+
+
 def _match(pattern: Pattern, shape: Shape, value: Value, found: Bindings) -> Iterator[Bindings]:
-    if not (isinstance(value, Instruction) and value.type.is_int and operation(value) == shape.opcode):
+    if not (isinstance(value, Instruction) and value.type.is_int and kind_of(value) == shape.opcode):
         return
     operands = value.arguments or value.operands
     orders = [(value.predicate, operands), (value.predicate and predicates.swapped(value.predicate), operands[::-1])]
@@ -148,11 +138,6 @@ def _bind(pattern: Pattern, text: str, value: Value, found: Bindings) -> Iterato
         yield from _match(pattern, pattern.defined[text], value, found)
     elif text[0] == "%" or isinstance(value, Poison if text == "poison" else ConstantInt):
         yield found | {text: value} if text[0] == "%" or text in pattern.symbols else found
-
-
-def operation(instruction: Instruction) -> str:
-    """The opcode or the intrinsic."""
-    return instruction.intrinsic if instruction.opcode == "call" else instruction.opcode
 
 
 @lru_cache(maxsize=4096)

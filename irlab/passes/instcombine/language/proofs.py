@@ -13,7 +13,7 @@ from irlab.ir import ConstantInt, DominatorTree, Instruction, Module
 from irlab.ir.parser import parse
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.matching import Match
-from irlab.passes.instcombine.language.pattern import Pattern, Widths, tree, values_in
+from irlab.passes.instcombine.language.syntax import CASTS, Pattern, Widths, tree, values_in
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.prove import prove
 from irlab.trace.recorder import Recorder
@@ -76,9 +76,10 @@ def prove_rule(patterns: list[Pattern], widths: Sequence[int], timeout: float) -
                 proved.setdefault(choice, proof)
     if not proved:
         return Proof("unknown", f"the rule can never fire: {_why_vacuous(patterns, choices[0])}")
-    proof = next(iter(proved.values()))
-    types = "the types are" if first.type_count > 2 else "the type is"
+    proof, types = next(iter(proved.values())), "the types are" if first.type_count > 2 else "the type is"
     proof = replace(proof, bounds=[f"{types} {spell_widths(*proved)}", *proof.bounds], warnings=list(proof.warnings))
+    if any(shape.opcode in CASTS and not first.types[shape] for shape in first.source):
+        proof.bounds.append("a cast's operand is an i1; `zext iN %x` would stand for any narrower type")
     if vacuous := [choice for choice in choices if choice not in proved]:
         proof.warnings.append(f"at {spell_widths(*vacuous)} it can never fire: {_why_vacuous(patterns, vacuous[0])}")
     with_i1 = (choice for choice in first.choices((1, *sorted(widths)[:2])) if choice not in choices)
@@ -125,4 +126,4 @@ def _why_vacuous(patterns: list[Pattern], widths: Widths) -> str:
 
 def spell_widths(*choices: Widths) -> str:
     """Such as "i8, i16", or for a rule with two types "i8/i16, i8/i32"."""
-    return ", ".join("/".join(f"i{width}" for width in widths[1:] or widths) for widths in sorted(choices))
+    return ", ".join(f"i{'/i'.join(map(str, each))}" for each in sorted({(*sorted(w[1:] or w),) for w in choices}))

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from os import PathLike
+from typing import Any
 
 from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.ir import Function, Instruction, Value
 from irlab.ir.parser import parse
-from irlab.passes.instcombine.language.examples import combined, example, has_left_side, tests
+from irlab.passes.instcombine.language.examples import example, preempted, tests
 from irlab.passes.instcombine.language.matching import matches
-from irlab.passes.instcombine.language.pattern import INTRINSICS, Shape, Widths, flags_of, patterns, read
 from irlab.passes.instcombine.language.proofs import as_functions, is_known, prove_case, prove_rule, spell_widths
+from irlab.passes.instcombine.language.syntax import FLAGS, INTRINSICS, Shape, Widths, patterns, read
 from irlab.passes.instcombine.rule import Context, Rule
 from irlab.passes.pipeline import optimize
 from irlab.passes.registry import register
@@ -68,37 +69,24 @@ class PatternRule:
         """
         if proof := prove_rule(self.patterns, widths, timeout):
             self._proved.update(self.patterns[0].choices(tuple(widths)))
-            if (basic := example(self.patterns)) and not has_left_side(after := combined(basic), self.patterns):
-                change = f"InstCombine itself turns `{_body(basic)}` into `{_body(after)}`"
+            if (basic := example(self.patterns)) and (after := preempted(basic, self.patterns)):
+                change = f"irlab's InstCombine turns `{_body(basic)}` into `{_body(after)}`; match that form"
                 proof.warnings.insert(0, f"the left side is not canonical, so the rule may never meet it: {change}")
         return proof
 
     def review(self, widths: Sequence[int] = _WIDTHS, timeout: float = 10, *, llvm: bool = False) -> str:
         """The proof, and each one change to the rule that could be proved too. `llvm` asks if opt does the fold."""
-        lines = [str(proof := self.prove(widths, timeout))]
-        for finding, *changed in self._variations() if proof else ():
-            if (other := prove_rule(list(patterns(*changed)), widths, timeout)).verdict != "counterexample":
+        lines, parts = [str(proof := self.prove(widths, timeout))], (self.source, self.target, self.guards)
+        for finding, *changed in _variations(*parts) if proof else ():
+            if not (other := prove_rule(list(patterns(*changed)), widths, timeout)).counterexample:
                 lines.append(f"{'At these widths,' if other else 'The prover cannot tell whether'} {finding}.")
         if llvm:
             from irlab.llvm.tools import compare_with_llvm
 
-            basic = self._basic()
-            ((theirs, differs, _),) = compare_with_llvm(basic, f"instcombine<{self.name}>").pairs()
-            verb = "already does this fold" if not differs else "does not do this fold"
-            lines.append(f"opt {verb}: from `{_body(basic)}` it makes `{_body(theirs)}`.")
+            ((theirs, differs, _),) = compare_with_llvm(basic := self._basic(), f"instcombine<{self.name}>").pairs()
+            verb = "does not do this fold, but leaves" if _body(theirs) == _body(basic) else "makes something else:"
+            lines.append(f"On the basic test, opt {verb if differs else 'already does this fold:'} `{_body(theirs)}`.")
         return "\n".join(lines)
-
-    def _variations(self) -> Iterator[tuple[str, list[Shape], list[Shape], list[str]]]:
-        def flip(side: list[Shape], line: Shape, flag: str) -> list[Shape]:
-            return [shape._replace(flags=shape.flags ^ {flag}) if shape is line else shape for shape in side]
-
-        source, target, guards = self.source, self.target, self.guards
-        for guard in (guard for guard in guards if "one_use" not in guard):
-            yield f"the proof does not need `{guard}`", source, target, [other for other in guards if other != guard]
-        for line, flag in ((line, flag) for line in source for flag in sorted(line.flags) if "?" not in flag):
-            yield f"the proof does not need {flag} on {line.name}", flip(source, line, flag), target, guards
-        for line, flag in ((line, flag) for line in target for flag in flags_of(line.opcode) if flag not in line.flags):
-            yield f"the new {line.name} could have {flag}", source, flip(target, line, flag), guards
 
     def _basic(self) -> Function:
         if not (basic := example(self.patterns)):
@@ -122,6 +110,18 @@ class PatternRule:
         cases = [pattern for pattern in self.patterns if "false" not in pattern.preconditions]
         pairs = [str(as_functions(pattern, pattern.plain_widths())) for pattern in cases]
         return "\n".join(re.sub("@src|@tgt", rf"\g<0>{n or ''}", pair) for n, pair in enumerate(pairs))
+
+
+def _variations(source: list[Shape], target: list[Shape], guards: list[str]) -> Iterator[tuple[Any, ...]]:
+    """The rule with one guard or flag fewer on the left, or one flag more on the right, after what that would show."""
+    for guard in (guard for guard in guards if "one_use" not in guard):
+        yield f"the proof does not need `{guard}`", source, target, [other for other in guards if other != guard]
+    for line, flag in ((shape, flag) for shape in source + target for flag in FLAGS.get(shape.opcode, ())):
+        left, right = ([s._replace(flags=s.flags ^ {flag}) if s is line else s for s in x] for x in (source, target))
+        if flag in line.flags and left != source:
+            yield f"the proof does not need {flag} on {line.name}", left, target, guards
+        elif flag not in line.flags and right != target:
+            yield f"the new {line.name} could have {flag}", source, right, guards
 
 
 def _body(function: Function) -> str:

@@ -16,15 +16,16 @@ from irlab.ir.opcodes import OPCODES
 CASTS = ("zext", "sext", "trunc")
 WITH_SWITCH = ("abs", "ctlz", "cttz")  # a second operand says whether the awkward input gives poison
 _COMMUTING = ("umin", "umax", "smin", "smax", "uadd.sat", "sadd.sat")
-INTRINSICS = {
-    **dict.fromkeys(["ctpop", "bswap", "bitreverse"], 1),
-    **dict.fromkeys([*_COMMUTING, "usub.sat", "ssub.sat", "ushl.sat", "sshl.sat", *WITH_SWITCH], 2),
-    **dict.fromkeys(["fshl", "fshr"], 3),
-}
+_OF_TWO = (*_COMMUTING, "usub.sat", "ssub.sat", "ushl.sat", "sshl.sat", *WITH_SWITCH)
+INTRINSICS = {"ctpop": 1, "bswap": 1, "bitreverse": 1, **dict.fromkeys(_OF_TWO, 2), "fshl": 3, "fshr": 3}
+_WIDTHS_FIT = {"zext": int.__lt__, "sext": int.__lt__, "trunc": int.__gt__, "bswap": lambda old, _: old % 16 == 0}
 BINARY = [name for name, opcode in OPCODES.items() if opcode.form == "binary" and name[0] != "f"]
 _ARITY = {**dict.fromkeys([*BINARY, "icmp"], 2), "select": 3, **dict.fromkeys(CASTS, 1), **INTRINSICS}
+FLAGS = {name: OPCODES[name].flags for name in (*BINARY, *CASTS, "icmp")}
 NAME = re.compile(r"%[A-Za-z_][\w.]*")
-PREDICATE = re.compile(r"(?:(swapped|inverse|as_unsigned)\()?(P\d*)(?(1)\))")
+_TYPE = re.compile(r"(?<![%\w])(i[1A-Z]) ")
+PREDICATE = re.compile(r"(?:(swapped|inverse)\()?(P\d*)(?(1)\))")
+_OF_PREDICATE = {None: str, "swapped": predicates.swapped, "inverse": predicates.inverse}
 Widths = tuple[int, ...]  # one for each type of a pattern. Type 0 is always i1.
 ONE_USE = re.compile(r"one_use\((%[\w.]+)\)")
 _PREDICATE_TEST = re.compile(r"(is_(?:equality|signed|unsigned|strict))\((P\d*)\)|\b(P\d*) *([=!]=) *(\w+)")
@@ -59,7 +60,8 @@ def read(text: str) -> tuple[list[Shape], list[Shape], list[str]]:
     source, target = ([_shape(line.strip()) for line in half.splitlines() if line.strip()] for half in halves)
     if not (source and target and source[-1].name == target[-1].name):
         raise IRLabError("both sides of a rule must end by defining the same name, such as %r")
-    return source, target, [part for guard in guards for part in _conjuncts(guard.strip())]
+    parts = (n.values if isinstance(n, ast.BoolOp) and type(n.op) is ast.And else [n] for n in map(tree, guards))
+    return source, target, [spell(part) for each in parts for part in each]
 
 
 def _shape(line: str) -> Shape:
@@ -68,53 +70,33 @@ def _shape(line: str) -> Shape:
         raise IRLabError(f"expected a line such as `%r = add %x, C`, not `{line}`")
     if re.search(r"\bi(?!1\b)\d+\b", re.sub(NAME, "", rest)):
         raise IRLabError(f"leave the type out of `{line}`, or call it iN: a rule is for every width")
-    opcode, *words = re.sub(r"^call @llvm\.([\w.]+)\((.*)\)$", r"\1 \2", rest).split()
+    opcode, *words = re.sub(r"^call (?:i\w )?@llvm\.([\w.]+?)(?:\.i\w)?\((.*)\)$", r"\1 \2", rest).split()
     if opcode not in _ARITY:
         if re.fullmatch(r"[a-z.]+", opcode) and words and words[0][0] not in "+-*&|^<>":
             raise UnknownName("opcode that a rule can use", opcode, _ARITY)
         return Shape(name, "", (rest,))
     flags = set()
-    while words and words[0].removesuffix("?") in flags_of(opcode):
+    while words and words[0].removesuffix("?") in FLAGS.get(opcode, ()):
         flags.add(words.pop(0))
     predicate = words.pop(0) if opcode == "icmp" and words else ""
     if opcode == "icmp" and predicate not in predicates.INTEGER and not PREDICATE.fullmatch(predicate):
         raise UnknownName("predicate", predicate, [*predicates.INTEGER, "P", "swapped(P)", "inverse(P)"])
-    typed = re.fullmatch(r"(?:(i[1A-Z]) )?(.*?)(?: to (i[1A-Z]))?", " ".join(words))
-    assert typed
-    operands = _split_operands(typed[2])
-    if len(operands) != _ARITY[opcode] or not all(NAME.fullmatch(o) or re.match(r"[^%]", o) for o in operands):
+    listed, _, to = " ".join(words).partition(" to ")
+    named = [t for t in _TYPE.findall(listed) if t != "i1" or opcode not in ("select", *WITH_SWITCH)]
+    listed = _TYPE.sub("", listed)
+    operands = tuple(map(spell, getattr(tree(listed), "elts", [tree(listed)])))
+    if len(operands) != _ARITY[opcode] or not all(NAME.fullmatch(o) or o[0] != "%" for o in operands):
         raise IRLabError(f"{opcode} takes {_ARITY[opcode]} operands, each a %name or a constant: `{line}`")
     if opcode in WITH_SWITCH and operands[1] not in ("true", "false"):
         raise IRLabError(f"the second operand of {opcode} is true or false: `{line}`")
-    commutes = opcode in _COMMUTING or (opcode in BINARY and OPCODES[opcode].commutes)
-    commutes |= predicate in ("eq", "ne") or "P" in predicate
-    return Shape(name, opcode, operands, frozenset(flags), predicate, typed[1] or "", typed[3] or "", commutes)
-
-
-def flags_of(opcode: str) -> tuple[str, ...]:
-    return OPCODES[opcode].flags if opcode in (*BINARY, *CASTS, "icmp") else ()
-
-
-def _split_operands(text: str) -> tuple[str, ...]:
-    """At the commas outside all brackets, since `udiv(C1, lshr(C2, 1))` is one operand."""
-    operands: list[str] = []
-    for part in text.split(","):
-        if operands and operands[-1].count("(") > operands[-1].count(")"):
-            operands[-1] += f",{part}"
-        else:
-            operands.append(part)
-    return tuple(operand.strip() for operand in operands)
-
-
-def _conjuncts(guard: str) -> list[str]:
-    node = tree(guard)
-    return list(map(spell, node.values)) if isinstance(node, ast.BoolOp) and type(node.op) is ast.And else [guard]
+    commutes = opcode in (*_COMMUTING, "add", "mul", "and", "or", "xor") or bool(re.search("eq|ne|P", predicate))
+    return Shape(name, opcode, operands, frozenset(flags), predicate, "".join(named[:1]), to, commutes)
 
 
 def tree(text: str) -> ast.expr:
     """Python's parser reads guards and constant expressions. To it, `%x` is the string "%x"."""
     try:
-        return ast.parse(NAME.sub(r"'\g<0>'", text), mode="eval").body
+        return ast.parse(NAME.sub(r"'\g<0>'", text.strip()), mode="eval").body
     except SyntaxError:
         remedy = "; write `and`, `or` and `not`, as in Python" * bool(re.search(r"&&|\|\||!(?!=)", text))
         raise IRLabError(f"cannot read `{text}`{remedy}") from None
@@ -126,8 +108,8 @@ def spell(node: ast.expr) -> str:
 
 class Pattern:
     def __init__(self, source: list[Shape], target: list[Shape], guards: dict[str, str]) -> None:
-        """`guards` maps each one as it was written to what is left of it for this choice of predicates."""
-        self.source, self.target, self.root, self.guards = source, target, source[-1], guards
+        self.source, self.target, self.root = source, target, source[-1]
+        self.guards = guards  # each as it was written, and what is left of it for this choice of predicates
         self.defined = {shape.name: shape for shape in source}
         operands = dict.fromkeys(operand for shape in source for operand in shape.operands)
         self.variables = [operand for operand in operands if operand[0] == "%" and operand not in self.defined]
@@ -179,12 +161,8 @@ class Pattern:
 
     def admits(self, widths: Widths) -> bool:
         """Whether both sides are valid IR at these widths: a zext widens, a trunc narrows, a bswap has byte pairs."""
-        for shape in (*self.source, *self.target):
-            old, new = widths[self.types[shape]], widths[self.types[shape.name]]
-            is_valid = {"zext": old < new, "sext": old < new, "trunc": old > new, "bswap": old % 16 == 0}
-            if not is_valid.get(shape.opcode, True):
-                return False
-        return widths[0] == 1
+        sizes = ((s.opcode, widths[self.types[s]], widths[self.types[s.name]]) for s in (*self.source, *self.target))
+        return all(_WIDTHS_FIT[opcode](old, new) for opcode, old, new in sizes if opcode in _WIDTHS_FIT)
 
     def choices(self, widths: Widths) -> list[Widths]:
         """Each way to give the types some of these widths."""
@@ -217,10 +195,7 @@ def patterns(source: list[Shape], target: list[Shape], guards: list[str]) -> Ite
 
 def _choose(shape: Shape, chosen: dict[str, str]) -> Shape:
     if found := PREDICATE.fullmatch(shape.predicate):
-        predicate = chosen[found[2]]
-        if found[1] and not (found[1] == "as_unsigned" and predicates.is_equality(predicate)):
-            predicate = getattr(predicates, found[1])(predicate)
-        shape = shape._replace(predicate=predicate)
+        shape = shape._replace(predicate=_OF_PREDICATE[found[1]](chosen[found[2]]))
     return shape._replace(flags=frozenset(chosen.get(flag, flag) for flag in shape.flags) - {""})
 
 
