@@ -68,7 +68,7 @@ def run(body, passes, head="", attributes=""):
 
 @pytest.mark.parametrize("passes", ["instcombine", "mem2reg,instcombine,dce"])
 def test_a_missing_rule_is_irlabs_gap(passes):
-    answer = run("%r = sub i32 %x, %x\nret i32 %r", passes).why_not("%r")
+    answer = run("%t = mul i32 %x, 3\n%r = sub i32 %t, %x\nret i32 %r", passes).why_not("%r")
     assert (answer.outcome, answer.guard) == ("not modelled", None)
     assert "rules for `sub`" in answer.headline
 
@@ -81,7 +81,7 @@ def test_one_thing_done_and_a_further_one_refused():
 
 
 def test_replaced_erased_and_bystanders():
-    trace = run("%a = add i32 1, 2\n%dead = mul i32 %x, %x\n%r = sub i32 %x, %a\nret i32 %r", "instcombine")
+    trace = run("%a = add i32 1, 2\n%dead = mul i32 %x, %x\n%r = xor i32 %x, %a\nret i32 %r", "instcombine")
     assert "replaced %a" in trace.why_not("%a").answer
     assert "erased %dead" in trace.why_not("%dead").answer
     assert trace.why_not("%r").outcome == "not modelled"

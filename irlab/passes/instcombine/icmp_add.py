@@ -26,10 +26,8 @@ def icmp_add_no_wrap(compare: Instruction, context: Context) -> Value | None:
     LLVM: `foldICmpAddConstant`.
     """
     trace, predicate = context.trace, compare.predicate
-    statement = f"`{predicate}` compares by order"
-    if not trace.check(
-        not predicates.is_equality(predicate), statement, compare, name="ordered-predicate", role="match"
-    ):
+    is_ordered, statement = not predicates.is_equality(predicate), f"`{predicate}` compares by order"
+    if not trace.check(is_ordered, statement, compare, name="ordered-predicate", role="match"):
         return None
     if not (found := match_add(compare, trace)):
         return None

@@ -11,16 +11,11 @@ from irlab.passes.worklist import Worklist
 from irlab.trace.recorder import Recorder
 
 
-def any_value(value: Value, trace: Recorder) -> bool:
-    """LLVM asks nothing about the X in `icmp (add X, C2), C`."""
-    return True
-
-
 @dataclass(frozen=True)
 class Decisions:
     """The decisions that a variant may replace."""
 
-    may_compare_directly: Callable[[Value, Recorder], bool] = any_value
+    may_compare_directly: Callable[[Value, Recorder], bool] = lambda value, trace: True  # LLVM asks nothing of X
     encoding: Encoding = one_bit_for_all_lanes
     place_widening: Callable[[Instruction, Instruction, Recorder], Placement | None] = place_widening
 

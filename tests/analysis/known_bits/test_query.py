@@ -47,6 +47,7 @@ def test_the_reviews_folds_need_the_patch(name, folded):
 # In call_between_loads the assume counts; the vectorizer leaves those loads alone for another reason.
 COUNTS = """after_call after_loads after_loads_pad13 between_loads between_loads_pad20 in_load_block same_block sext"""
 EVEN = {*(f"ctx_assume_{name}" for name in COUNTS.split()), "ctx_call_between_loads"}
+EVEN |= {"ctx_branch_condition"}  # as InstCombine knows it; the vectorizer does not read branches
 
 
 @pytest.mark.parametrize("path", sorted((CASES / "lsv").glob("ctx_*.ll")), ids=lambda path: path.stem)

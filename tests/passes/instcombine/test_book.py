@@ -11,8 +11,8 @@ import irlab
 from irlab.ir import I1
 from irlab.llvm.tools import differences
 from irlab.passes.instcombine import book
-from irlab.passes.instcombine.language.examples import _functions
 from irlab.passes.instcombine.language.proofs import prove_case
+from irlab.passes.instcombine.language.rules import _functions
 from irlab.passes.instcombine.language.syntax import patterns, read
 
 PATTERNS = {name: list(patterns(*read(text))) for name, text in book.ENTRIES.items()}

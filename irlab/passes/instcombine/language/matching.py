@@ -11,6 +11,7 @@ from irlab.ir.parser import parse
 from irlab.passes.instcombine.language import syntax
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, tree, values_in
+from irlab.passes.instcombine.rule import Context
 from irlab.trace.recorder import Recorder
 
 Bindings = dict[str, Value]  # for each name; and for each operand, under a key such as "%t 0"
@@ -63,8 +64,10 @@ class Match(NamedTuple):
         passes = all(trace.check(*condition) for condition in self.conditions(is_known))
         return passes and trace.check(all(new), "the new constants are defined", root)
 
-    def replacement(self) -> Value:
-        """Its new instructions are in no block yet."""
+    def apply(self, root: Instruction, context: Context, is_known: Oracle | None = None) -> Value | None:
+        """The replacement, if the rule applies. Its new instructions are in no block yet."""
+        if not self.explain(context.trace, is_known):
+            return None
         pattern, used = self.pattern, {self.pattern.root.name}
         for shape in reversed(pattern.source[:-1] + pattern.target):
             used.update(shape.operands if shape.name in used else ())
@@ -75,7 +78,7 @@ class Match(NamedTuple):
                 (old := self.instruction(shape.name)).set_flags(old.flags & shape.flags)
                 old.metadata.pop("range", None)
                 old.call = old.call and CallSite(old.call.type, ((),) * len(old.arguments))
-        return self.build([s for s in pattern.target if s.name in used], self.instruction(pattern.root.name).module)
+        return self.build([s for s in pattern.target if s.name in used], root.module)
 
     def build(self, shapes: list[Shape], module: Module) -> Value:
         """Make these lines, and return the last."""

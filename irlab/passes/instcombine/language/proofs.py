@@ -116,12 +116,12 @@ def is_known(tree: DominatorTree, match: Match, guard: str) -> bool:
 
 
 def _why_vacuous(patterns: list[Pattern], widths: Widths) -> str:
-    for guard in patterns[0].guards:
-        assumed = ((p, tuple({p.guards[guard]} & set(p.preconditions))) for p in patterns)
+    alone = {f"the guard `{guard}` never holds": [guard] for guard in patterns[0].guards}
+    for reason, guards in (alone | {"its guards never hold together": list(patterns[0].guards)}).items():
+        assumed = ((p, tuple(p.guards[guard] for guard in guards if "one_use" not in guard)) for p in patterns)
         if all(follows(pattern, widths, facts, "true").is_vacuous for pattern, facts in assumed):
-            return f"the guard `{guard}` never holds"
-    together = all(follows(pattern, widths, tuple(pattern.preconditions), "true").is_vacuous for pattern in patterns)
-    return "its guards never hold together" if together else "its left side is always undefined"
+            return reason
+    return "its left side is always undefined"
 
 
 def spell_widths(*choices: Widths) -> str:

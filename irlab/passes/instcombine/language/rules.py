@@ -1,26 +1,53 @@
-"""A learner's rule: running it, proving it, and preparing it as a patch for LLVM."""
+"""A learner's rule: running it, proving it, and finding the examples that make it a patch for LLVM."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice, product, tee
 from os import PathLike
 from typing import Any
 
 from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
-from irlab.ir import Function, Instruction, Value
+from irlab.ir import (
+    I1,
+    Constant,
+    DominatorTree,
+    Function,
+    Instruction,
+    Type,
+    Value,
+    VectorType,
+    build,
+    predicates,
+    wrap_signed,
+)
 from irlab.ir.parser import parse
-from irlab.passes.instcombine.language.examples import example, preempted, tests
-from irlab.passes.instcombine.language.matching import matches
+from irlab.passes.inserter import insert_result
+from irlab.passes.instcombine import instcombine
+from irlab.passes.instcombine.language.matching import Match, matches
 from irlab.passes.instcombine.language.proofs import as_functions, is_known, prove_case, prove_rule, spell_widths
-from irlab.passes.instcombine.language.syntax import FLAGS, INTRINSICS, Shape, Widths, patterns, read
+from irlab.passes.instcombine.language.syntax import (
+    FLAGS,
+    INTRINSICS,
+    Pattern,
+    Shape,
+    Widths,
+    patterns,
+    read,
+    values_in,
+)
 from irlab.passes.instcombine.rule import Context, Rule
 from irlab.passes.pipeline import optimize
 from irlab.passes.registry import register
 from irlab.semantics.prover.proof import Proof
+from irlab.trace.recorder import Recorder
 
 _WIDTHS = (8, 4, 16, 32, 64)
+_NUMBERS = list(dict.fromkeys([3, 5, 6, 4, 2, 7, 1, 12, 16, 8, -4, 0, -1, 127, -128, 255, 65535, *range(-128, 257)]))
+_RANGES = ["", "0, 16", "-16, 0", "1, 3", "16, 17"]  # for a variable, so that a guard on it is known to hold
+_MOST_CONSTANTS, _MOST_TRIES, _MOST_EXAMPLES = 5000, 150, 12
 
 
 def rule(name: str, text: str, when: str | Sequence[str] = ()) -> "PatternRule":
@@ -36,7 +63,7 @@ class PatternRule:
         self.name, (self.source, self.target, self.guards) = name, read("\nwhen ".join([text, *guards]))
         self.patterns = list(patterns(self.source, self.target, self.guards))
         self._proved: set[Widths] = set()
-        as_functions(self.patterns[0], self.patterns[0].plain_widths())  # so that a mistake shows now
+        as_functions(self.patterns[0], self.patterns[0].plain_widths)  # so that a mistake shows now
 
     def __repr__(self) -> str:
         lines = [*map(str, self.source), "=>", *map(str, self.target), *(f"when {guard}" for guard in self.guards)]
@@ -54,13 +81,11 @@ class PatternRule:
             return None
         # Prefer a match that passes its guards. If there is none, the nearest explains why.
         match = min(found, key=lambda each: sum(not holds for holds, _, _ in each.conditions(known)))
-        if not match.explain(trace, known):
-            return None
-        if self._proved and match.widths not in self._proved:
+        if self._proved and match.widths not in self._proved and match.explain(Recorder(), known):
             statement = f"this rewrite can be proved at {spell_widths(match.widths)}, which the rule's proof left out"
             if not trace.check(prove_case(match.pattern, match.widths, match.values), statement, root):
                 return None
-        return match.replacement()
+        return match.apply(root, context, known)
 
     def prove(self, widths: Sequence[int] = _WIDTHS, timeout: float = 10) -> Proof:
         """For all values and all constants that pass the guards, at each of the widths in turn.
@@ -108,7 +133,7 @@ class PatternRule:
     def alive2(self) -> str:
         """@src and @tgt for all constants, with the guards assumed; a pair for each predicate and optional flag."""
         cases = [pattern for pattern in self.patterns if "false" not in pattern.preconditions]
-        pairs = [str(as_functions(pattern, pattern.plain_widths())) for pattern in cases]
+        pairs = [str(as_functions(pattern, pattern.plain_widths)) for pattern in cases]
         return "\n".join(re.sub("@src|@tgt", rf"\g<0>{n or ''}", pair) for n, pair in enumerate(pairs))
 
 
@@ -126,3 +151,65 @@ def _variations(source: list[Shape], target: list[Shape], guards: list[str]) -> 
 
 def _body(function: Function) -> str:
     return "; ".join(map(str, function.instructions()))
+
+
+def _functions(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Function]:
+    """Functions that are the left side, on which every precondition holds but `failing`; plain constants first."""
+    first, widths = patterns[0], patterns[0].plain_widths
+
+    def as_wanted(match: Match, on_values: bool, holds: Callable[[str], object]) -> bool:
+        asked = ((w, g) for w, g in match.pattern.guards.items() if bool(values_in(g)) == on_values and "_use" not in g)
+        return all((holds(guard) is True) != (written == failing) for written, guard in asked)
+
+    rounds = ((last, product(_NUMBERS[: n + 1], repeat=len(first.symbols))) for n, last in enumerate(_NUMBERS))
+    chosen = (values for last, each in rounds for values in each if last in (values or _NUMBERS[:1]))
+    cut = (tuple(map(wrap_signed, values, (widths[first.types[c]] for c in first.symbols))) for values in chosen)
+    tried = islice((Match(p, widths, values, like, {}) for values in cut for p in patterns), _MOST_CONSTANTS)
+    ranges = list(product(_RANGES if first.guarded else [""], repeat=len(first.variables)))
+    for match, ends in islice(((m, r) for m in tried if as_wanted(m, False, m.compute) for r in ranges), _MOST_TRIES):
+        types, result = map(match.type, first.variables), match.type(first.root.name)
+        typed = (f"{t} range({t.scalar} {e})" if e and t.width > 1 else t for t, e in zip(types, ends, strict=True))
+        arguments = ", ".join(f"{type} {name}" for type, name in zip(typed, first.variables, strict=True))
+        function = parse(f"define {result} @f({arguments}) {{ ret {result} poison }}")["f"]
+        match.found.update({argument.ref: argument for argument in function.arguments})
+        (ret := function.entry.terminator).set_operand(0, match.build(match.pattern.source, function.module))
+        insert_result(ret, ret)
+        match.found.update({value.ref: value for value in function.instructions()})
+        if as_wanted(match, True, partial(is_known, DominatorTree(function), match)):
+            yield function
+
+
+def preempted(function: Function, patterns: list[Pattern]) -> Function | None:
+    """What irlab's own InstCombine makes of the function, if no left side remains in that."""
+    instcombine(after := parse(str(function.module))["f"], Recorder())
+    return None if any(any(matches(p, root)) for p in patterns for root in after.instructions()) else after
+
+
+def example(patterns: list[Pattern], failing: str = "", like: Type = I1) -> Function | None:
+    """If possible, one that InstCombine's own rules leave for this rule."""
+    firsts, rest = tee(islice(_functions(patterns, failing, like), _MOST_EXAMPLES))
+    return next(chain((function for function in rest if not preempted(function, patterns)), firsts), None)
+
+
+def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, Function | None]]:
+    """Each test's name, purpose and function. That is None if no example was found."""
+    yield "basic", "The basic case", basic
+    yield "splat", "Splat vectors", example(patterns, like=VectorType(2, I1))
+    for shape, required in zip(patterns[0].source, patterns[-1].source, strict=True):
+        for change in ["commuted"] * shape.commutes + ["extra_use"] * (shape != patterns[0].root) + sorted(shape.flags):
+            function = parse(str(basic.module))["f"]
+            line = next(each for each in function.instructions() if each.ref == shape.name)
+            if change == "extra_use":
+                function.module.add(use := parse(f"declare void @use.{line.type}({line.type})")[f"use.{line.type}"])
+                build.call(use, [line]).insert_after(line)
+                yield f"extra_use_{line.name}", f"{line.ref} has another use", function
+            elif change != "commuted":
+                line.set_flags(line.flags - {change})
+                kind = "Negative test" if change in required.flags else "The flag is optional"
+                yield f"no_{change}_{line.name}", f"{kind}: {line.ref} lacks {change}", function
+            elif not any(isinstance(operand, Constant) for operand in line.arguments or line.operands):
+                line.set_operands([line.operands[1], line.operands[0], *line.operands[2:]])
+                line.predicate = line.predicate and predicates.swapped(line.predicate)
+                yield f"commuted_{line.name}", f"The operands of {line.ref} are swapped", function
+    for number, guard in enumerate((guard for guard in patterns[0].guards if "one_use" not in guard), 1):
+        yield f"negative_{number}", f"Negative test: not known that `{guard}`", example(patterns, guard)

@@ -120,6 +120,9 @@ class Pattern:
         self._check_names()
         self.types = self._infer_types()
         self.type_count = max(self.types.values()) + 1
+        if not (found := self.choices((8, 16, 32, 64, 128))):
+            raise IRLabError("no widths fit this rule's casts; name the types, as in `zext iN %x to iM`")
+        self.plain_widths = found[0]  # for examples
 
     def _check_names(self) -> None:
         known = set(self.variables)
@@ -135,7 +138,7 @@ class Pattern:
             if not any(shape.name in user.operands for user in self.source):
                 raise IRLabError(f"nothing uses {shape.name}, so no search from {self.root.name} could find it")
         for guard in self.guards:
-            allowed = self.defined if ONE_USE.fullmatch(guard) else [*self.variables, *self.defined][:-1]
+            allowed = self.defined if "one_use" in guard else [*self.variables, *self.defined][:-1]
             if strangers := set(NAME.findall(guard)) - set(allowed):
                 raise IRLabError(f"`{guard}` can speak of {', '.join(allowed) or 'no value'}, not of {min(strangers)}")
 
@@ -167,12 +170,6 @@ class Pattern:
     def choices(self, widths: Widths) -> list[Widths]:
         """Each way to give the types some of these widths."""
         return list(filter(self.admits, product([1], *[widths] * (self.type_count - 1))))
-
-    def plain_widths(self) -> Widths:
-        """The narrowest of C's types that fit, for examples."""
-        if not (found := self.choices((8, 16, 32, 64, 128))):
-            raise IRLabError("no widths fit this rule's casts; name the types, as in `zext iN %x to iM`")
-        return found[0]
 
 
 def values_in(guard: str) -> list[str]:
