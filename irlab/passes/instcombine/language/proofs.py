@@ -26,18 +26,17 @@ def as_functions(pattern: Pattern, widths: Widths, values: Sequence[int] = (), w
     guards speak of an argument %x.known, and %x is poison wherever it would differ from that.
     """
     text, root = "", pattern.root.name
-    twinned = pattern.guarded if with_poison else []
-    renamed = {name: f"{name}.any" for name in twinned}
+    renamed = {name: f"{name}.any" for name in pattern.guarded if with_poison}
     for side, shapes in [("src", pattern.source), ("tgt", pattern.source[:-1] + pattern.target)]:
         formulas = Formulas(pattern, widths)
         formulas.operands |= dict(zip(pattern.symbols, map(str, values), strict=False))
-        formulas.operands |= {name: f"{name}.known" for name in twinned}
+        formulas.operands |= {name: f"{name}.known" for name in renamed}
         arguments = [f"i{formulas.width(v)} {renamed.get(v, v)}" for v in pattern.variables] + formulas.constants()
         guards = pattern.preconditions if side == "src" else []
-        formulas.assume(guard for guard in guards if not values_in(guard))
+        formulas.assume(guard for guard in guards if guard != "true" and not values_in(guard))
         for name, shape in [*dict.fromkeys(pattern.variables).items(), *((shape.name, shape) for shape in shapes)]:
             result = formulas.add(shape, renamed.get(name, name)) if shape else name
-            if name in twinned:
+            if name in renamed:
                 type = f"i{formulas.width(name)}"
                 formulas.lines.append(f"{name}.same = icmp eq {type} {name}.any, {name}.known")
                 formulas.lines.append(f"{name} = select i1 {name}.same, {type} {name}.any, {type} poison")

@@ -10,34 +10,15 @@ from typing import Any
 from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
-from irlab.ir import (
-    I1,
-    Constant,
-    DominatorTree,
-    Function,
-    Instruction,
-    Type,
-    Value,
-    VectorType,
-    build,
-    predicates,
-    wrap_signed,
-)
+from irlab.ir import Constant, DominatorTree, Function, Instruction, Value, build, predicates, wrap_signed
 from irlab.ir.parser import parse
+from irlab.ir.types import I1, Type, VectorType
 from irlab.passes.inserter import insert_result
 from irlab.passes.instcombine import instcombine
+from irlab.passes.instcombine.language import syntax
 from irlab.passes.instcombine.language.matching import Match, matches
 from irlab.passes.instcombine.language.proofs import as_functions, is_known, prove_case, prove_rule, spell_widths
-from irlab.passes.instcombine.language.syntax import (
-    FLAGS,
-    INTRINSICS,
-    Pattern,
-    Shape,
-    Widths,
-    patterns,
-    read,
-    values_in,
-)
+from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, values_in
 from irlab.passes.instcombine.rule import Context, Rule
 from irlab.passes.pipeline import optimize
 from irlab.passes.registry import register
@@ -60,8 +41,8 @@ def rule(name: str, text: str, when: str | Sequence[str] = ()) -> "PatternRule":
 @checks("prove review save_tests")
 class PatternRule:
     def __init__(self, name: str, text: str, guards: Sequence[str] = ()) -> None:
-        self.name, (self.source, self.target, self.guards) = name, read("\nwhen ".join([text, *guards]))
-        self.patterns = list(patterns(self.source, self.target, self.guards))
+        self.name, (self.source, self.target, self.guards) = name, syntax.read("\nwhen ".join([text, *guards]))
+        self.patterns = list(syntax.patterns(self.source, self.target, self.guards))
         self._proved: set[Widths] = set()
         as_functions(self.patterns[0], self.patterns[0].plain_widths)  # so that a mistake shows now
 
@@ -71,7 +52,7 @@ class PatternRule:
 
     def as_rule(self) -> Rule:
         opcode = self.source[-1].opcode
-        return Rule(self.name, frozenset(["call" if opcode in INTRINSICS else opcode]), self.rewrite, repr(self))
+        return Rule(self.name, frozenset(["call" if opcode in syntax.INTRINSICS else opcode]), self.rewrite, repr(self))
 
     def rewrite(self, root: Instruction, context: Context) -> Value | None:
         trace, known = context.trace, partial(is_known, context.known_bits.tree)
@@ -103,7 +84,7 @@ class PatternRule:
         """The proof, and each one change to the rule that could be proved too. `llvm` asks if opt does the fold."""
         lines, parts = [str(proof := self.prove(widths, timeout))], (self.source, self.target, self.guards)
         for finding, *changed in _variations(*parts) if proof else ():
-            if not (other := prove_rule(list(patterns(*changed)), widths, timeout)).counterexample:
+            if not (other := prove_rule(list(syntax.patterns(*changed)), widths, timeout)).counterexample:
                 lines.append(f"{'At these widths,' if other else 'The prover cannot tell whether'} {finding}.")
         if llvm:
             from irlab.llvm.tools import compare_with_llvm
@@ -126,7 +107,7 @@ class PatternRule:
         text = optimize(parse("\n".join([*bodies, *declared])), f"instcombine<{self.name}>").save_test(path)
         for name, purpose, function in found:
             header = "".join(re.findall(rf"(?m)^define .*@{name}\(", text))
-            text = text.replace(header, f"; {purpose}.\n{header}") if function else f"{text}\n; TODO: {purpose}.\n"
+            text = text.replace(header, f"; {purpose}.\n{header}") if function else f"{text}; Missing: {purpose}.\n"
         write_file(path, text)
         return text
 
@@ -141,7 +122,7 @@ def _variations(source: list[Shape], target: list[Shape], guards: list[str]) -> 
     """The rule with one guard or flag fewer on the left, or one flag more on the right, after what that would show."""
     for guard in (guard for guard in guards if "one_use" not in guard):
         yield f"the proof does not need `{guard}`", source, target, [other for other in guards if other != guard]
-    for line, flag in ((shape, flag) for shape in source + target for flag in FLAGS.get(shape.opcode, ())):
+    for line, flag in ((shape, flag) for shape in source + target for flag in syntax.FLAGS.get(shape.opcode, ())):
         left, right = ([s._replace(flags=s.flags ^ {flag}) if s is line else s for s in x] for x in (source, target))
         if flag in line.flags and left != source:
             yield f"the proof does not need {flag} on {line.name}", left, target, guards
@@ -195,7 +176,7 @@ def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, 
     """Each test's name, purpose and function. That is None if no example was found."""
     yield "basic", "The basic case", basic
     yield "splat", "Splat vectors", example(patterns, like=VectorType(2, I1))
-    for shape, required in zip(patterns[0].source, patterns[-1].source, strict=True):
+    for shape, needs in zip(patterns[0].source, patterns[-1].source, strict=True):
         for change in ["commuted"] * shape.commutes + ["extra_use"] * (shape != patterns[0].root) + sorted(shape.flags):
             function = parse(str(basic.module))["f"]
             line = next(each for each in function.instructions() if each.ref == shape.name)
@@ -205,11 +186,10 @@ def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, 
                 yield f"extra_use_{line.name}", f"{line.ref} has another use", function
             elif change != "commuted":
                 line.set_flags(line.flags - {change})
-                kind = "Negative test" if change in required.flags else "The flag is optional"
-                yield f"no_{change}_{line.name}", f"{kind}: {line.ref} lacks {change}", function
+                yield f"no_{change}_{line.name}", f"{'Negative test: ' * (change in needs.flags)}no {change}", function
             elif not any(isinstance(operand, Constant) for operand in line.arguments or line.operands):
                 line.set_operands([line.operands[1], line.operands[0], *line.operands[2:]])
                 line.predicate = line.predicate and predicates.swapped(line.predicate)
                 yield f"commuted_{line.name}", f"The operands of {line.ref} are swapped", function
     for number, guard in enumerate((guard for guard in patterns[0].guards if "one_use" not in guard), 1):
-        yield f"negative_{number}", f"Negative test: not known that `{guard}`", example(patterns, guard)
+        yield f"negative_{number}", f"Negative test for `{guard}`", example(patterns, guard)

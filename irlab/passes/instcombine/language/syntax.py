@@ -5,7 +5,7 @@ It stands for one pattern for each choice of its predicate variables and optiona
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -18,14 +18,13 @@ WITH_SWITCH = ("abs", "ctlz", "cttz")  # a second operand says whether the awkwa
 _COMMUTING = ("umin", "umax", "smin", "smax", "uadd.sat", "sadd.sat")
 _OF_TWO = (*_COMMUTING, "usub.sat", "ssub.sat", "ushl.sat", "sshl.sat", *WITH_SWITCH)
 INTRINSICS = {"ctpop": 1, "bswap": 1, "bitreverse": 1, **dict.fromkeys(_OF_TWO, 2), "fshl": 3, "fshr": 3}
-_WIDTHS_FIT = {"zext": int.__lt__, "sext": int.__lt__, "trunc": int.__gt__, "bswap": lambda old, _: old % 16 == 0}
 BINARY = [name for name, opcode in OPCODES.items() if opcode.form == "binary" and name[0] != "f"]
 _ARITY = {**dict.fromkeys([*BINARY, "icmp"], 2), "select": 3, **dict.fromkeys(CASTS, 1), **INTRINSICS}
 FLAGS = {name: OPCODES[name].flags for name in (*BINARY, *CASTS, "icmp")}
 NAME = re.compile(r"%[A-Za-z_][\w.]*")
 _TYPE = re.compile(r"(?<![%\w])(i[1A-Z]) ")
 PREDICATE = re.compile(r"(?:(swapped|inverse)\()?(P\d*)(?(1)\))")
-_OF_PREDICATE = {None: str, "swapped": predicates.swapped, "inverse": predicates.inverse}
+_OF_PREDICATE: dict[str, Callable[[str], str]] = {"": str, "swapped": predicates.swapped, "inverse": predicates.inverse}
 Widths = tuple[int, ...]  # one for each type of a pattern. Type 0 is always i1.
 ONE_USE = re.compile(r"one_use\((%[\w.]+)\)")
 _PREDICATE_TEST = re.compile(r"(is_(?:equality|signed|unsigned|strict))\((P\d*)\)|\b(P\d*) *([=!]=) *(\w+)")
@@ -165,7 +164,8 @@ class Pattern:
     def admits(self, widths: Widths) -> bool:
         """Whether both sides are valid IR at these widths: a zext widens, a trunc narrows, a bswap has byte pairs."""
         sizes = ((s.opcode, widths[self.types[s]], widths[self.types[s.name]]) for s in (*self.source, *self.target))
-        return all(_WIDTHS_FIT[opcode](old, new) for opcode, old, new in sizes if opcode in _WIDTHS_FIT)
+        fit = ({"zext": a < b, "sext": a < b, "trunc": a > b, "bswap": a % 16 == 0}.get(op, True) for op, a, b in sizes)
+        return all(fit)
 
     def choices(self, widths: Widths) -> list[Widths]:
         """Each way to give the types some of these widths."""
@@ -192,7 +192,7 @@ def patterns(source: list[Shape], target: list[Shape], guards: list[str]) -> Ite
 
 def _choose(shape: Shape, chosen: dict[str, str]) -> Shape:
     if found := PREDICATE.fullmatch(shape.predicate):
-        shape = shape._replace(predicate=_OF_PREDICATE[found[1]](chosen[found[2]]))
+        shape = shape._replace(predicate=_OF_PREDICATE[found[1] or ""](chosen[found[2]]))
     return shape._replace(flags=frozenset(chosen.get(flag, flag) for flag in shape.flags) - {""})
 
 
