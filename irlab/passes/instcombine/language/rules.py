@@ -174,7 +174,7 @@ def example(patterns: list[Pattern], failing: str = "", like: Type = I1) -> Func
 
 def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, Function | None]]:
     """Each test's name, purpose and function. That is None if no example was found."""
-    yield "basic", "The basic case", basic
+    yield "basic", "The basic case" + ". WARNING: it is not canonical" * bool(preempted(basic, patterns)), basic
     yield "splat", "Splat vectors", example(patterns, like=VectorType(2, I1))
     for shape, needs in zip(patterns[0].source, patterns[-1].source, strict=True):
         for change in ["commuted"] * shape.commutes + ["extra_use"] * (shape != patterns[0].root) + sorted(shape.flags):
