@@ -86,6 +86,7 @@ IS_RIGHT = {
     "cut-the-chain": same_on(range(1, 30), [0, 4, 8, 12]),
     "break-the-regrouping": lambda _, v: all(n == signed(n) for n in (v[0] + v[1], sum(v))) and v[1] + v[2] > 127,
     "break-the-wrong-flag": lambda _, x: ((x + 7) % 256 < 40) != (x % 256 < 33),
+    "break-the-count": lambda _, v: v[0] - v[1] + v[2] > 256 and range(v[0], v[1], -v[2])[-1] - v[2] >= -128,
     "break-the-or": lambda _, v: v[0] & 56 & v[1] & 11,
     "break-the-two-lanes": lambda _, v: (v[0][2] | v[0][3]) & 4,
     "break-a-step-of-five": lambda _, v: 122 < v[0] < v[1] <= 127,

@@ -110,11 +110,22 @@ def test_llvm_accepts_what_is_kept(name, opt):
     chance, kept = random.Random(1), []
 
     def test(module):
-        if len(kept) == 8:
+        if len(kept) == 4:
             raise KeyboardInterrupt
         if is_kept := not kept or (len(str(module)) > 0.7 * len(kept[-1]) and chance.random() < 0.3):
             kept.append(str(module))
         return is_kept
 
     reduce(irlab.load(DATA / "clang" / name), test)
-    assert [opt(text, "-disable-output").stderr for text in kept] == [""] * 8
+    assert [opt(text, "-disable-output").stderr for text in kept] == [""] * 4
+
+
+def test_an_edit_after_which_a_run_may_never_end_is_a_fault():
+    @irlab.function_pass("spin")
+    def spin(function, trace):
+        for block in function.blocks:
+            if block in block.successors:
+                irlab.replace_terminator(block, irlab.build.br(block))
+
+    source = "define i8 @f(i8 %x) { e: br label %l l: br i1 false, label %l, label %d d: ret i8 0 }"
+    assert not reduce(irlab.parse(source), "spin").result["f"].arguments

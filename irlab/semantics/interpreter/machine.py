@@ -122,7 +122,7 @@ class Machine:
             code, length = compiled[watcher.active].get(block) or program.compile(block, watcher.active)
             self.steps += length
             if self.steps > self.max_steps:
-                raise LimitReached(f"it takes more than {self.max_steps} steps")
+                raise LimitReached(f"it takes more than {self.max_steps:.0f} steps")
             block = code(self, frame)
         for number in self._allocas.pop():
             self.memory.set_alive(number, False)
