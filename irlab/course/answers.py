@@ -44,8 +44,9 @@ def ask(rule: object, *arguments: object, yes_or_no: bool = False) -> Any:
     try:
         result = rule(*arguments)
     except Exception as error:
-        given = ", ".join(f"`{argument}`" for argument in arguments)
-        raise Wrong(f"{describe(error).splitlines()[0]}. It was given {given}.") from error
+        long = [argument for argument in arguments if "\n" in str(argument)]
+        given = "what is shown below" if long else ", ".join(f"`{argument}`" for argument in arguments)
+        raise Wrong(f"{describe(error).splitlines()[0]}. It was given {given}.", *long) from error
     if result is ...:
         raise NotYet("Put your answer in place of `...`.")
     if yes_or_no and not isinstance(result, int | None):

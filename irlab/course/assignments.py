@@ -1,15 +1,18 @@
 """Judges for a whole analysis or pass. `kept_back` programs are left out of the students' copy of a course."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
 from irlab.course.judges import spell_bounds
 from irlab.ir import Function, Module, Value
 from irlab.ir.parser import parse
-from irlab.passes.pipeline import Trace, optimize
-from irlab.passes.registry import Pass, function_pass
+from irlab.passes.pipeline import optimize
+from irlab.passes.registry import function_pass
+from irlab.trace.recorder import spell_fact
 from irlab.trace.steps import counted
+from irlab.views.graphs.control_flow import cfg
 
 
 def write_analysis(
@@ -25,19 +28,17 @@ def write_analysis(
             for key, fact in truth.items():
                 if found.get(key) != fact:
                     said = f"`{found[key]}`" if key in found else "nothing"
-                    raise Wrong(f"For `{key}` in `@{name}` your analysis gives {said}, not `{fact}`.", function)
+                    reason = f"For `{key}` in `@{name}` your analysis gives {said}, not `{fact}`."
+                    raise Wrong(reason, function, cfg(function, instructions=False))
         return f"Your analysis agrees with the reference on {counted(len(places), 'function')}."
 
     return judge
 
 
 def _spell_facts(facts: object) -> dict[str, str]:
-    def spell(fact: object) -> str:
-        if isinstance(fact, Value):
-            return fact.ref
-        if isinstance(fact, Iterable) and not isinstance(fact, str):
-            return "{" + ", ".join(sorted(set(map(spell, fact)))) + "}"
-        return str(fact)
+    def spell(fact: Any) -> str:
+        is_collection = isinstance(fact, Iterable) and not isinstance(fact, str | Value | Mapping)
+        return spell_fact(set(map(spell, fact)) if is_collection else fact)
 
     if not isinstance(facts, Mapping):
         raise WrongForm(f"The function must return a dict, not a {type(facts).__name__}.")
@@ -53,42 +54,36 @@ def write_pass(programs: Sequence[str], reference: str, kept_back: Sequence[str]
     def judge(run: object) -> str:
         if not callable(run):
             raise WrongForm("Give the pass itself: `def my_pass(function, trace)`.")
-        modules = [parse(ir) for ir in (*programs, *kept_back)]
-        traces = [_run(run, module) for module in modules]
-        checks = [trace.check() for trace in traces]
-        for trace, check in sorted(zip(traces, checks, strict=True), key=lambda pair: pair[1].first_bad is None):
+        function_pass("your-answer")(run)
+        modules, traces, checks = [parse(ir) for ir in (*programs, *kept_back)], [], []
+        for module in modules:
+            try:
+                traces.append(trace := optimize(module, "your-answer"))
+            except Exception as error:
+                raise Wrong(f"{describe(error).splitlines()[0]}. It was given this program.", module) from error
+            checks.append(check := trace.check())
             if check.first_bad is not None:
                 reason = f"Your pass is wrong on `@{trace.steps[check.first_bad].function}`. {check.headline}"
                 raise Wrong(reason, *([check.proof] if check.proof is not None else []), trace)
+            if trace.error:
+                raise Wrong(f"The pass stopped: {trace.error.splitlines()[0]}", trace)
+        for trace, check in zip(traces, checks, strict=True):
             if not check:
                 raise NotYet("The prover can neither prove nor refute an edit. Try smaller edits.", check, trace)
         if not (edits := sum(len(trace.verdicts) for trace in traces)):
             raise NotYet("The pass changes none of the programs that it was tried on.")
-        yours = [_saved(module, trace.result) for module, trace in zip(modules, traces, strict=True)]
-        theirs = [_saved(module, optimize(module, reference).result) for module in modules]
+        yours = [_size(module) - _size(trace.result) for module, trace in zip(modules, traces, strict=True)]
+        theirs = [_size(module) - _size(optimize(module, reference).result) for module in modules]
         report = f"It made {counted(edits, 'edit')} in {counted(len(modules), 'program')}, and each is proved. "
         report += f"It saves {counted(sum(yours), 'instruction')}, and `{reference}` saves {sum(theirs)}."
-        if sum(yours) < share * sum(theirs):
-            behind = next(trace for trace, one, other in zip(traces, yours, theirs, strict=True) if one < other)
-            raise NotYet(f"{report} The task asks for {share:.0%} of that. Here yours leaves more:", behind.result)
+        if sum(map(min, yours, theirs)) < share * sum(theirs):  # a gain on one program hides no miss on another
+            one, other, trace = next(each for each in zip(yours, theirs, traces, strict=True) if each[0] < each[1])
+            gap = f"On this program yours saves {one}, and `{reference}` {other}. Yours leaves:"
+            raise NotYet(f"{report} The task asks for {share:.0%} of what that saves. {gap}", trace.result)
         return report + spell_bounds([bound for check in checks for bound in check.bounds])
 
     return judge
 
 
-def _run(run: Pass, module: Module) -> Trace:
-    function_pass("your-answer")(run)
-    try:
-        trace = optimize(module, "your-answer")
-    except Exception as error:
-        raise Wrong(f"{describe(error).splitlines()[0]}. It was given this program.", module) from error
-    if trace.error:
-        raise Wrong(f"The pass stopped: {trace.error.splitlines()[0]}", trace)
-    return trace
-
-
-def _saved(before: Module, after: Module) -> int:
-    def size(module: Module) -> int:
-        return sum(len(list(function.instructions())) for function in optimize(module, "dce").result.definitions)
-
-    return size(before) - size(after)
+def _size(module: Module) -> int:
+    return sum(len(list(function.instructions())) for function in optimize(module, "dce").result.definitions)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from traceback import extract_tb
 from typing import Any, Literal
 
 from irlab.course.launch import EXERCISE_FILES, original_lessons
@@ -26,6 +27,7 @@ Status = Literal["solved", "not yet", "wrong"]
 # A judge says why an answer is right, or raises `Wrong` or `NotYet`.
 Judge = Callable[[Any], str]
 
+_LIBRARY = f"{Path(__file__).parents[1]}{os.sep}"
 _TONES = {"solved": "holds", "not yet": "unknown", "wrong": "wrong"}
 
 
@@ -197,7 +199,9 @@ def exercise(name: str) -> Exercise:
 def describe(error: Exception) -> str:
     if isinstance(error, IRLabError):
         return f"irlab cannot use this answer: {error}"
-    return f"The answer raised {type(error).__name__}: {error}"
+    frames = (each for each in reversed(extract_tb(error.__traceback__)) if not each.filename.startswith(_LIBRARY))
+    place = next((f", at `{frame.line}` in `{frame.name}`," for frame in frames if frame.line), "")
+    return f"The answer{place} raised {type(error).__name__}: {error}"
 
 
 def _evidence_html(evidence: Sequence[object]) -> str:

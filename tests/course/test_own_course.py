@@ -83,7 +83,8 @@ def test_a_pass_is_told_what_is_wrong(course, monkeypatch):
     assert "<script" in wrong._repr_html_()  # the stepper
     assert check("def drop_zero(function, trace): ...").status == "not yet"
     assert "ZeroDivisionError" in check("def drop_zero(function, trace): 1 / 0").reason
-    assert "invalid IR" in check("def drop_zero(function, trace): function.entry.terminator.erase()").reason
+    broken = check("def drop_zero(function, trace): function.entry.terminator.erase()")
+    assert "Step 2 is the first wrong edit" in broken.reason and "The IR is not valid" in broken.reason
     busy = check("def drop_zero(f, trace): irlab.build.freeze(f['x']).insert_before(f['r'])")
     assert busy.status == "not yet" and "saves 0 instructions" in busy.reason
 
