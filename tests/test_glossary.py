@@ -10,7 +10,7 @@ from .paths import ROOT
 
 MOST_NEW_TERMS = 14  # about a dozen
 HEADERS = Path("/usr/include/llvm-22/llvm")
-LESSONS = sorted(path for glob in ("0[0-69]*.ipynb", "1[0-245]*.ipynb") for path in (ROOT / "notebooks").glob(glob))
+LESSONS = sorted(path for glob in ("0[0-69]*.ipynb", "1[0-24-9]*.ipynb") for path in (ROOT / "notebooks").glob(glob))
 
 every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 

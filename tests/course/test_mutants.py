@@ -73,6 +73,28 @@ def start_decides(exercise, rule):
     return True
 
 
+def same_edits(exercise, answer):
+    """For a pass: it leaves what the solution leaves of a function that is not among the exercise's."""
+    results = set()
+    for each in (answer, exercise.right):
+        irlab.function_pass("mutant")(each)
+        results.add(str(irlab.optimize(MEMORY, "mutant").result))
+    return len(results) == 1
+
+
+MEMORY = irlab.parse("""
+    define i8 @f(ptr %p, i8 %x) {
+      %s = alloca i8
+      %y = sub i8 %x, 1
+      store i8 %y, ptr %s
+      br label %next
+    next:
+      %a = load i8, ptr %s
+      %b = load volatile i8, ptr %p
+      %c = load i8, ptr %s
+      %r = udiv i8 %a, %c
+      ret i8 %r
+    }""")["f"]
 FLAG = [False, True]
 BLOCKS = [["may_exit", "add", "assume", "add", "may_exit"], ["add", "may_exit", "assume"], ["add", "add", "assume"]]
 IS_RIGHT = {
@@ -80,6 +102,8 @@ IS_RIGHT = {
     "divide-without-a-branch": same_runs,
     "replace-the-loop": same_runs,
     "check-only-the-start": start_decides,
+    "surely-stored": same_on([MEMORY]),
+    "write-cse": same_edits,
     "where-it-holds": same_on(BLOCKS, [0, 1, 3, 4]),
     "repair-the-guard": same_on([0, 3, 7], [1, 2, 6], FLAG, FLAG),
     "repair-the-signed-guard": same_on([-8, -2, 0, 3, 6], [-7, -1, 1, 2, 7], FLAG, FLAG),
@@ -92,6 +116,7 @@ IS_RIGHT = {
     "break-a-step-of-five": lambda _, v: 122 < v[0] < v[1] <= 127,
     "break-the-borrowed-fact": lambda _, v: v[0] & 48 and not v[1],
     "break-the-widening": lambda _, n: n % 256 % 5 and n % 256 != 4,
+    "break-the-careless-phi": lambda _, v: v[0] > 5 and v[1] != 1,
     "break-the-product": lambda _, d: d > 1 and signed(4 * d) in (-4, 0, 4),
     "halve-by-shifting": lambda _, x: int(x / 2) != x >> 1,
 }
