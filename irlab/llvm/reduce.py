@@ -21,20 +21,19 @@ from irlab.trace.recorder import listing_of
 def reduce(ir: Module, test: str | Callable[[Module], object], progress: Callable[[str], object] = print) -> Trace:
     """A trace whose result is a small module that `test` accepts, or on which the passes in `test` still go wrong."""
     require_valid(first := clone_module(ir))
-    judge = (lambda module: bool(test(clone_module(module)))) if callable(test) else lambda module: _fault(module, test)
-    if not (first.definitions and (wanted := judge(first))):
+    if not (first.definitions and (wanted := _fault(test, first))):
         raise IRLabError("nothing to reduce: " + ("the test says no" if callable(test) else "irlab finds no fault"))
     trace, answers = Trace("reduce", first, {f.name: listing_of(f) for f in first.definitions}), {str(first): wanted}
     try:
         for text, smaller in _candidates(trace):
             if (key := str(smaller)) not in answers and smaller.definitions and verify(smaller):
                 with suppress(Exception):  # a test may well ask for something that is gone
-                    answers[key] = judge(smaller)
-                if answers.setdefault(key, False) == wanted:
+                    answers[key] = _fault(test, smaller)
+                if answers.setdefault(key, "") == wanted:
                     steps = [step_between([], trace.module[f.name], f, True) for f in smaller.definitions]
                     steps = [step for step in steps if str(step.given) != str(step.listing)] or steps[:1]
-                    trace.module = smaller
                     trace.steps += [replace(step, text=text, given=None) for step in steps]
+                    trace.module = smaller
                     progress(f"instructions left: {len(_find(smaller))} ({text})")
     except KeyboardInterrupt:
         trace.warnings.append("Interrupted: this is the smallest module so far.")
@@ -42,10 +41,12 @@ def reduce(ir: Module, test: str | Callable[[Module], object], progress: Callabl
     return trace
 
 
-def _fault(module: Module, passes: str) -> str:
-    """How the passes go wrong, if they do. A reduction keeps to one kind, so it is less apt to slip to another bug."""
+def _fault(test: str | Callable[[Module], object], module: Module) -> str:
+    """What is wrong, if anything. A reduction keeps to one kind of fault, so it is less apt to slip to another bug."""
+    if callable(test):
+        return "the test says yes" if test(clone_module(module)) else ""
     try:
-        trace = optimize(module, passes)
+        trace = optimize(module, test)
     except IRLabError:
         raise
     except Exception as crash:
@@ -98,8 +99,7 @@ _CLUTTER = {  # each kind is taken out of the text, all at once
 _jumps = partial(_find, where=lambda i: i.successors)
 _values = partial(_find, where=lambda i: i.type.is_sized and i.opcode not in ("alloca", "landingpad"))
 _idle_arguments = partial(_find, kind=Argument, where=lambda argument: not argument.use_count)
-# What an edit is called, its targets in a module, and how to make it on one of them.
-_EDITS: list[tuple[str, Callable[[Module], list[Any]], Callable[[Module, Any], object]]] = [
+_EDITS: list[tuple[str, Callable[[Module], list[Any]], Callable[[Module, Any], object]]] = [  # name, targets, edit
     ("remove unused globals", _unused, lambda m, name: (m.globals.pop(name), m.functions.pop(name, None))),
     ("take a branch's first way", _jumps, lambda _, i: replace_terminator(i.parent, build.br(i.successors[0]))),
     ("take a branch's last way", _jumps, lambda _, i: replace_terminator(i.parent, build.br(i.successors[-1]))),

@@ -61,7 +61,7 @@ def _format(template: Address, arguments: Iterator[tuple[Type, Any]]) -> bytes:
             raise IRLabError(f"no argument of the right type is given for {match[0].decode()}")
         if isinstance(value, Address):
             return (layout + kind) % _text(value, int(b"0" + precision[1:]) if precision else 1 << 64)
-        if type.is_int:
+        if isinstance(value, int):
             width = 8 if kind == b"c" else min(type.width, {b"hh": 8, b"h": 16, b"": 32}.get(size, 64))
             value = wrap_signed(value, width) if kind in b"di" else value % (1 << width)
             layout = layout if value else layout.replace(b"#", b"")  # C writes no 0x before a zero
