@@ -236,15 +236,13 @@ def _pairs(file: str, after: str | None, only: str | None) -> list[tuple[Functio
         raise IRLabError("only one of the two files can be standard input")
     old = _read(file)
     new = _read(after) if after else old
-    sources = [old[only]] if only else [f for f in old.definitions if after or f.name.startswith("src")]
-    names = [f.name if after else f"tgt{f.name.removeprefix('src')}" for f in sources]
-    wanted = names or ["src", "tgt"]
-    if after and not sources:
-        raise IRLabError(f"{file} defines no function")
-    if (missing := [f"@{name}" for name in wanted if name not in new]) or not sources:
-        advice = f" in {after}; choose with --function" if after else "; name the original @src and its rewrite @tgt"
-        raise IRLabError(f"there is no {' and no '.join(missing) or 'body of @src'}{advice}")
-    return [(source, new[name]) for source, name in zip(sources, names, strict=True)]
+    names = [only] if only else [f.name for f in old.definitions if after or f.name.rstrip("0123456789") == "src"]
+    pairs = {name: name if after else f"tgt{name.removeprefix('src')}" for name in names or ["src"]}
+    wanted = [(name, module) for pair in pairs.items() for name, module in zip(pair, (old, new), strict=True)]
+    if missing := dict.fromkeys(f"@{name}" for name, module in wanted if name not in module):
+        advice = "both files must have it; see --function" if after else "name the original @src and its rewrite @tgt"
+        raise IRLabError(f"there is no {' and no '.join(missing)}; {advice}")
+    return [(old[source], new[target]) for source, target in pairs.items()]
 
 
 def _site(arguments: argparse.Namespace) -> int:

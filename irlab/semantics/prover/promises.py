@@ -27,7 +27,9 @@ def is_kept(function: Function, attribute: str, argument: Argument | None = None
     if argument and attribute == "returned":
         return all(i.operands[0] is argument for i in live if i.opcode == "ret")
     if argument and attribute.startswith("captures("):
-        return set(_uses(argument, live)) <= {"r", "w", *_captures(attribute)}
+        named = re.findall(r"address\w*", attribute.partition("ret:")[0])
+        named += ["address_is_null"] * ("address" in named) + ["ret"] * attribute.endswith("ret: address, provenance)")
+        return set(_uses(argument, live)) <= {"r", "w", *named}
     if argument:
         return attribute in FORBIDDEN and {"c", *FORBIDDEN[attribute]}.isdisjoint(_uses(argument, live))
     if attribute.startswith("memory("):  # `allowed_access` takes the rarer kinds of memory for "other"
@@ -35,12 +37,6 @@ def is_kept(function: Function, attribute: str, argument: Argument | None = None
     if not (needed := _OF_CALLS.get(attribute)) or (needed == "willreturn" and Loops(DominatorTree(function)).all):
         return False
     return all(needed in i.call_attributes() for i in live if i.call and not i.intrinsic)
-
-
-def _captures(attribute: str) -> list[str]:
-    anywhere = re.findall(r"address\w*", attribute.partition("ret:")[0])
-    more = ["address_is_null"] if "address" in anywhere else []
-    return anywhere + more + ["ret"] * attribute.endswith("ret: address, provenance)")
 
 
 def _uses(argument: Argument, live: list[Instruction]) -> Iterator[str]:
@@ -59,12 +55,12 @@ def _uses(argument: Argument, live: list[Instruction]) -> Iterator[str]:
 
 def _access(user: Instruction, index: int) -> set[str]:
     """Whether it may read through, write through or capture that operand."""
-    if user.call and index < len(user.arguments) and "returned" not in user.argument_attributes(index):
-        promised = "".join(FORBIDDEN.get(attribute, "") for attribute in user.argument_attributes(index))
-        return {"c", *call_access(user)["argmem"]}.difference(promised)
     if user.opcode in ("load", "store") and index == len(user.operands) - 1:
         return {"r" if user.opcode == "load" else "w"}
-    return {"c", *(call_access(user)["argmem"] if user.call and index < len(user.arguments) else "")}
+    if not user.call or index >= len(user.arguments):
+        return {"c"}
+    promises = () if "returned" in user.argument_attributes(index) else user.argument_attributes(index)
+    return {"c", *call_access(user)["argmem"]}.difference("".join(FORBIDDEN.get(word, "") for word in promises))
 
 
 def stays_within(function: Function, attributes: tuple[str, ...]) -> bool:

@@ -18,14 +18,15 @@ _PLAIN = {
 }
 _ROUNDED = {"fadd": "fp.add RNE", "fsub": "fp.sub RNE", "fmul": "fp.mul RNE", "fdiv": "fp.div RNE"}
 _ROUNDED |= {"fsqrt": "fp.sqrt RNE", "ftrunc": "fp.roundToIntegral RTZ"}
+PRODUCTS = ("mul", "udiv", "sdiv", "urem", "srem")
 _TO_FLOAT = {32: "(_ to_fp 8 24)", 64: "(_ to_fp 11 53)"}
 
 # In Z3's own units of work, which unlike seconds give the same answer on every machine.
 _EFFORT_PER_SHRINK, _SHRINKS_GIVEN_UP = 1_000_000, 3
 
 
-def _literal(value: int, width: int) -> str:
-    return f"#b{value:0{width}b}" if width else "true" if value else "false"
+def is_float(term: Term) -> bool:
+    return term.op[0] == "f" or term.op == "sitofp"
 
 
 def _sort(width: int) -> str:
@@ -34,7 +35,7 @@ def _sort(width: int) -> str:
 
 def _expression(term: Term, operands: list[str]) -> str:
     op, width, source_width = term.op, term.width, term.args[0].width
-    if op in ("mul", "udiv", "sdiv", "urem", "srem") and width > MAX_PRODUCT_BITS:
+    if op in PRODUCTS and width > MAX_PRODUCT_BITS:
         raise Undecided(f"it needs a {op} of {width} bits, and the limit is {MAX_PRODUCT_BITS}; use narrower types")
     if op in _PLAIN:
         return f"({_PLAIN[op]} {' '.join(operands)})"
@@ -52,7 +53,7 @@ def _expression(term: Term, operands: list[str]) -> str:
     if op not in (*_ROUNDED, "sitofp", "fconvert"):
         raise Unsupported(f"the instruction {op}")
     result = f"({_ROUNDED.get(op) or _TO_FLOAT[width] + ' RNE'} {floats})"
-    return f"(let ((r {result})) (ite (fp.isNaN r) {_literal(QUIET_NAN[width], width)} (fp.to_ieee_bv r)))"
+    return f"(let ((r {result})) (ite (fp.isNaN r) #b{QUIET_NAN[width]:0{width}b} (fp.to_ieee_bv r)))"
 
 
 def _opaque(term: Term, operands: list[str]) -> str:
@@ -92,8 +93,8 @@ class Solution(dict[Term, int]):
     def __missing__(self, root: Term) -> int:
         for term in subterms([root], self):
             if term.op == "apply":
-                function = z3.Function(term.datum, *(_unknown(part).sort() for part in (*term.args, term)))
-                arguments = (z3.BitVecVal(self[arg], arg.width) for arg in term.args)
+                arguments = [z3.BitVecVal(self[arg], arg.width) for arg in term.args]
+                function = z3.Function(term.datum, *(part.sort() for part in (*arguments, _unknown(term))))
                 self[term] = 0 if self.model is None else _evaluate(self.model, function(*arguments))
             elif term.args:
                 compute = operation(term.op, term.width, term.args[0].width, term.datum)
@@ -115,8 +116,8 @@ class Search:
         declared, bindings = {name: f"() {sort(term.width)}" for term, name in names.items()}, []
         for term in terms:
             if term.value is not None:
-                is_number = opaque and term.width > 1
-                names[term] = str(term.value) if is_number else _literal(term.value, 0 if opaque else term.width)
+                number = str(term.value) if opaque else f"#b{term.value:0{term.width}b}"
+                names[term] = str(bool(term.value)).lower() if sort(term.width) == "Bool" else number
             elif term.args:
                 text = (_opaque if opaque else _expression)(term, [names[arg] for arg in term.args])
                 if text.startswith("(|"):
@@ -125,10 +126,9 @@ class Search:
                 names[term] = f"t{len(names)}"
                 bindings.append(f"(let (({names[term]} {text}))")
         text = "".join(f"(declare-fun {name} {type})" for name, type in declared.items())
-        assertion = z3.And(
-            z3.parse_smt2_string(f"{text}(assert {''.join(bindings)}{names[formula]}{')' * len(bindings)})")
-        )
-        quantified, has_floats = [*map(_unknown, for_all)], any(t.op[0] == "f" or t.op == "sitofp" for t in terms)
+        text += f"(assert {''.join(bindings)}{names[formula]}{')' * len(bindings)})"
+        assertion = z3.And(z3.parse_smt2_string(text))
+        quantified, has_floats = [*map(_unknown, for_all)], any(map(is_float, terms))
         logic = "QF_UFBV" if len(declared) > len(self.variables) else "QF_BV"
         self._solver = z3.SimpleSolver() if opaque else z3.Solver() if quantified or has_floats else z3.SolverFor(logic)
         self._solver.add(z3.ForAll(quantified, assertion) if quantified else assertion)

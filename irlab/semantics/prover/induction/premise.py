@@ -1,7 +1,8 @@
-"""Does a goal follow from a premise? Two things keep the solver's share of that small.
+"""Does a goal follow from a premise? Three things keep the solver's share of that small.
 
 Equations in the premise are solved and substituted, so the same instructions on equal values become one term.
-Products, quotients and floats, whose circuits are huge, are first tried as unknowns with a few true laws.
+The solver first tries with no knowledge of arithmetic, which is enough where only control flow has changed.
+Products, quotients and floats, whose circuits are huge, are then tried as unknowns with a few true laws.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from functools import partial, reduce
 from itertools import combinations, product
 
 from irlab.semantics.prover.limits import Undecided
-from irlab.semantics.prover.solver import Search
+from irlab.semantics.prover.solver import PRODUCTS, Search, is_float
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, concat, ite, make, subterms, variable
 
 EFFORT = 6_000_000  # for one question, in Z3's units of work
@@ -95,8 +96,7 @@ def _solutions(premise: Term) -> Substitution:
 
 
 def _is_hard(term: Term) -> bool:
-    is_arithmetic = term.op in ("mul", "udiv", "sdiv", "urem", "srem") and all(a.value is None for a in term.args)
-    return is_arithmetic or term.op[0] == "f" or term.op == "sitofp"
+    return is_float(term) or (term.op in PRODUCTS and all(arg.value is None for arg in term.args))
 
 
 def _laws(hard: list[Term], abstract: Substitution) -> Iterator[Term]:

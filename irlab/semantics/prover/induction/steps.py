@@ -43,7 +43,7 @@ def choose_cuts(source: Function, target: Function) -> list[Cut]:
             raise Unsupported("a loop that only one of the functions has")
         for loop, partner in zip(olds, news, strict=True):
             if loop.depth >= MAX_DEPTH:
-                raise Unsupported(f"calls and loops that nest more than {MAX_DEPTH} deep")
+                raise Unsupported(f"loops that nest more than {MAX_DEPTH} deep")
             if must_progress(partner) and not must_progress(loop):
                 raise Unsupported("a loop that is mustprogress only in the target")
             cuts.append(Cut(_block(loop, partner, old), _block(partner, loop, new), loop, partner))

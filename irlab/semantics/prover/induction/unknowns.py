@@ -40,11 +40,8 @@ class SharedExecution(Execution):
         object = self.inputs.named_object(f"alloca {kind} {self._made[kind]}", self.layout.width(self._current.type))
         passed = self.pointer_lanes([a.type for a in self.function.arguments], self.inputs.arguments)
         self.inputs.facts += [Pointer.of(lane.bits).object.ne(object) for lane in passed]
-        self.inputs.facts += [
-            self.size(object).eq(size),
-            (self.base(object) & align - 1).eq(0),
-            self.is_writable(object),
-        ]
+        self.inputs.facts += [self.size(object).eq(size), self.is_writable(object)]
+        self.inputs.facts.append((self.base(object) & (align - 1)).eq(0))
         self.outlives &= self.inputs.probe.object.ne(object)
         return object
 
