@@ -88,7 +88,8 @@ def _watch(value: Local, flag: str) -> tuple[Instruction, list[str]]:
     come = (f"address({p.ref}) - address({first.ref})" for p, first in pointers if isinstance(first, Local))
     # A wrap may be ruled out only by the undefined behaviour that the next iteration would have.
     signs = [f"ult({counter.ref}, {expr.step.constant or 0})", *(f"poison({phi.ref})" for phi in header.phis)]
-    hints = [f"{counter.ref} - {start.ref} == {distance}" for distance in come]
+    signs += [f"uge(address({p.ref}), {expr.step.constant or 0})" for p, _ in pointers]
+    hints = [f"{counter.ref} is {start.ref} + ({distance})" for distance in come]
     return check, hints + [f"({wrapped.ref} == 0 or {sign})" for sign in signs]
 
 

@@ -70,27 +70,27 @@ def matches(source: Scope, target: Scope) -> Iterator[str]:
     yield from (form.format(a, b) for a, b in pairs for form in ("bits({}) == bits({})", "{} is {}"))
 
 
-def plain_relations(*scopes: Scope) -> Iterator[str]:
-    """Widened counters, what branches tested, and signs."""
+def plain_relations(source: Scope, target: Scope, hints: Sequence[str]) -> Iterator[str]:
+    """Widened counters, what branches tested, signs, and the `hints` that apply here."""
+    scopes = (source,) if hints else (source, target)  # hints come with two copies of one loop
     phis = [(s.names[phi], phi.type.width) for s in scopes for phi in s.phis if isinstance(phi.type, IntType)]
     for (x, narrow), (y, wide) in permutations(phis, 2):
-        if narrow < wide:
+        if 1 < narrow < wide:
             yield from (f"{y} == sext({x}, {wide})", f"{y} == zext({x}, {wide})", f"{x} == trunc({y}, {narrow})")
     for scope in scopes:
         tests = (b.terminator.condition for b in scope.tree.dominators(scope.block) if b.terminator.opcode == "br")
         yield from (f"{scope.names[t]} is {way}" for t in tests if t and t in scope.names for way in (True, False))
-    yield from (f"{phi.ref} >= 0" for phi in scopes[0].phis if isinstance(phi.type, IntType))
+    yield from (f"{phi.ref} >= 0" for phi in source.phis if isinstance(phi.type, IntType))
+    yield from (hint for hint in hints if set(NAME.findall(hint)) <= set(source.types))
 
 
 def relations(source: Scope, target: Scope, hints: Sequence[str]) -> Iterator[str]:
-    """Those, and bounds, closed forms, low bits, and the `hints` that apply here."""
-    scopes = (source,) if hints else (source, target)  # hints come with two copies of one loop
-    yield from plain_relations(*scopes)
+    """Those, and bounds, closed forms and low bits."""
+    yield from plain_relations(source, target, hints)
     bounds = [(p, order.format(p.ref, limit)) for p in source.phis for limit in source.limits(p) for order in _ORDERS]
     yield from (bound for _, bound in bounds)
-    yield from _closed_forms(*scopes)
+    yield from _closed_forms(source) if hints else _closed_forms(source, target)
     yield from (f"({bound} or {p.ref} == {start})" for p, bound in bounds if (start := source.spell(source.start(p))))
-    yield from (hint for hint in hints if set(NAME.findall(hint)) <= set(source.types))
 
 
 def _closed_forms(*scopes: Scope) -> Iterator[str]:

@@ -154,9 +154,9 @@ def by_induction(pair: FunctionPair, deadline: float, invariant: str = "", hints
         scopes = {cut: (Scope(cut.source, ""), Scope(cut.target, "'")) for cut in cuts}
         given = _placed(" ".join(invariant.split()), scopes) if invariant else {}
         guesses: Guesses = {cut: relations(*scopes[cut], hints) for cut in cuts[1:]}
-        plain: Guesses = {cut: plain_relations(*scopes[cut]) for cut in cuts[1:]}
-        attempts = [(Unchanged, {}), (Unchanged, plain), (Induction, {})] * (not given and not hints and bool(guesses))
-        for attempt, more in (*attempts, (Induction, guesses)):
+        plain: Guesses = {cut: plain_relations(*scopes[cut], hints) for cut in cuts[1:]}
+        attempts = [(Unchanged, plain)] if hints else [(Unchanged, {}), (Unchanged, plain), (Induction, {})]
+        for attempt, more in (*(attempts if guesses and not given else ()), (Induction, guesses)):
             with within_budget(deadline):
                 if not (induction := attempt(pair, scopes, given, more, deadline)).failure:
                     break
