@@ -127,7 +127,7 @@ def sccp(function: Function, trace: Recorder, decisions: Decisions) -> None:
     """LLVM: `runSCCP`."""
     gap = "tracks ranges, learns more from branches, reads constant globals, and folds more, such as `mul %x, 0`"
     trace.leaves_out(f"LLVM's sccp also {gap}. So opt may do more", checks=["constant", "one-target"])
-    trace.skips("it has no value, and sccp replaces only values and branches")
+    trace.skips("it has no value, and sccp replaces only values and conditional branches")
     solver = Solver(function, trace, decisions)
     solver.solve()
     trace.note("the worklist is empty, so the constants can be put in place")

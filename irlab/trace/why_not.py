@@ -112,7 +112,7 @@ def _effect(recording: Recording, index: int, serial: int) -> str:
         return "moved" if _has_moved(recording, index, serial) else ""
     if change and (change.old != change.new or serial in step.bystanders):
         return "changed"
-    if change and _has_moved(recording, index, serial):
+    if change and ((step.reshapes and serial in step.about) or _has_moved(recording, index, serial)):
         return "moved"
     return "replaced the uses of" if serial in step.replaced and serial in step.about else ""
 

@@ -110,6 +110,12 @@ def test_why_not_names_the_guard_and_what_is_left_out(name, function, value, gua
     assert f"LLVM's {name} also" in answer.caveats[0]
 
 
+def test_an_instruction_that_leaves_its_arm_has_moved_though_no_line_passed_it():
+    assert (
+        "simplifycfg moved %up" in irlab.optimize(case("simplifycfg", "diamond"), "simplifycfg").why_not("%up").answer
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "function", "title", "row"),
     [
