@@ -104,6 +104,7 @@ def _parser() -> argparse.ArgumentParser:
 
     site = commands.add_parser("site", help="build the course as a static site")
     site.add_argument("directory", type=Path, help="where the pages go")
+    site.add_argument("--live", action="store_true", help="add the lessons with a kernel that runs in the browser")
     site.set_defaults(command=_site, bad_input=1)
 
     check = commands.add_parser("check", help="run learners' notebooks and report their exercises")
@@ -248,7 +249,7 @@ def _pairs(file: str, after: str | None, only: str | None) -> list[tuple[Functio
 def _site(arguments: argparse.Namespace) -> int:
     from irlab.course.site import build_site
 
-    _write("-", f"{build_site(launch.original_lessons(arguments.course), arguments.directory, _progress)}\n")
+    _write("-", f"{build_site(arguments.course, arguments.directory, _progress, arguments.live)}\n")
     return 0
 
 

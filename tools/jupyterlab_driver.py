@@ -21,6 +21,7 @@ RED_OUTPUT = '[data-mime-type="application/vnd.jupyter.stderr"], .jupyter-widget
 
 _PATIENCE = 120  # seconds
 _OFFLINE_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+_OFFLINE_FLAGS += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     # Draw every cell, not only those in sight.

@@ -125,6 +125,8 @@ class Exercise:
             return Feedback(self.name, "solved", self.judge(answer))
         except Wrong as fault:
             return Feedback(self.name, fault.status, str(fault), fault.evidence)
+        except ModuleNotFoundError as error:  # such as Z3, in a browser that has lost its connection
+            return Feedback(self.name, "not yet", f"The answer could not be checked: {error}")
         except Exception as error:  # an answer can be any object, or code that does anything
             headline, _, rest = describe(error).partition("\n")
             return Feedback(self.name, "wrong", headline, [rest] if rest else [])

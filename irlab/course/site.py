@@ -6,9 +6,12 @@ from collections.abc import Callable
 from html import escape
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import mistune
 
+from irlab.course.launch import original_lessons, prepare_lessons
+from irlab.course.live import build_live
 from irlab.course.notebooks import Execution, Notebook, copy_data, read_course, started_kernel
 from irlab.errors import IRLabError
 from irlab.files import write_file
@@ -18,30 +21,31 @@ from irlab.views.stepper.export import document, without_scripts
 
 _CELL_SECONDS = 300
 _SETUP = "__import__('irlab')"
-_STATIC = (
-    '<p class="irlab-aside">This is a static copy, and its steppers work. Running a cell, moving a control and '
-    "checking an answer need a kernel: open the lessons with <code>irlab lab</code>.</p>"
-)
+_STATIC = "This is a static copy, and its steppers work. Running a cell, moving a control and checking an answer need"
+_RUN_HERE = '<a href="live/lab/index.html?path={}">run this page in your browser</a>'
 _CHECKS_AN_ANSWER = re.compile(r"\bexercise\([^)]*\)\.check\(")
-_EXERCISE_NOTE = (
-    '<p class="irlab-aside">Checking an answer needs a kernel: open this lesson with <code>irlab lab</code>.</p>'
-)
 
 
-def build_site(lessons: Path, target: Path, progress: Callable[[str], None]) -> Path:
-    """Write a page for each notebook, and return the first one's path."""
-    course = read_course(lessons)
-    pages = {notebook.path.name: f"{notebook.path.stem}.html" for notebook in course}
-    pages[course[0].path.name] = "index.html"
-    try:
-        target.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise IRLabError(f"cannot make the folder {target}: {error.strerror}") from None
-    for index, notebook in enumerate(course):
-        progress(f"[{index + 1}/{len(course)}] {notebook.path.name}")
-        links = _navigation(course, index, pages)
-        body = links + _STATIC + _cells_html(notebook, pages) + links
-        write_file(target / pages[notebook.path.name], document(notebook.title, body))
+def build_site(course: Path | None, target: Path, progress: Callable[[str], None], live: bool = False) -> Path:
+    """Write a page for each notebook of the students' copy, and return the first one's path."""
+    if live and target.resolve().is_relative_to(lessons := original_lessons(course)):
+        raise IRLabError(f"the site needs a folder outside the course, {lessons}")
+    with tempfile.TemporaryDirectory() as scratch:
+        notebooks = read_course(prepare_lessons(Path(scratch), course))
+        pages = {notebook.path.name: f"{notebook.path.stem}.html" for notebook in notebooks}
+        pages[notebooks[0].path.name] = "index.html"
+        try:
+            target.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise IRLabError(f"cannot make the folder {target}: {error.strerror}") from None
+        if live:
+            build_live(course, target / "live", progress)
+        for index, notebook in enumerate(notebooks):
+            progress(f"[{index + 1}/{len(notebooks)}] {(name := notebook.path.name)}")
+            links = _navigation(notebooks, index, pages)
+            remedy = _RUN_HERE.format(quote(name)) if live else "open the lessons with <code>irlab lab</code>"
+            body = f'<p class="irlab-aside">{_STATIC} a kernel: {remedy}.</p>{_cells_html(notebook, pages, remedy)}'
+            write_file(target / pages[name], document(notebook.title, links + body + links))
     return target / "index.html"
 
 
@@ -70,7 +74,8 @@ class _Prose(mistune.HTMLRenderer):
         return super().heading(text, level, id=anchor)
 
 
-def _cells_html(notebook: Notebook, pages: dict[str, str]) -> str:
+def _cells_html(notebook: Notebook, pages: dict[str, str], remedy: str) -> str:
+    exercise_note = f'<p class="irlab-aside">Checking an answer needs a kernel: {remedy}.</p>'
     markdown = mistune.create_markdown(renderer=_Prose(pages), plugins=["table", "strikethrough"])
     parts = []
     with tempfile.TemporaryDirectory() as scratch, started_kernel(copy_data(notebook, scratch), _SETUP) as kernel:
@@ -82,7 +87,7 @@ def _cells_html(notebook: Notebook, pages: dict[str, str]) -> str:
                 if execution.lost_kernel or (execution.error and not cell.may_raise):
                     raise IRLabError(f"cell {number} of {notebook.path.name} failed: {execution.error}")
                 parts.append(f'<div class="irlab-input">{_source_html(cell.source)}</div>')
-                parts.append(_EXERCISE_NOTE if _CHECKS_AN_ANSWER.search(cell.source) else _outputs_html(execution))
+                parts.append(exercise_note if _CHECKS_AN_ANSWER.search(cell.source) else _outputs_html(execution))
     return "\n".join(parts)
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import ndiff
@@ -28,6 +29,8 @@ _HOMEBREW = ("/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew")
 
 def find_tool(name: str) -> str:
     """The reference version if it is there, else the newest, on PATH or where Homebrew keeps its LLVM."""
+    if sys.platform == "emscripten":
+        raise IRLabError(f"{name} cannot run in a browser. Run it elsewhere, such as on godbolt.org, and paste the IR")
     versioned = (path.name for folder in os.get_exec_path() for path in Path(folder).glob(f"{name}-[0-9]*"))
     brewed = (str(path) for home in _HOMEBREW for path in Path(home).glob(f"opt/llvm*/bin/{name}"))
     found = [tool for tool in (f"{name}-{REFERENCE_VERSION}", *versioned, *brewed, name) if shutil.which(tool)]

@@ -28,6 +28,8 @@ def prove(
 
     Loops are proved by induction, with `invariant` if it is given. Failing that, they are taken up to `unroll` times.
     """
+    import z3  # noqa: F401 - before the clock starts
+
     for function in (source, target):
         require_definition(function)
     if unroll < 0 or not timeout > 0 or min(vscales, default=0) < 1:

@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from importlib import import_module
+from types import ModuleType
 from typing import Any
-
-import z3
 
 from irlab.errors import Unsupported
 from irlab.semantics.prover.limits import MAX_PRODUCT_BITS, MAX_SOLVER_MEGABYTES, Undecided
 from irlab.semantics.python_ops import QUIET_NAN, operation
 from irlab.semantics.terms import Term, subterms
+
+z3: Any = ModuleType("z3")  # a stand-in until Z3 is used: importing it is slow, and in a browser is a download
+z3.__getattr__ = lambda name: getattr(import_module("z3"), name)
 
 _PLAIN = {
     **{op: f"bv{op}" for op in ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr")},

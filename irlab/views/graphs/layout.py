@@ -7,9 +7,11 @@ no Fontconfig warning, and answers the same on every machine.
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irlab.errors import IRLabError
 from irlab.views.graphs.diagram import Diagram, Region
@@ -101,6 +103,18 @@ def _too_large(reason: str) -> IRLabError:
     return IRLabError(f"cannot draw this graph: {reason}; .to_networkx() and .to_graphviz() have no limit")
 
 
+def _run_dot(source: str) -> Any:
+    """Graphviz's layout as JSON text. A browser has its WebAssembly build."""
+    if sys.platform == "emscripten":
+        return import_module("irlab_browser").dot(source)
+    try:
+        import pygraphviz
+    except ImportError as error:
+        advice = f"Install pygraphviz 2 and the libraries that it needs; on Debian or Ubuntu: apt install {_LIBRARIES}"
+        raise IRLabError(f"cannot draw graphs, because pygraphviz does not load ({error}). {advice}") from None
+    return pygraphviz.AGraph(string=source).draw(format="json0", prog="dot")
+
+
 def lay_out(diagram: Diagram, sizes: Mapping[int, Point]) -> Layout:
     """Place boxes of the given widths and heights, in pixels from the top left."""
     if len(diagram.nodes) > MAX_BLOCKS or len(diagram.edges) > MAX_EDGES:
@@ -108,15 +122,9 @@ def lay_out(diagram: Diagram, sizes: Mapping[int, Point]) -> Layout:
         raise _too_large(f"it has {size}, and the limit is {MAX_BLOCKS} blocks and {MAX_EDGES} edges")
     if (passed := _rows_passed(diagram)) > MAX_ROWS_PASSED:
         raise _too_large(f"its edges pass {passed} rows of blocks in all, and the limit is {MAX_ROWS_PASSED}")
-    try:
-        import pygraphviz
-    except ImportError as error:
-        advice = f"Install pygraphviz 2 and the libraries that it needs; on Debian or Ubuntu: apt install {_LIBRARIES}"
-        raise IRLabError(f"cannot draw graphs, because pygraphviz does not load ({error}). {advice}") from None
-
     graph = _empty_graph(diagram, sizes)
     graph.attr(splines="spline" if passed <= MAX_ROWS_PASSED_BY_CURVES else "line")
-    placed = json.loads(pygraphviz.AGraph(string=graph.source).draw(format="json0", prog="dot"))
+    placed = json.loads(_run_dot(graph.source))
     _, _, width, height = map(float, placed["bb"].split(","))
 
     def point(x: str, y: str) -> Point:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Mapping
+from html import escape
 from itertools import cycle
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -34,9 +35,12 @@ _STYLES = (("#3d8bd4", "o-"), ("#e0524a", "s--"), ("#4a9f58", "^:"), ("#a468c8",
 
 def figure_html(draw: Callable[[Figure], None], size: tuple[float, float], alt: str, caption: str = "") -> str:
     """A cell's output: what `draw` puts on a figure of `size` inches. `alt` says the same in words."""
-    import matplotlib.style  # slow to import
-    from matplotlib.figure import Figure
-
+    try:
+        import matplotlib.style  # slow to import
+        from matplotlib.figure import Figure
+    except ImportError:  # a browser may not reach it
+        words = f"<pre>{escape(alt)}</pre>"
+        return fragment(f"{words}<p>This plot is given as text, because matplotlib could not be loaded.</p>")
     text = io.StringIO()
     with matplotlib.style.context(["default", _SETTINGS]):
         figure = Figure(figsize=size)
@@ -59,7 +63,7 @@ def line_plot(lines: Mapping[Any, Mapping[Any, float]], x: str = "x", y: str = "
             axes.plot(list(points), list(points.values()), style, color=colour, markersize=4)
         axes.legend(axes.lines, map(str, curves))
 
-    return View(text, lambda: figure_html(draw, (6, 3.2), text) + numbers._repr_html_())
+    return View(text, lambda: figure_html(draw, (6, 3.2), f"{y} against {x}") + numbers._repr_html_())
 
 
 def _is_line(points: object) -> bool:

@@ -28,6 +28,8 @@ _METHOD = "The target is the function with an assume that `{}` is false. It is t
 
 def prove_flag(value: Local, flag: str, *, timeout: float = 10) -> Proof:
     """Check that the addrec of `value` has "nuw" or "nsw", whether or not `irlab.scev` reports it."""
+    import z3  # noqa: F401 - before the clock starts
+
     if flag not in ("nuw", "nsw"):
         raise UnknownName("flag to prove", flag, ("nuw", "nsw"))
     if not (expr := scev(value).expression).is_affine:
