@@ -15,7 +15,7 @@ def test_the_wheel_carries_the_lessons_and_every_file_of_the_package(tmp_path):
     files = {
         path.relative_to(ROOT).as_posix()
         for path in ROOT.glob("irlab/**/*")
-        if path.suffix in (".py", ".js", ".css", ".ll", ".c")
+        if path.suffix in (".py", ".js", ".css", ".ll", ".c", ".json", ".txt", ".md")
     }
     assert "irlab/lessons/00-start.ipynb" in lessons and "irlab/views/stepper/stepper.js" in files
     assert "irlab/lessons/02-poison-exercises.py" in lessons

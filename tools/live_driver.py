@@ -24,7 +24,7 @@ from playwright.sync_api import BrowserContext, Page
 from irlab.course.launch import LESSON_FILES
 from irlab.course.live import build_live
 
-PATIENCE = 600_000  # milliseconds
+PATIENCE = 300_000  # milliseconds
 _NOTEBOOK = "window.jupyterapp?.shell.currentWidget"
 
 

@@ -25,8 +25,9 @@ _RUNTIME = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib
 
 def build_live(course: Path | None, target: Path, progress: Callable[[str], None]) -> None:
     """Make `target` a JupyterLite site with the students' copy of the course. An earlier such site is replaced."""
-    if missing := [name for name in ("jupyterlite_pyodide_kernel", "pip") if not find_spec(name)]:
-        raise IRLabError(f"--live lacks {' and '.join(missing)}. In irlab's clone, run: pip install '.[live]'")
+    have = {"JupyterLite": find_spec("jupyterlite_pyodide_kernel"), "pip": find_spec("pip"), "npm": shutil.which("npm")}
+    if missing := " and ".join(tool for tool in have if not have[tool]):
+        raise IRLabError(f"--live lacks {missing}. It needs Node.js, and `pip install '.[live]'` in irlab's clone")
     if target.exists() and not (target / "static/python/kernel.js").exists():
         raise IRLabError(f"{target} is in the way, and irlab did not build it; move it, or choose another folder")
     downloads = _download(progress)
@@ -37,10 +38,9 @@ def build_live(course: Path | None, target: Path, progress: Callable[[str], None
         notebook = nbformat.read(start, 4)
         notebook.cells.insert(0, nbformat.v4.new_markdown_cell((_FILES / "start.md").read_text(encoding="utf-8")))
         nbformat.write(notebook, start)
-        site = _jupyterlite(lite)
+        _jupyterlite(lite, site := Path(scratch, "site"))
         _add_python(site, downloads, Path(scratch, "package"))
-        if target.exists():
-            shutil.rmtree(target)
+        shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(site, target)
 
 
@@ -55,26 +55,22 @@ def _download(progress: Callable[[str], None]) -> Path:
     pins = b"".join((_FILES / name).read_bytes() for name in ("requirements.txt", "package.json"))
     cache = user_cache_path("irlab") / sha256(pins).hexdigest()[:12]
     if not (cache / "complete").exists():
-        if not (npm := shutil.which("npm")):
-            raise IRLabError("--live needs npm, to download Pyodide and Graphviz; install Node.js")
         shutil.copytree(_FILES, cache, dirs_exist_ok=True)
-        progress(f"downloading Python's packages into {cache}")
+        progress(f"downloading Pyodide, Graphviz and Python's packages into {cache}")
         _run(cache, sys.executable, "-m", "pip", "download", *_WASM_WHEELS, "--requirement=requirements.txt")
-        progress("downloading Pyodide and Graphviz")
-        _run(cache, npm, "install", "--ignore-scripts", "--no-audit")
+        _run(cache, str(shutil.which("npm")), "install", "--ignore-scripts", "--no-audit")
         (cache / "complete").touch()
     return cache
 
 
-def _jupyterlite(lite: Path) -> Path:
+def _jupyterlite(lite: Path, site: Path) -> None:
     """Build the application with the two extensions that irlab needs, whatever others are installed."""
     found = (next(filter(Path.exists, map(Path, jupyter_path("labextensions", name)))) for name in _EXTENSIONS)
     flags = ["--apps=lab", "--no-sourcemaps", "--no-unused-shared-packages", "--ignore-sys-prefix"]
     flags += [f"--LiteBuildConfig.federated_extensions={folder}" for folder in found]
-    _run(lite, sys.executable, "-m", "jupyterlite_core", "build", "--output-dir=site", *flags)
-    page, script = lite / "site/lab/index.html", b'<script type="module" src="../static/python/status.js"></script>'
+    _run(lite, sys.executable, "-m", "jupyterlite_core", "build", f"--output-dir={site}", *flags)
+    page, script = site / "lab/index.html", b'<script type="module" src="../static/python/status.js"></script>'
     page.write_bytes(page.read_bytes().replace(b"</head>", script + b"</head>"))
-    return lite / "site"
 
 
 def _add_python(site: Path, downloads: Path, scratch: Path) -> None:
@@ -91,10 +87,11 @@ def _add_python(site: Path, downloads: Path, scratch: Path) -> None:
     lock = json.loads((pyodide / "pyodide-lock.json").read_bytes())
     for entry in lock["packages"].values():
         entry["file_name"] = f"{PYODIDE_CDN_URL}/{entry['file_name']}"
-    ours = {entry["name"]: entry for entry in map(_lock_entry, wheels)}
-    ours["irlab"]["depends"] = sorted(ours.keys() - {"irlab", "z3-solver"})
-    ours["z3-solver"]["imports"] = ["z3"]
-    lock["packages"] |= ours
+    ours = {wheel.name.split("-")[0].replace("_", "-"): wheel for wheel in wheels}
+    for name, wheel in ours.items():
+        entry = {"name": name, "version": wheel.stem.split("-")[1], "imports": [], "depends": [], "install_dir": "site"}
+        lock["packages"][name] = entry | {"file_name": wheel.name, "sha256": sha256(wheel.read_bytes()).hexdigest()}
+    lock["packages"]["irlab"]["depends"] = sorted(ours.keys() - {"irlab", "z3-solver"})
     (folder / "pyodide-lock.json").write_text(json.dumps(lock))
 
 
@@ -106,9 +103,3 @@ def _zip_irlab(scratch: Path) -> Path:
     shutil.copy(original_lessons() / START_PAGE, scratch / "irlab/lessons")
     archive = Path(shutil.make_archive(str(scratch), "zip", scratch))
     return archive.rename(archive.with_name(f"irlab-{sha256(archive.read_bytes()).hexdigest()[:12]}.zip"))
-
-
-def _lock_entry(wheel: Path) -> dict[str, object]:
-    name, version, *_ = wheel.stem.split("-")
-    file = {"file_name": wheel.name, "sha256": sha256(wheel.read_bytes()).hexdigest(), "install_dir": "site"}
-    return {"name": name.replace("_", "-"), "version": version, "imports": [], "depends": [], **file}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -15,5 +14,3 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
 
     extension.register_display(shell)
     extension.register_magics(shell)
-    if sys.platform == "emscripten":
-        from irlab.jupyter import browser  # noqa: F401

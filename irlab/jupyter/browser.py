@@ -1,4 +1,4 @@
-"""In a browser, Z3 and matplotlib are downloaded when they are first imported. `irlab_browser` is from kernel.js."""
+"""In a browser, Z3 and matplotlib are downloaded when first imported. course/browser/kernel.js loads this."""
 
 import site
 import sys

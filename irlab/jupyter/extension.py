@@ -24,7 +24,7 @@ def register_display(shell: InteractiveShell) -> None:
         return
     for kind in to_html.registry.keys() - {object}:
         formatter.formatters["text/html"].for_type(kind, cell_html if issubclass(kind, Recording) else to_html)
-    # By name, because importing their modules would load Z3 in every notebook.
+    # By name, because importing their modules would load the prover in every notebook.
     formatter.formatters["text/html"].for_type_by_name("irlab.semantics.prover.edits", "Check", check_html)
     formatter.formatters["text/html"].for_type_by_name("irlab.llvm.tools", "Comparison", comparison_html)
     shell.events.register("post_run_cell", _draw_violation)
@@ -45,7 +45,7 @@ def register_magics(shell: InteractiveShell) -> None:
 
     def c(line: str, cell: str) -> Module | Verification:
         """`%%c NAME FLAGS` compiles the cell with clang, calls the module NAME, and shows it. Both are optional."""
-        from irlab.llvm.tools import compile_c  # it brings Z3 along
+        from irlab.llvm.tools import compile_c  # it brings the prover along
 
         try:
             words = shlex.split(line)

@@ -91,7 +91,7 @@ class Trace(Recording):
         self, step: int | str | None = None, *, unroll: int = 8, timeout: float = 10, induction: bool = True
     ) -> "Check":
         """Verify and prove each edit, or one, and mark the steps for the stepper. `timeout` is for each edit."""
-        from irlab.semantics.prover.edits import check_edits  # Z3 is slow to import
+        from irlab.semantics.prover.edits import check_edits  # the prover is slow to import
 
         return check_edits(self, unroll, timeout, induction, None if step is None else self._edit(step))
 

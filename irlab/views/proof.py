@@ -11,7 +11,7 @@ from irlab.views.listing import highlight, listing_html
 from irlab.views.page import fragment, prose_html, styles
 from irlab.views.steps import diff_html, steps_fragment
 
-if TYPE_CHECKING:  # these load Z3
+if TYPE_CHECKING:  # these load the prover
     from irlab.llvm.tools import Comparison
     from irlab.semantics.prover.edits import Check
 

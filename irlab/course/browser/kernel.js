@@ -41,7 +41,8 @@ export async function loadPyodide(options) {
     });
     const dot = (source) => viz.renderString(source, { format: "json0" });
     pyodide.registerJsModule("irlab_browser", { download, dot });
-    pyodide.runPython("import pyodide_kernel, irlab"); // the slow part of starting, while the line is still up
+    // The kernel comes first, so that irlab finds IPython running.
+    pyodide.runPython("import pyodide_kernel, irlab.jupyter.browser");
     say("");
     return pyodide;
   } catch (error) {
