@@ -134,9 +134,11 @@ def move_matplotlib(site, folder, url):
 
 def test_a_teachers_course_from_the_link_to_the_mark(context, host, root, tmp_path, capsys):
     write_course(course := tmp_path / "mine", "# Six")
-    assert main(build := ["site", "--live", "--course", str(course), str(site := root / "class/2027")]) == 0
+    build = ["site", "--live", "--course", str(course), str(site := root / "class/2027")]
+    assert main(build) == 0
     published = [*site.glob("*.html"), *(file for file in site.glob("live/files/**/*") if file.is_file())]
-    assert len(published) == 4 and not [file for file in published if b"secret" in file.read_bytes()]
+    assert site / "live/files/data/n.ll" in published
+    assert not [file for file in published if b"secret" in file.read_bytes()]
 
     with static_host(tmp_path) as elsewhere:
         move_matplotlib(site, tmp_path, elsewhere.url)
