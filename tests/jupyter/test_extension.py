@@ -1,5 +1,6 @@
 """Rich display and the cell magics."""
 
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -110,3 +111,8 @@ def test_the_name_is_bound_and_the_flags_reach_clang(shell, llvm_tool):
 def test_an_open_quote_in_the_flags_is_named(shell):
     with pytest.raises(irlab.IRLabError, match="no closing quotation"):
         shell.c("seven -DN='7", "")
+
+
+def test_no_name_and_no_exercise_loads_z3_before_a_proof():
+    code = "import irlab, sys; [getattr(irlab, name) for name in irlab.__all__]; irlab.exercise('cancel-x')\n"
+    subprocess.run([sys.executable, "-c", code + "assert 'z3' not in sys.modules"], check=True, timeout=120)
