@@ -6,12 +6,14 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from irlab.course.launch import START_PAGE
+from irlab.course.notebooks import read_course
 
 from .paths import ROOT
 
@@ -76,10 +78,32 @@ def test_the_start_page_links_every_lesson():
 
 def test_the_readme_links_every_lesson():
     linked = re.findall(r"^\|.*\(notebooks/(.+?)\)", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert linked == [path.name for path in LESSONS]
+    assert linked == [lesson.path.name for lesson in read_course(ROOT / "notebooks")[1:]]
 
 
-def test_every_way_of_sorting_gives_the_order_of_the_course():
+def test_each_lesson_leads_to_the_next_on_the_start_page():
+    for this, following in pairwise(read_course(ROOT / "notebooks")[1:]):
+        links = re.findall(r"\]\((.+?\.ipynb)\)", this.cells[-1].source.rpartition("Next:")[2])
+        assert links[:1] == [following.path.name], this.path.name
+
+
+def test_a_lesson_needs_only_those_above_it():
+    seen = set()
+    for row in re.findall(r"^\|.*\.ipynb.*", read_course(ROOT / "notebooks")[0].cells[0].source, re.MULTILINE):
+        number, *_, needs = row.strip("|").split("|")
+        assert set(re.findall(r"\d+", needs)) <= seen, row
+        seen.add(number.strip())
+    assert len(seen) == len(LESSONS)
+
+
+@pytest.mark.parametrize(("contents", "order"), [("[b](2.ipynb) [a](1.ipynb)", "021"), ("See [b](2.ipynb).", "012")])
+def test_a_start_page_that_links_every_lesson_gives_the_order(tmp_path, contents, order):
+    for name in "012":
+        nbformat.write(new_notebook(cells=[new_markdown_cell(contents)]), tmp_path / f"{name}.ipynb")
+    assert "".join(each.path.stem for each in read_course(tmp_path)) == order
+
+
+def test_every_way_of_sorting_puts_the_start_page_first():
     def as_ls_does(name):  # most locales pass over punctuation
         return re.sub(r"\W", "", name)
 

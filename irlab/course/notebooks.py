@@ -60,8 +60,12 @@ def read_notebook(path: Path) -> Notebook:
 
 
 def read_course(folder: Path) -> list[Notebook]:
-    """The start page and the lessons, in order. Their names begin with a number."""
-    return [read_notebook(path) for path in sorted(folder.glob(LESSON_FILES))]
+    """The start page, then the lessons: in the order of its links if it links them all, else by file name."""
+    course = [read_notebook(path) for path in sorted(folder.glob(LESSON_FILES))]
+    contents = "".join(cell.source for start in course[:1] for cell in start.cells)
+    if all(lesson.path.name in contents for lesson in course[1:]):
+        course[1:] = sorted(course[1:], key=lambda lesson: contents.index(lesson.path.name))
+    return course
 
 
 def copy_data(lesson: Notebook, scratch: str) -> Path:

@@ -41,12 +41,11 @@ def same_on(*domains):
     return lambda exercise, answer: all(answer(*each) == exercise.right(*each) for each in product(*domains))
 
 
-def same_runs(exercise, answer):
+def same_runs(exercise, answer, values=(0, 1, 2, 3, 4, 5, 6, 7, 127, -128, -1)):
     """For IR: the interpreter, not the prover, compares it with the source."""
     source = irlab.parse(exercise.given)["src"]
     header = next(line for line in str(source).splitlines() if line.startswith("define"))
     target = irlab.parse(f"{header}\n{answer}\n}}")["src"]
-    values = [0, 1, 2, 3, 4, 5, 6, 7, 127, -128, -1]
     for arguments in product(values, repeat=len(source.arguments)):
         old, new = (irlab.run(function, *arguments) for function in (source, target))
         if (old.outcome, old.value) != (new.outcome, new.value):
@@ -95,6 +94,19 @@ MEMORY = irlab.parse("""
       %r = udiv i8 %a, %c
       ret i8 %r
     }""")["f"]
+
+
+def forwards_the_same(exercise, rule):
+    """It gives what the solution gives, after any three of these instructions."""
+    lines = ["store i8 %x, ptr %p", "store i8 1, ptr %q", "store i1 0, ptr %p", "call void @f()", "xor i8 %x, 1"]
+    for above in product(lines, repeat=3):
+        body = "\n".join([*above, "%r = load i8, ptr %p", "ret void"])
+        load = irlab.parse(f"declare void @f() define void @g(ptr %p, ptr %q, i8 %x) {{ {body} }}")["g"]["r"]
+        if rule(load) is not exercise.right(load):
+            return False
+    return True
+
+
 FLAG = [False, True]
 BLOCKS = [["may_exit", "add", "assume", "add", "may_exit"], ["add", "may_exit", "assume"], ["add", "add", "assume"]]
 IS_RIGHT = {
@@ -118,6 +130,10 @@ IS_RIGHT = {
     "break-the-widening": lambda _, n: n % 256 % 5 and n % 256 != 4,
     "break-the-careless-phi": lambda _, v: v[0] > 5 and v[1] != 1,
     "break-the-product": lambda _, d: d > 1 and signed(4 * d) in (-4, 0, 4),
+    "break-the-kept-exact": lambda _, x: x % 256 >= 100 and x % 4,
+    "forward-a-store": forwards_the_same,
+    "break-the-early-remainder": lambda _, v: (v[0], signed(v[1]), signed(v[2] | 1)) == (0, -128, -1),
+    "divide-before-the-loop": lambda exercise, answer: same_runs(exercise, answer, (0, 1, 2, 7)),
     "halve-by-shifting": lambda _, x: int(x / 2) != x >> 1,
 }
 

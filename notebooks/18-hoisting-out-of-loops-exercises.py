@@ -1,0 +1,186 @@
+"""Exercises for "Hoisting out of loops"."""
+
+from functools import cache
+from itertools import product
+
+from irlab.analysis.loops import Loops
+from irlab.course.answers import ask
+from irlab.course.exercise import Code, Exercise, NotYet, Wrong
+from irlab.course.judges import breaking_input, predict_names, write_ir
+from irlab.ir import DominatorTree, Function
+from irlab.ir.parser import parse
+from irlab.passes.pipeline import optimize
+from irlab.semantics.prover.proof import Proof
+from irlab.semantics.prover.prove import prove
+
+CANDIDATES = """
+    define i8 @f(i8 %n, i8 %x, i8 %y, ptr %p) {
+    entry:
+      br label %head
+    head:
+      %i = phi i8 [ 0, %entry ], [ %next, %body ]
+      %a = udiv i8 %n, %x
+      %more = icmp ult i8 %i, %a
+      br i1 %more, label %body, label %done
+    body:
+      %b = shl nuw i8 %a, %y
+      %c = urem i8 %b, 10
+      %d = urem i8 10, %b
+      %e = add i8 %c, %d
+      %g = load i8, ptr %p
+      %h = mul i8 %e, %g
+      %next = add i8 %i, %h
+      br label %head
+    done:
+      ret i8 %i
+    }"""
+DIVISIONS = ("udiv", "urem", "sdiv", "srem")
+
+
+def _in_loops(function: Function) -> set[str]:
+    loops = Loops(DominatorTree(function))
+    return {each.name for each in function.instructions() if each.name and loops.of(each.parent)}
+
+
+def _hoisted() -> set[str]:
+    return _in_loops(parse(CANDIDATES)["f"]) - _in_loops(optimize(parse(CANDIDATES), "licm").result["f"])
+
+
+def _body(before: list[str], inside: list[str]) -> str:
+    def lines(instructions: list[str]) -> str:
+        return "".join(f"\n      {each}" for each in instructions)
+
+    return f"""
+    entry:{lines(before)}
+      br label %head
+    head:
+      %i = phi i8 [ 0, %entry ], [ %i.next, %body ]
+      %sum = phi i8 [ 0, %entry ], [ %sum.next, %body ]
+      %more = icmp ult i8 %i, %n
+      br i1 %more, label %body, label %done
+    body:{lines(inside)}
+      %sum.next = add i8 %sum, %v
+      %i.next = add i8 %i, 1
+      br label %head
+    done:
+      ret i8 %sum"""
+
+
+def _function(name: str, before: list[str], inside: list[str]) -> str:
+    return f"\n    define i8 @{name}(i8 %n, i8 %a, i8 %b) {{{_body(before, inside)}\n    }}\n"
+
+
+ODD, REMAINDER, QUOTIENT = "%odd = or i8 %b, 1", "%v = srem i8 %a, %odd", "%v = udiv i8 %a, %b"
+EARLY_REMAINDER = _function("src", [ODD], [REMAINDER]) + _function("tgt", [ODD, REMAINDER], [])
+DIVIDES = _function("src", [], [QUOTIENT])
+
+
+def _safe_divisor(test: str) -> str:
+    return _body([f"%skip = {test}", "%safe = select i1 %skip, i8 1, i8 %b", "%v = udiv i8 %a, %safe"], [])
+
+
+def _no_division_in_a_loop(function: Function) -> str:
+    loops = Loops(DominatorTree(function))
+    inside = (each for each in function.instructions() if each.opcode in DIVISIONS and loops.of(each.parent))
+    return next((f"`{each}` is still in a loop." for each in inside), "")
+
+
+def _running(instruction: str) -> Function:
+    return parse(f"define void @f(i8 %x, i8 %y) {{\n{instruction}\nret void\n}}")["f"]
+
+
+@cache
+def _speculation(instruction: str) -> Proof:
+    return prove(_running(""), _running(instruction))
+
+
+def _judge_harmless(harmless: object) -> str:
+    opcodes = [*DIVISIONS, "add nsw", "mul nuw", "shl", "ashr exact", "udiv exact"]
+    operands = ["%y", 7, 0, -1, 1, 2, -2, 127, -128]
+    instructions = [f"%v = {opcode} i8 %x, {right}" for right, opcode in product(operands, opcodes)]
+    for text in instructions:
+        claim, proof = ask(harmless, _running(text)["v"], yes_or_no=True), _speculation(text)
+        if not proof and not proof.counterexample:
+            raise NotYet(f"The prover could not decide `{text}`. Try again.", proof)
+        if claim and not proof:
+            raise Wrong(f"You call `{text}` harmless. Here it is added to a function that did nothing.", proof)
+        if proof and not claim:
+            raise Wrong(f"You keep `{text}` in the loop, but no input makes it undefined behaviour.")
+    return f"Your function agrees with the prover on all {len(instructions)} instructions that it was tried on."
+
+
+def _harmless(unsigned: str, signed: str) -> Code:
+    return Code(f"""
+        def harmless(instruction):
+            divisor = getattr(instruction.operands[1], "signed", None)
+            if instruction.opcode in ("udiv", "urem"):
+                return divisor not in {unsigned}
+            if instruction.opcode in ("sdiv", "srem"):
+                return divisor not in {signed}
+            return True""")
+
+
+EXERCISES = [
+    Exercise(
+        name="predict-the-hoists",
+        task='Which instructions does `licm` hoist? Give a set of names, such as `{"x", "y"}`.',
+        given=CANDIDATES,
+        judge=predict_names(
+            _hoisted,
+            "{} stays: it depends on the loop or on something that stays, or it is neither harmless nor sure to run.",
+            "Poison is harmless, and the header is sure to run.",
+            among=_in_loops(parse(CANDIDATES)["f"]),
+        ),
+        hints=[
+            "Go from the top. An operand that has been hoisted counts as coming from outside.",
+            "Of each division and load, ask whether it is above the test, and if not, whether any input can hurt it.",
+        ],
+        right={"a", "b", "c"},
+        wrong=[{"a", "b"}, {"a", "b", "c", "d", "e"}, {"a", "b", "c", "e"}, {"a", "b", "c", "g"}],
+    ),
+    Exercise(
+        name="break-the-early-remainder",
+        task="This divisor is odd, so it is never 0, and someone has hoisted the signed remainder. "
+        "Give `[n, a, b]`, three numbers that show this to be wrong.",
+        given=EARLY_REMAINDER,
+        judge=breaking_input(EARLY_REMAINDER),
+        hints=[
+            "`srem` is undefined behaviour on the same inputs as `sdiv`.",
+            "One signed division overflows. And the source must not get as far as doing it.",
+        ],
+        right=[0, -128, -1],
+        wrong=[[0, 5, 0], [1, -128, -1], [0, 127, -1]],
+    ),
+    Exercise(
+        name="divide-before-the-loop",
+        task="`licm` leaves this division in the loop. Write a body in which no loop divides. "
+        "Start from a copy of this one.",
+        given=DIVIDES,
+        judge=write_ir(DIVIDES, _no_division_in_a_loop),
+        hints=[
+            "If the loop will not run, nothing uses the quotient, and any divisor but 0 will do.",
+            "Test `%n` in `entry`, and branch or `select` on that. A test of `%b` is not enough: it may be poison.",
+        ],
+        right=_safe_divisor("icmp eq i8 %n, 0"),
+        wrong=[DIVIDES, _body([QUOTIENT], []), _safe_divisor("icmp eq i8 %b, 0")],
+    ),
+    Exercise(
+        name="what-is-harmless",
+        task="Write the decision that `<hoist-past-test>` got wrong. `harmless` is given arithmetic on `i8`, such as "
+        "an add, a shift, a `udiv`, `sdiv`, `urem` or `srem`, with or without flags. Its first operand is an argument, "
+        "and its second is an argument or a constant. Return True just if no input makes it undefined behaviour. "
+        "Look at `.opcode` and `.operands`. A constant has its number in `.signed`, and an argument has no `.signed`.",
+        judge=_judge_harmless,
+        hints=[
+            "A broken flag, or a shift that is too long, makes only poison.",
+            'Use `getattr(operand, "signed", None)`. One constant is bad for every division, and one for signed ones.',
+        ],
+        right=_harmless("(None, 0)", "(None, 0, -1)"),
+        wrong=[
+            _harmless("(None, 0)", "(None, 0)"),
+            _harmless("(None, 0, -1)", "(None, 0, -1)"),
+            _harmless("(None,)", "(None, -1)"),
+            _harmless("(0,)", "(0, -1)"),
+        ],
+    ),
+]
