@@ -4,7 +4,7 @@ from functools import cache
 from itertools import product
 
 from irlab.analysis.loops import Loops
-from irlab.course.answers import ask
+from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, NotYet, Wrong
 from irlab.course.judges import breaking_input, predict_names, write_ir
 from irlab.ir import DominatorTree, Function
@@ -46,7 +46,7 @@ def _hoisted() -> set[str]:
     return _in_loops(parse(CANDIDATES)["f"]) - _in_loops(optimize(parse(CANDIDATES), "licm").result["f"])
 
 
-def _body(before: list[str], inside: list[str]) -> str:
+def _body(before: list[str], inside: list[str], entering: str = "%entry") -> str:
     def lines(instructions: list[str]) -> str:
         return "".join(f"\n      {each}" for each in instructions)
 
@@ -54,8 +54,8 @@ def _body(before: list[str], inside: list[str]) -> str:
     entry:{lines(before)}
       br label %head
     head:
-      %i = phi i8 [ 0, %entry ], [ %i.next, %body ]
-      %sum = phi i8 [ 0, %entry ], [ %sum.next, %body ]
+      %i = phi i8 [ 0, {entering} ], [ %i.next, %body ]
+      %sum = phi i8 [ 0, {entering} ], [ %sum.next, %body ]
       %more = icmp ult i8 %i, %n
       br i1 %more, label %body, label %done
     body:{lines(inside)}
@@ -76,7 +76,18 @@ DIVIDES = _function("src", [], [QUOTIENT])
 
 
 def _safe_divisor(test: str) -> str:
-    return _body([f"%skip = {test}", "%safe = select i1 %skip, i8 1, i8 %b", "%v = udiv i8 %a, %safe"], [])
+    return f"""
+        %skip = {test}
+        %safe = select i1 %skip, i8 1, i8 %b
+        %v = udiv i8 %a, %safe"""
+
+
+def _judge_entry(lines: object) -> str:
+    if not isinstance(lines, str):
+        raise WrongForm("Give the instructions as a string.")
+    # The phis come from a block of our own, so that the answer may branch.
+    body = _body([lines, "br label %before.loop", "before.loop:"], [], entering="%before.loop")
+    return write_ir(DIVIDES, _no_division_in_a_loop)(body)
 
 
 def _no_division_in_a_loop(function: Function) -> str:
@@ -153,16 +164,16 @@ EXERCISES = [
     ),
     Exercise(
         name="divide-before-the-loop",
-        task="`licm` leaves this division in the loop. Write a body in which no loop divides. "
-        "Start from a copy of this one.",
+        task="`licm` leaves this division in the loop. Take it out: write the instructions that define `%v` "
+        "before the loop. They are put at the top of `entry`, and the loop's own `%v` is erased.",
         given=DIVIDES,
-        judge=write_ir(DIVIDES, _no_division_in_a_loop),
+        judge=_judge_entry,
         hints=[
             "If the loop will not run, nothing uses the quotient, and any divisor but 0 will do.",
             "Test `%n` in `entry`, and branch or `select` on that. A test of `%b` is not enough: it may be poison.",
         ],
         right=_safe_divisor("icmp eq i8 %n, 0"),
-        wrong=[DIVIDES, _body([QUOTIENT], []), _safe_divisor("icmp eq i8 %b, 0")],
+        wrong=[QUOTIENT, _safe_divisor("icmp eq i8 %b, 0")],
     ),
     Exercise(
         name="what-is-harmless",

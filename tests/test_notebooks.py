@@ -96,8 +96,10 @@ def test_a_lesson_needs_only_those_above_it():
     assert len(seen) == len(LESSONS)
 
 
-@pytest.mark.parametrize(("contents", "order"), [("[b](2.ipynb) [a](1.ipynb)", "021"), ("See [b](2.ipynb).", "012")])
-def test_a_start_page_that_links_every_lesson_gives_the_order(tmp_path, contents, order):
+@pytest.mark.parametrize(
+    ("contents", "order"), [("[b](2.ipynb) [a](1.ipynb)", "021"), ("[a](1.ipynb)", "012"), ("", "012")]
+)
+def test_the_start_page_gives_the_order(tmp_path, contents, order):
     for name in "012":
         nbformat.write(new_notebook(cells=[new_markdown_cell(contents)]), tmp_path / f"{name}.ipynb")
     assert "".join(each.path.stem for each in read_course(tmp_path)) == order

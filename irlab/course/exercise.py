@@ -152,8 +152,7 @@ class Exercise:
         return Note("One solution:", "", [shown])
 
     def _statement(self) -> Note:
-        given = [parse(self.given)] if self.given else []
-        return Note(f"Exercise {self.name}.", self.task, given)
+        return Note(f"Exercise {self.name}.", self.task, [parse(self.given)] if self.given else [])
 
     def __repr__(self) -> str:
         return repr(self._statement())

@@ -1,12 +1,12 @@
 """Reading a notebook from a file that may be anything, and running cells that may fail, hang or kill the kernel."""
 
 import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any, NamedTuple
 
 import nbformat
@@ -60,12 +60,10 @@ def read_notebook(path: Path) -> Notebook:
 
 
 def read_course(folder: Path) -> list[Notebook]:
-    """The start page, then the lessons: in the order of its links if it links them all, else by file name."""
+    """The start page, then the lessons in the order in which it links them, then any others by file name."""
     course = [read_notebook(path) for path in sorted(folder.glob(LESSON_FILES))]
     contents = "".join(cell.source for start in course[:1] for cell in start.cells)
-    if all(lesson.path.name in contents for lesson in course[1:]):
-        course[1:] = sorted(course[1:], key=lambda lesson: contents.index(lesson.path.name))
-    return course
+    return course[:1] + sorted(course[1:], key=lambda lesson: len(contents.partition(lesson.path.name)[0]))
 
 
 def copy_data(lesson: Notebook, scratch: str) -> Path:
@@ -129,10 +127,9 @@ def started_kernel(folder: Path, setup: str) -> Iterator[Kernel]:
         raise_on_iopub_timeout=True,
         shutdown_kernel="immediate",
     )
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with ExitStack() as stack:
         try:
-            stack.enter_context(kernel.setup_kernel(cwd=str(folder), cleanup_kc=True, **quiet))
+            stack.enter_context(kernel.setup_kernel(cwd=str(folder), cleanup_kc=True, stdout=DEVNULL, stderr=DEVNULL))
         except RuntimeError as error:
             raise IRLabError(f"no kernel starts in {folder}: {error}") from None
         if failure := kernel.run(setup, _START_SECONDS).error:

@@ -41,11 +41,12 @@ def same_on(*domains):
     return lambda exercise, answer: all(answer(*each) == exercise.right(*each) for each in product(*domains))
 
 
-def same_runs(exercise, answer, values=(0, 1, 2, 3, 4, 5, 6, 7, 127, -128, -1)):
+def same_runs(exercise, answer):
     """For IR: the interpreter, not the prover, compares it with the source."""
     source = irlab.parse(exercise.given)["src"]
     header = next(line for line in str(source).splitlines() if line.startswith("define"))
     target = irlab.parse(f"{header}\n{answer}\n}}")["src"]
+    values = [0, 1, 2, 3, 4, 5, 6, 7, 127, -128, -1]
     for arguments in product(values, repeat=len(source.arguments)):
         old, new = (irlab.run(function, *arguments) for function in (source, target))
         if (old.outcome, old.value) != (new.outcome, new.value):
@@ -107,6 +108,14 @@ def forwards_the_same(exercise, rule):
     return True
 
 
+def divides_if_needed(exercise, lines):
+    """By the interpreter: the lines always run, and give the quotient whenever the loop would use it."""
+    function = irlab.parse(f"define i8 @f(i8 %n, i8 %a, i8 %b) {{ {lines}\nret i8 %v }}")["f"]
+    cases = product([1, 2, 255], [0, 9, 200], [1, 3, 200])
+    is_quotient = all(irlab.run(function, n, a, b).value == signed(a // b) for n, a, b in cases)
+    return is_quotient and irlab.run(function, 0, 9, 0).outcome == "returned"
+
+
 FLAG = [False, True]
 BLOCKS = [["may_exit", "add", "assume", "add", "may_exit"], ["add", "may_exit", "assume"], ["add", "add", "assume"]]
 IS_RIGHT = {
@@ -133,7 +142,7 @@ IS_RIGHT = {
     "break-the-kept-exact": lambda _, x: x % 256 >= 100 and x % 4,
     "forward-a-store": forwards_the_same,
     "break-the-early-remainder": lambda _, v: (v[0], signed(v[1]), signed(v[2] | 1)) == (0, -128, -1),
-    "divide-before-the-loop": lambda exercise, answer: same_runs(exercise, answer, (0, 1, 2, 7)),
+    "divide-before-the-loop": divides_if_needed,
     "halve-by-shifting": lambda _, x: int(x / 2) != x >> 1,
 }
 
