@@ -59,9 +59,9 @@ def _live_in_latch() -> set[str]:
     """Each value that has a use which can be reached from the latch without passing the definition."""
     function, live = irlab.parse(POWER)["f"], set()
     for value in map(function.__getitem__, _names(POWER)):
-        reached = [function["latch"]]
+        reached = [block for block in function.blocks if block.name == "latch"]
         for block in reached:
-            if value not in block:
+            if value not in list(block):
                 used = [operand for each in block if each.opcode != "phi" for operand in each.operands]
                 used += [phi.value_from(block) for successor in block.successors for phi in successor.phis]
                 live |= {value.name} if value in used else set()

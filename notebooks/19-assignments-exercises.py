@@ -141,7 +141,7 @@ def _live(function: Function) -> dict[Block, set[Value]]:
         walk = [user.block for user in value.users if user.opcode != "phi"]
         walk += [b for user in value.users if user.opcode == "phi" for v, b in user.incoming_pairs if v is value]
         for block in walk:
-            if block in live and value not in live[block] and value not in block:
+            if block in live and value not in live[block] and value not in list(block):
                 live[block].add(value)
                 walk += block.predecessors
     return live
@@ -343,6 +343,7 @@ CONSTANTS = Code("""
 
     def solve(function):
         instructions = list(function.instructions())
+        # A constant is its own fact.
         facts = {value: value for each in instructions for value in each.operands if value not in instructions}
         facts.update(dict.fromkeys(function.arguments, OVERDEFINED))
         edges, worklist = set(), [function.entry]
@@ -575,6 +576,11 @@ EXERCISES = [
             _but(DOMINATORS, "block: everything", "block: set()"),
             _but(DOMINATORS, "worklist += block.successors", "pass"),
             _but(DOMINATORS, "{block} | ", ""),
+            _but(  # one sweep in reverse postorder, which is enough unless a cycle is irreducible
+                _but(DOMINATORS, "worklist += block.successors", "pass"),
+                "[block for block in function.blocks if block is not function.entry]",
+                "irlab.ControlFlow(function).reverse_postorder[:0:-1]",
+            ),
             _but(DOMINATORS, "everything.inter", "(everything if block.predecessors else set()).inter"),
         ],
     ),
