@@ -1,6 +1,7 @@
 """Nothing recurses along a chain. With little room on the stack, a short chain shows that as a long one would."""
 
 import inspect
+import json
 import sys
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import irlab
 from irlab.passes.registry import PASSES, PRINTERS
 from irlab.views.display import to_html
-from irlab.views.stepper.payload import payload_json
+from irlab.views.stepper.payload import payload
 
 LENGTH, ROOM = 250, 240  # links of a chain; frames of the stack
 
@@ -74,7 +75,7 @@ def test_passes_analyses_and_views(name):
     assert irlab.known_bits(function["r"]).bits.width == 32 and irlab.scev(function["r"]).expression
     for view in (irlab.cfg, irlab.dominator_tree, irlab.post_dominator_tree, irlab.dominance_frontiers):
         assert "%b0" in repr(graph := view(function)) and graph._repr_html_()
-    assert "%r" in to_html(module) and "%r" in payload_json(irlab.optimize(function, "dce"))
+    assert "%r" in to_html(module) and "%r" in json.dumps(payload(irlab.optimize(function, "dce")))
 
 
 @pytest.mark.parametrize("name", CHAINS)
