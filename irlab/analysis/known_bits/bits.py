@@ -61,8 +61,8 @@ class KnownBits:
         return KnownBits(width, zero, one)
 
     def __repr__(self) -> str:
-        zero, one = (f"{bits:0{self.width}b}" for bits in (self.zero, self.one))
-        return "".join("?10!"[int(z + o, 2)] for z, o in zip(zero, one, strict=True))
+        zero, one = (int(f"{bits:b}", 16) for bits in (self.zero, self.one))  # a hexadecimal digit for each bit
+        return f"{2 * zero + one:0{self.width}x}".translate(str.maketrans("023", "?0!"))
 
     def __contains__(self, value: int) -> bool:
         return not value & self.zero and value & self.one == self.one
@@ -81,7 +81,7 @@ class KnownBits:
 
         LLVM: `KnownBits::unionWith`.
         """
-        both = KnownBits(self.width, self.zero | other.zero, self.one | other.one)
+        both = self if other.says_nothing else KnownBits(self.width, self.zero | other.zero, self.one | other.one)
         return self if both.has_conflict else both
 
     def flipped(self, bits: int = -1) -> KnownBits:

@@ -1,7 +1,6 @@
 """What a condition that is known to be true, or false, says of a value's bits."""
 
 from functools import reduce
-from itertools import islice, pairwise
 
 from irlab.analysis.conditions import edge_condition, parts_of
 from irlab.analysis.known_bits import transfer
@@ -10,11 +9,11 @@ from irlab.analysis.ranges import Range
 from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Value, Zero, predicates
 
 
-def dominating_conditions(tree: DominatorTree, block: Block, most: int = 32) -> list[tuple[Value, bool]]:
-    """The conditions that every path to the block has branched on, with their values. LLVM: `DomConditionCache`."""
-    steps = pairwise(islice(tree.dominators(block), most + 1))
-    edges = ((old, new) for new, old in steps if new in old.successors and tree.edge_dominates(old, new, new))
-    return [found for edge in edges if (found := edge_condition(*edge))]
+def branch_into(tree: DominatorTree, block: Block) -> tuple[Instruction, Block] | None:
+    """The conditional branch whose edge to the block every path there takes, and the block."""
+    source = tree.parent.get(block)
+    is_fork = source and block in source.successors and edge_condition(source, block)
+    return (source.terminator, block) if source and is_fork and tree.edge_dominates(source, block, block) else None
 
 
 def implied_bits(value: Value, width: int, condition: Value, holds: bool, depth: int = 0) -> KnownBits:
@@ -36,7 +35,7 @@ def implied_bits(value: Value, width: int, condition: Value, holds: bool, depth:
         case Instruction(opcode="icmp", operands=[left, ConstantInt() | Zero() as right]):
             predicate = condition.predicate if holds else predicates.inverse(condition.predicate)
             constant = right.value if isinstance(right, ConstantInt) else 0
-            if left is value or left.type.is_int:
+            if left is value or (left.type.is_int and value in getattr(left, "operands", ())):
                 left_width = width if left is value else left.type.width
                 return _from_range(value, width, left, Range.satisfying(predicate, constant, left_width))
     return KnownBits(width)

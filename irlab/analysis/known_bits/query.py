@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import islice
 
 from irlab.analysis import assumptions
 from irlab.analysis.known_bits import operators
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.conditions import dominating_conditions, implied_bits
+from irlab.analysis.known_bits.conditions import branch_into, implied_bits
 from irlab.analysis.known_bits.demanded import ENCODINGS, Demanded, Encoding, one_bit_for_all_lanes
 from irlab.analysis.values import function_of, promised_alignment, promised_ranges
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import DominatorTree, Instruction, Local, Value, VectorType
+from irlab.ir import Block, DominatorTree, Instruction, Local, Value, VectorType
 from irlab.ir.constants import ConstantAggregate, ConstantExpr, ConstantInt, Poison, Zero
 from irlab.trace.panels import Derivation
 from irlab.trace.recorder import Recorder
@@ -21,6 +22,7 @@ from irlab.trace.steps import Recording
 
 MAX_DEPTH = 6
 _MOST_VISITS = 1024  # depth alone is no bound: a bitcast asks once for each lane, and a phi for each edge
+_MOST_DOMINATORS = 32
 _ROWS_SHOWN = 24
 _WIDEST_SHOWN = 128
 
@@ -33,7 +35,7 @@ class KnownBitsAnalysis:
         reads_branches: bool = False,  # LLVM's InstCombine does; its vectorizer and scalar evolution do not
     ) -> None:  # fmt: skip
         self.tree, self.trace, self.encoding = tree, trace, encoding
-        self.branches = cache(lambda block: dominating_conditions(tree, block) if reads_branches else [])
+        self._branch_into, self._reach = cache(partial(branch_into, tree)), _MOST_DOMINATORS * reads_branches
         self.module = tree.function.module
         self._rows: list[tuple[str, str, str]] = []
         self.visits = 0
@@ -42,6 +44,11 @@ class KnownBitsAnalysis:
     @cached_property
     def assumes(self) -> list[Instruction]:
         return assumptions.assumes(self.tree.function)
+
+    def branches(self, block: Block) -> list[tuple[Value, bool]]:
+        """The conditions that every path to the block has branched on, with their values. LLVM: `DomConditionCache`."""
+        edges = filter(None, map(self._branch_into, islice(self.tree.dominators(block), self._reach)))
+        return [(branch.operands[0], branch.operands[1] is target) for branch, target in edges]
 
     def of(self, value: Value, context: Instruction | None = None, lanes: Demanded | None = None) -> KnownBits:
         """The bits of an integer or pointer, as they are at `context`; by default, where it is defined.
@@ -99,7 +106,7 @@ class Query:
     def trace(self) -> Recorder:
         return self.analysis.trace
 
-    @property
+    @cached_property
     def width(self) -> int:
         return self.analysis.module.layout.width(self.value.type)
 
@@ -162,7 +169,9 @@ class Query:
         known, context = KnownBits(self.width), self.context
         if context is None or not isinstance(self.value, Local):
             return known
-        for condition, holds in self.analysis.branches(context.block):
+        for condition, holds in (
+            self.analysis.branches(context.parent) if self.value.use_count > bool(self.level) else ()
+        ):
             if not (fact := implied_bits(self.value, self.width, condition, holds)).says_nothing:
                 self.trace.note(f"a branch before `{context}` found {condition.ref} {str(holds).lower()}", condition)
                 known = known.plus(fact)

@@ -68,8 +68,8 @@ def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) ->
         if erase_if_dead(instruction, context.worklist, trace):
             return None
         if rules[-1] is RULES[-1] and len(rules) > 1:  # a rule that runs alone stands for no part of LLVM
-            own = sum(bool(rule.text) for rule in candidates)  # a learner's come first
-            candidates[own:own] = book.look_up(instruction)
+            if found := instruction.type.is_int and book.look_up(instruction):
+                candidates.insert(sum(bool(rule.text) for rule in candidates), found)  # after a learner's rules
             gap = f"LLVM's InstCombine has rules for `{instruction.opcode}` that irlab's lacks, so opt may do more"
             trace.leaves_out(gap, instruction)
         if not candidates:

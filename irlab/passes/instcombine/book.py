@@ -1,37 +1,38 @@
-"""The identities in book.rules. They are tried in silence: only the one that applies becomes a part of the trace.
-
-Nothing is proved here. irlab's tests prove each rule at `WIDTHS`, and at no other width does it fire.
-"""
+"""The identities in book.rules. They are tried in silence: only the one that applies becomes a part of the trace."""
 
 import re
 from functools import cache
 from importlib.resources import files
 
-from irlab.ir import Instruction
+from irlab.ir import ConstantInt, Instruction
+from irlab.ir.predicates import swapped
 from irlab.passes.instcombine.language.matching import kind_of, matches
 from irlab.passes.instcombine.language.syntax import Pattern, patterns, read
 from irlab.passes.instcombine.rule import Rule
 from irlab.semantics.folding import fold
 from irlab.trace.recorder import Recorder
 
-WIDTHS = frozenset({1, 8, 16, 32, 64})
+WIDTHS = frozenset({1, 8, 16, 32, 64})  # irlab's tests prove each rule at these, and at no others does it fire
 _TEXT = (files("irlab.passes.instcombine") / "book.rules").read_text("utf-8")
 ENTRIES: dict[str, str] = dict(re.findall(r"(?m)^([-\w]+):(.*(?:\n .*)*)", _TEXT))
-_patterns = cache(lambda name: list(patterns(*read(ENTRIES[name]))))
+_WORDS = frozenset(re.findall(r"[-\w.]+", _TEXT))
+_NEEDED = re.compile(r"%[ct] = (\S+)|%r = .* (-?\d|poison|%x, %x)[ ,].*=>")  # what the root's operands must be
+_patterns = cache(lambda name: [p for p in patterns(*read(ENTRIES[name])) if "false" not in p.preconditions])
 
 
 @cache
-def _candidates(root: str, inner: frozenset[str]) -> list[tuple[str, Pattern]]:
-    """The rules that end in this operation and need no other operands than these. Only they are parsed."""
-    names = [name for name, text in ENTRIES.items() if re.search(rf"%r = {re.escape(root)} .*\s*=>", text)]
-    names = [name for name in names if inner.issuperset(re.findall(r"%[ct] = (\S+)", ENTRIES[name]))]
-    return [(name, p) for name in names for p in _patterns(name) if "false" not in p.preconditions]
+def _candidates(root: str, predicate: str, operands: frozenset[str]) -> list[tuple[str, Pattern]]:
+    """The rules that may fit such an instruction. Only they are ever parsed."""
+    names = [name for name, text in ENTRIES.items() if re.search(rf"%r = {re.escape(root)} .*=>", text)]
+    names = [name for name in names if operands.issuperset(map("".join, _NEEDED.findall(ENTRIES[name])))]
+    return [(n, p) for n in names for p in _patterns(n) if p.root.predicate in (predicate, swapped(predicate or "eq"))]
 
 
-def look_up(root: Instruction) -> list[Rule]:
-    """The first rule that applies, if any. LLVM: `simplifyInstruction`, and much of each visitor."""
-    is_open = root.type.is_int and (root.call or not fold(root))  # constants alone are left to fold-constants
-    for name, pattern in _candidates(kind_of(root), frozenset(map(kind_of, root.operands))) if is_open else ():
+def look_up(root: Instruction) -> Rule | None:
+    """The first rule that applies. LLVM: `simplifyInstruction`, and much of each visitor."""
+    operands = _WORDS.intersection(str(v.signed) if isinstance(v, ConstantInt) else kind_of(v) for v in root.operands)
+    twice = {"%x, %x"} if len(set(map(id, root.operands))) < len(root.operands) else set()
+    for name, pattern in _candidates(kind_of(root), root.predicate, operands | twice):
         for match in (m for m in matches(pattern, root) if WIDTHS.issuperset(m.widths) and m.explain(Recorder())):
-            return [Rule(name, frozenset(), match.apply)]
-    return []
+            return Rule(name, frozenset(), match.apply) if root.call or not fold(root) else None  # fold-constants will
+    return None

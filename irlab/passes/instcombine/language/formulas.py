@@ -20,6 +20,7 @@ _OPERATORS = {
 }  # fmt: skip
 _CALLS = {"lshr": 2, "ashr": 2, "udiv": 2, "sdiv": 2, "urem": 2, "srem": 2, "log2": 1}
 _CALLS |= {name: arity - (name in syntax.WITH_SWITCH) for name, arity in syntax.INTRINSICS.items() if "." not in name}
+_FITS = {(test, op) for test in ("fits_signed", "fits_unsigned") for op in (ast.Add, ast.Sub, ast.Mult)}
 _TESTS = (*predicates.INTEGER[2:], "is_power_of_two", "fits_signed", "fits_unsigned")
 
 
@@ -79,10 +80,8 @@ class Formulas:
         least, most = limits(width, signed=True)
         named = {"WIDTH": width, "SMIN": least, "SMAX": most, "UMAX": -1, "true": 1, "false": 0}
         match node:
-            case ast.Constant(value=int(number)):
-                return str(wrap_signed(number, width))
-            case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number))):
-                return str(wrap_signed(-number, width))
+            case ast.Constant(int()) | ast.UnaryOp(ast.USub(), ast.Constant(int())):
+                return str(wrap_signed(ast.literal_eval(node), width))
             case ast.Name(id=name) | ast.Constant(value=str(name)):
                 if name in (*named, "poison"):
                     return str(wrap_signed(named[name], width)) if name in named else name
@@ -139,10 +138,7 @@ class Formulas:
                 return self._apply(f"icmp {name}", *self._numbers(left, right))
             case ast.Call(func=ast.Name(id="is_power_of_two"), args=[operand]):
                 return self.truth(tree(f"ctpop({spell(operand)}) == 1"))
-            case ast.Call(
-                func=ast.Name(id="fits_signed" | "fits_unsigned" as name),
-                args=[ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult() as op, right=right)],
-            ):
+            case ast.Call(ast.Name(name), [ast.BinOp(left, op, right)]) if (name, type(op)) in _FITS:
                 width, (a, b) = self._numbers(left, right)
                 intrinsic, pair = f"{name[5]}{_OPERATORS[type(op)]}.with.overflow.i{width}", f"{{ i{width}, i1 }}"
                 call = self._emit(f"call {pair} @llvm.{intrinsic}(i{width} {a}, i{width} {b})")

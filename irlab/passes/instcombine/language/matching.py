@@ -118,20 +118,20 @@ def matches(pattern: Pattern, root: Instruction) -> Iterator[Match]:
 
 
 def kind_of(value: Value) -> str:
-    """An instruction's intrinsic or opcode."""
-    return value.intrinsic or value.opcode if isinstance(value, Instruction) else ""
+    """An instruction's intrinsic or opcode, or "poison"."""
+    return value.intrinsic or value.opcode if isinstance(value, Instruction) else "poison" * isinstance(value, Poison)
 
 
 def _match(pattern: Pattern, shape: Shape, value: Value, found: Bindings) -> Iterator[Bindings]:
     if not (isinstance(value, Instruction) and value.type.is_int and kind_of(value) == shape.opcode):
         return
-    operands = value.arguments or value.operands
-    orders = [(value.predicate, operands), (value.predicate and predicates.swapped(value.predicate), operands[::-1])]
-    for predicate, order in orders[: 1 + shape.commutes]:
+    predicate, order = value.predicate, value.arguments or value.operands
+    for _ in range(1 + shape.commutes):
         ways = [found | {shape.name: value}] * (predicate == shape.predicate and len(order) == len(shape.operands))
         for n, (text, operand) in enumerate(zip(shape.operands, order, strict=False)):
             ways = [w | {f"{shape.name} {n}": operand} for old in ways for w in _bind(pattern, text, operand, old)]
         yield from ways
+        predicate, order = predicate and predicates.swapped(predicate), order[::-1]
 
 
 def _bind(pattern: Pattern, text: str, value: Value, found: Bindings) -> Iterator[Bindings]:

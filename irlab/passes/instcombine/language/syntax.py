@@ -1,11 +1,8 @@
-"""The text of a rule: instructions, then `=>`, then what replaces the last of them, and guards.
-
-It stands for one pattern for each choice of its predicate variables and optional flags.
-"""
+"""The text of a rule: instructions, then `=>`, then what replaces the last of them, and guards."""
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -24,7 +21,6 @@ FLAGS = {name: OPCODES[name].flags for name in (*BINARY, *CASTS, "icmp")}
 NAME = re.compile(r"%[A-Za-z_][\w.]*")
 _TYPE = re.compile(r"(?<![%\w])(i[1A-Z]) ")
 PREDICATE = re.compile(r"(?:(swapped|inverse)\()?(P\d*)(?(1)\))")
-_OF_PREDICATE: dict[str, Callable[[str], str]] = {"": str, "swapped": predicates.swapped, "inverse": predicates.inverse}
 Widths = tuple[int, ...]  # one for each type of a pattern. Type 0 is always i1.
 ONE_USE = re.compile(r"one_use\((%[\w.]+)\)")
 _PREDICATE_TEST = re.compile(r"(is_(?:equality|signed|unsigned|strict))\((P\d*)\)|\b(P\d*) *([=!]=) *(\w+)")
@@ -192,7 +188,7 @@ def patterns(source: list[Shape], target: list[Shape], guards: list[str]) -> Ite
 
 def _choose(shape: Shape, chosen: dict[str, str]) -> Shape:
     if found := PREDICATE.fullmatch(shape.predicate):
-        shape = shape._replace(predicate=_OF_PREDICATE[found[1] or ""](chosen[found[2]]))
+        shape = shape._replace(predicate=getattr(predicates, found[1] or "", str)(chosen[found[2]]))
     return shape._replace(flags=frozenset(chosen.get(flag, flag) for flag in shape.flags) - {""})
 
 
