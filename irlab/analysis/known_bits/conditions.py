@@ -1,12 +1,14 @@
 """What a condition that is known to be true, or false, says of a value's bits."""
 
-from functools import reduce
+from functools import cache, reduce
 
 from irlab.analysis.conditions import edge_condition, parts_of
 from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.ranges import Range
 from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Value, Zero, predicates
+
+unknown = cache(KnownBits)  # of a width; most answers are this, so it is made once
 
 
 def branch_into(tree: DominatorTree, block: Block) -> tuple[Instruction, Block] | None:
@@ -38,7 +40,7 @@ def implied_bits(value: Value, width: int, condition: Value, holds: bool, depth:
             if left is value or (left.type.is_int and value in getattr(left, "operands", ())):
                 left_width = width if left is value else left.type.width
                 return _from_range(value, width, left, Range.satisfying(predicate, constant, left_width))
-    return KnownBits(width)
+    return unknown(width)
 
 
 def _from_range(value: Value, width: int, tested: Value, allowed: Range) -> KnownBits:
@@ -47,7 +49,7 @@ def _from_range(value: Value, width: int, tested: Value, allowed: Range) -> Know
     if tested is value:
         return known
     if not isinstance(tested, Instruction) or value not in tested.operands:
-        return KnownBits(width)
+        return unknown(width)
     other = tested.operands[-1]
     c = other.value if isinstance(other, ConstantInt) else None
     match tested.opcode:
@@ -69,4 +71,4 @@ def _from_range(value: Value, width: int, tested: Value, allowed: Range) -> Know
             return KnownBits(width, known.zero << c, known.one << c)
         case "trunc":
             return transfer.resize(known, width) if tested.nuw else KnownBits(width, known.zero, known.one)
-    return KnownBits(width)
+    return unknown(width)

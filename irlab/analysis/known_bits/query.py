@@ -10,7 +10,7 @@ from itertools import islice
 from irlab.analysis import assumptions
 from irlab.analysis.known_bits import operators
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.conditions import branch_into, implied_bits
+from irlab.analysis.known_bits.conditions import branch_into, implied_bits, unknown
 from irlab.analysis.known_bits.demanded import ENCODINGS, Demanded, Encoding, one_bit_for_all_lanes
 from irlab.analysis.values import function_of, promised_alignment, promised_ranges
 from irlab.errors import IRLabError, UnknownName
@@ -106,7 +106,7 @@ class Query:
     def trace(self) -> Recorder:
         return self.analysis.trace
 
-    @cached_property
+    @property
     def width(self) -> int:
         return self.analysis.module.layout.width(self.value.type)
 
@@ -126,19 +126,19 @@ class Query:
         if self.lanes is None:
             statement = f"the lanes of {value.type} can be described"
             trace.check(False, statement, value, "their number is not known", name="lanes-describable", role="fact")
-            return KnownBits(width)
+            return unknown(width)
         if isinstance(value, ConstantInt | Zero):
             return KnownBits.constant(width, value.value if isinstance(value, ConstantInt) else 0)
         if isinstance(value, ConstantAggregate):
             # The bits that the demanded lanes share. A poison lane is skipped; an undef lane makes all bits unknown.
             elements = [value.elements[n] for n in self.lanes.lanes if not isinstance(value.elements[n], Poison)]
             if not elements or not all(isinstance(element, ConstantInt) for element in elements):
-                return KnownBits(width)
+                return unknown(width)
             return KnownBits.common(width, (replace(self, value=element).answer() for element in elements))
         if self.depth >= MAX_DEPTH and isinstance(value, Instruction):
             trace.check(False, f"the search is less than {MAX_DEPTH} deep", value, name="depth-limit", role="fact")
-            return KnownBits(width)
-        known = KnownBits(width)
+            return unknown(width)
+        known = unknown(width)
         if isinstance(value, Instruction | ConstantExpr) and self.depth < MAX_DEPTH:
             known = self._computed(value, self.lanes)
         for ranges in promised_ranges(value):
@@ -159,14 +159,14 @@ class Query:
             statement = f"the search is within irlab's limit of {_MOST_VISITS:,} instructions"
             analysis.trace.check(False, statement, operator, name="visit-limit", role="limit")
             analysis.trace.leaves_out("Known bits met a limit of irlab's, so opt may know more", self.context)
-            return KnownBits(self.width)
+            return unknown(self.width)
         known = operators.known_bits(operator, self, lanes)
-        known = KnownBits(self.width) if known.has_conflict else known
+        known = unknown(self.width) if known.has_conflict else known
         return analysis.bitcasts.setdefault(self, known) if operator.opcode == "bitcast" else known
 
     def _assumed(self) -> KnownBits:
         """What the branches and the assumes that count at the context say. LLVM: `computeKnownBitsFromContext`."""
-        known, context = KnownBits(self.width), self.context
+        known, context = unknown(self.width), self.context
         if context is None or not isinstance(self.value, Local):
             return known
         for condition, holds in (

@@ -62,8 +62,7 @@ def instcombine(
 
 def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) -> Rule | None:
     """Apply the first rule that fits, and return it. LLVM: `InstCombinerImpl::visit`."""
-    trace = context.trace
-    candidates = [rule for rule in rules if instruction.opcode in rule.opcodes]
+    trace, candidates = context.trace, [rule for rule in rules if instruction.opcode in rule.opcodes]
     with trace.scope(f"visit {describe(instruction)}", instruction):
         if erase_if_dead(instruction, context.worklist, trace):
             return None

@@ -23,8 +23,7 @@ def disjoint_or(instruction: Instruction, context: Context) -> Value | None:
         trace.stop(f"{instruction.ref} is `disjoint` already", instruction, role="match")
         return None
     a, b = _operand_bits(instruction, context)
-    statement = f"in each place, {x.ref} or {y.ref} is known to have a 0"
-    detail = f"they are {a} and {b}"
+    statement, detail = f"in each place, {x.ref} or {y.ref} is known to have a 0", f"they are {a} and {b}"
     if not trace.check(a.zero | b.zero == a.mask, statement, instruction, detail, name="no-common-bits"):
         return None
     return build.binary("or", x, y, flags=["disjoint"])

@@ -21,7 +21,6 @@ _OPERATORS = {
 _CALLS = {"lshr": 2, "ashr": 2, "udiv": 2, "sdiv": 2, "urem": 2, "srem": 2, "log2": 1}
 _CALLS |= {name: arity - (name in syntax.WITH_SWITCH) for name, arity in syntax.INTRINSICS.items() if "." not in name}
 _FITS = {(test, op) for test in ("fits_signed", "fits_unsigned") for op in (ast.Add, ast.Sub, ast.Mult)}
-_TESTS = (*predicates.INTEGER[2:], "is_power_of_two", "fits_signed", "fits_unsigned")
 
 
 class Formulas:
@@ -143,5 +142,5 @@ class Formulas:
                 intrinsic, pair = f"{name[5]}{_OPERATORS[type(op)]}.with.overflow.i{width}", f"{{ i{width}, i1 }}"
                 call = self._emit(f"call {pair} @llvm.{intrinsic}(i{width} {a}, i{width} {b})")
                 return self._emit(f"xor i1 {self._emit(f'extractvalue {pair} {call}, 1')}, true")
-        known = f"==, !=, and, or, not, {', '.join(_TESTS)}; one_use(%t) is a guard of its own"
-        raise IRLabError(f"`{spell(node)}` is not a guard; those are made with {known}")
+        known = "==, !=, and, or, not, ult and the other predicates, is_power_of_two, fits_signed and fits_unsigned"
+        raise IRLabError(f"`{spell(node)}` is not a guard; use {known}. one_use(%t) is a guard of its own")

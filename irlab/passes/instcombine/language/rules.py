@@ -26,7 +26,7 @@ from irlab.semantics.prover.proof import Proof
 from irlab.trace.recorder import Recorder
 
 _WIDTHS = (8, 4, 16, 32, 64)
-_NUMBERS = list(dict.fromkeys([3, 5, 6, 4, 2, 7, 1, 12, 16, 8, -4, 0, -1, 127, -128, 255, 65535, *range(-128, 257)]))
+_NUMBERS = list(dict.fromkeys([3, 5, 6, 4, 2, 7, 8, -4, 127, -128, 255, 65535, *sorted(range(-256, 257), key=abs)]))
 _RANGES = ["", "0, 16", "-16, 0", "1, 3", "16, 17"]  # for a variable, so that a guard on it is known to hold
 _MOST_CONSTANTS, _MOST_TRIES, _MOST_EXAMPLES = 5000, 150, 12
 
@@ -113,8 +113,7 @@ class PatternRule:
 
     def alive2(self) -> str:
         """@src and @tgt for all constants, with the guards assumed; a pair for each predicate and optional flag."""
-        cases = [pattern for pattern in self.patterns if "false" not in pattern.preconditions]
-        pairs = [str(as_functions(pattern, pattern.plain_widths)) for pattern in cases]
+        pairs = [str(as_functions(p, p.plain_widths)) for p in self.patterns if "false" not in p.preconditions]
         return "\n".join(re.sub("@src|@tgt", rf"\g<0>{n or ''}", pair) for n, pair in enumerate(pairs))
 
 
@@ -143,7 +142,7 @@ def _functions(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Fu
         return all((holds(guard) is True) != (written == failing) for written, guard in asked)
 
     rounds = ((last, product(_NUMBERS[: n + 1], repeat=len(first.symbols))) for n, last in enumerate(_NUMBERS))
-    chosen = (values for last, each in rounds for values in each if last in (values or _NUMBERS[:1]))
+    chosen = chain([_NUMBERS[: len(first.symbols)]], (v for last, each in rounds for v in each if last in v))
     cut = (tuple(map(wrap_signed, values, (widths[first.types[c]] for c in first.symbols))) for values in chosen)
     tried = islice((Match(p, widths, values, like, {}) for values in cut for p in patterns), _MOST_CONSTANTS)
     ranges = list(product(_RANGES if first.guarded else [""], repeat=len(first.variables)))
