@@ -172,11 +172,11 @@ class Query:
         for condition, holds in (
             self.analysis.branches(context.parent) if self.value.use_count > bool(self.level) else ()
         ):
-            if not (fact := implied_bits(self.value, self.width, condition, holds)).says_nothing:
+            if not (fact := implied_bits(self.value, known.width, condition, holds)).says_nothing:
                 self.trace.note(f"a branch before `{context}` found {condition.ref} {str(holds).lower()}", condition)
                 known = known.plus(fact)
         for assume in assumptions.near(self.analysis.assumes, context):
-            fact = implied_bits(self.value, self.width, assume.arguments[0], True) if assume.block else known
+            fact = implied_bits(self.value, known.width, assume.arguments[0], True) if assume.block else known
             if not fact.says_nothing:
                 valid, reason = assumptions.is_valid_at(assume, context, self.analysis.tree)
                 statement = f"the assume of {assume.arguments[0].ref} counts at `{context}`"

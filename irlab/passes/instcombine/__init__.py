@@ -67,10 +67,11 @@ def _visit(instruction: Instruction, rules: Sequence[Rule], context: Context) ->
         if erase_if_dead(instruction, context.worklist, trace):
             return None
         if rules[-1] is RULES[-1] and len(rules) > 1:  # a rule that runs alone stands for no part of LLVM
-            if found := instruction.type.is_int and book.look_up(instruction):
+            if found := instruction.type.is_int and (candidates or instruction.call) and book.look_up(instruction):
                 candidates.insert(sum(bool(rule.text) for rule in candidates), found)  # after a learner's rules
-            gap = f"LLVM's InstCombine has rules for `{instruction.opcode}` that irlab's lacks, so opt may do more"
-            trace.leaves_out(gap, instruction)
+            if trace.recording:
+                gap = f"LLVM's InstCombine has rules for `{instruction.opcode}` that irlab's lacks, so opt may do more"
+                trace.leaves_out(gap, instruction)
         if not candidates:
             trace.stop(f"none of these rules fits this {instruction.opcode}", instruction, role="match")
         for rule in candidates:

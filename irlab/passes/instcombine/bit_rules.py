@@ -8,8 +8,8 @@ from irlab.passes.instcombine.rule import Context, rule
 
 
 def _operand_bits(instruction: Instruction, context: Context) -> tuple[KnownBits, KnownBits]:
-    left, right = (context.known_bits.of(operand, instruction) for operand in instruction.operands)
-    return left, right
+    left, right = instruction.operands
+    return context.known_bits.of(left, instruction), context.known_bits.of(right, instruction)
 
 
 @rule("add", "or")
