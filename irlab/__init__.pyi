@@ -48,10 +48,10 @@ from .views.graphs.control_flow import dominator_tree as dominator_tree
 from .views.graphs.control_flow import post_dominator_tree as post_dominator_tree
 from .views.graphs.violation import placement as placement
 from .views.lanes import lanes as lanes
+from .views.page import table as table
 from .views.plots.addrec import addrec_plot as addrec_plot
 from .views.plots.agreement import agreement as agreement
 from .views.plots.figures import line_plot as line_plot
 from .views.source import source as source
-from .views.table import table as table
 
 __version__: str

@@ -18,9 +18,8 @@ class ParseError(IRLabError):
     def __init__(self, reason: str, source: str, line: int, column: int, line_text: str) -> None:
         self.reason, self.line, self.column = reason, line, column
         start = max(0, column - 100)  # machine-written lines can be megabytes long
-        excerpt = "".join(
-            c if c.isprintable() else " " if c.isspace() else "?" for c in line_text[start : column + 100]
-        )
+        nearby = line_text[start : column + 100]
+        excerpt = "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in nearby)
         caret = " " * (column - 1 - start) + "^"
         super().__init__(f"{source}:{line}:{column}: {reason}\n{excerpt}\n{caret}")
 

@@ -15,6 +15,8 @@ from irlab.ir.types import I1, I32, I64, PTR, VOID, IntType, Type, VectorType
 from irlab.ir.typing_rules import type_error
 from irlab.ir.values import Value
 
+Operand = Value | int
+
 
 def _type(type: Type | str) -> Type:
     if isinstance(type, Type):
@@ -26,7 +28,7 @@ def _type(type: Type | str) -> Type:
     return IntType(int(type[1:]))
 
 
-def _operand(value: Value | int, type: Type) -> Value:
+def _operand(value: Operand, type: Type) -> Value:
     return value if isinstance(value, Value) else constant(type, value)
 
 
@@ -45,7 +47,7 @@ def _well_typed(instruction: Instruction) -> Instruction:
     return instruction
 
 
-def _pair(left: Value | int, right: Value | int) -> list[Value]:
+def _pair(left: Operand, right: Operand) -> list[Value]:
     """Two operands of one type. A Python integer takes the type of the other."""
     typed = left if isinstance(left, Value) else right
     if not isinstance(typed, Value):
@@ -70,7 +72,7 @@ def poison(type: Type | str) -> Value:
     return constants.Poison(_type(type))
 
 
-def icmp(predicate: str, left: Value | int, right: Value | int, name: str = "") -> Instruction:
+def icmp(predicate: str, left: Operand, right: Operand, name: str = "") -> Instruction:
     """`icmp predicate left, right`. A Python integer becomes a constant of the other operand's type."""
     if predicate not in predicates.INTEGER:
         raise UnknownName("predicate", predicate, predicates.INTEGER)
@@ -78,7 +80,7 @@ def icmp(predicate: str, left: Value | int, right: Value | int, name: str = "") 
     return _make("icmp", operands[0].type.with_scalar(I1), operands, name=name, predicate=predicate)
 
 
-def select(condition: Value | int, if_true: Value | int, if_false: Value | int, name: str = "") -> Instruction:
+def select(condition: Operand, if_true: Operand, if_false: Operand, name: str = "") -> Instruction:
     arms = _pair(if_true, if_false)
     return _make("select", arms[0].type, [_operand(condition, I1), *arms], name=name)
 
@@ -89,9 +91,7 @@ def phi(type: Type | str, incoming: Iterable[tuple[Value, Block]] = (), name: st
     return instruction
 
 
-def binary(
-    opcode: str, left: Value | int, right: Value | int, flags: Iterable[str] = (), name: str = ""
-) -> Instruction:
+def binary(opcode: str, left: Operand, right: Operand, flags: Iterable[str] = (), name: str = "") -> Instruction:
     """An instruction such as `add nsw left, right`. A Python integer becomes a constant of the other operand's type."""
     _require_form(opcode, "binary")
     operands = _pair(left, right)
@@ -107,11 +107,11 @@ def freeze(value: Value, name: str = "") -> Instruction:
     return _make("freeze", value.type, [value], name=name)
 
 
-def extract(vector: Value, lane: Value | int, name: str = "") -> Instruction:
+def extract(vector: Value, lane: Operand, name: str = "") -> Instruction:
     return _make("extractelement", vector.type.scalar, [vector, _operand(lane, I32)], name=name)
 
 
-def insert(vector: Value, element: Value, lane: Value | int, name: str = "") -> Instruction:
+def insert(vector: Value, element: Value, lane: Operand, name: str = "") -> Instruction:
     return _make("insertelement", vector.type, [vector, element, _operand(lane, I32)], name=name)
 
 
@@ -134,7 +134,7 @@ def store(value: Value, pointer: Value, align: int | None) -> Instruction:
 
 
 def gep(
-    element_type: Type | str, pointer: Value, indices: Sequence[Value | int], flags: Iterable[str] = (), name: str = ""
+    element_type: Type | str, pointer: Value, indices: Sequence[Operand], flags: Iterable[str] = (), name: str = ""
 ) -> Instruction:
     """A getelementptr. A Python integer is an i64 as the first index; later it is an i32, which a struct needs."""
     operands = [_operand(index, I32 if place else I64) for place, index in enumerate(indices)]
@@ -157,9 +157,7 @@ def br(first: Value, if_true: Block | None = None, if_false: Block | None = None
     return _well_typed(_make("br", VOID, operands))
 
 
-def switch(
-    value: Value, default: Block, cases: Mapping[Any, Block] | Iterable[tuple[Value | int, Block]]
-) -> Instruction:
+def switch(value: Value, default: Block, cases: Mapping[Any, Block] | Iterable[tuple[Operand, Block]]) -> Instruction:
     operands = [value, default]
     for case, target in cases.items() if isinstance(cases, Mapping) else cases:
         operands += [_operand(case, value.type), target]

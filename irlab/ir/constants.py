@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from irlab.ir.names import escape
@@ -27,6 +27,10 @@ def wrap_signed(value: int, width: int) -> int:
 
 def typed(value: Value, module: Module | None) -> str:
     return f"{value.type.text} {value.spell(module)}"
+
+
+def listed(values: Iterable[Value], module: Module | None) -> str:
+    return ", ".join(typed(value, module) for value in values)
 
 
 class Constant(Value):
@@ -120,11 +124,11 @@ class ConstantAggregate(Constant):
         self.type, self.elements = type, tuple(elements)
 
     def spell(self, module: Module | None) -> str:
-        listed = ", ".join(typed(element, module) for element in self.elements)
+        elements = listed(self.elements, module)
         if isinstance(self.type, StructType):
-            braces = f"{{ {listed} }}" if listed else "{}"
+            braces = f"{{ {elements} }}" if elements else "{}"
             return f"<{braces}>" if self.type.packed else braces
-        return f"[{listed}]" if isinstance(self.type, ArrayType) else f"<{listed}>"
+        return f"[{elements}]" if isinstance(self.type, ArrayType) else f"<{elements}>"
 
 
 class GlobalRef(Constant):
@@ -155,12 +159,10 @@ class ConstantExpr(Constant):
         self.element_type, self.text = element_type, inrange
 
     def spell(self, module: Module | None) -> str:
-        parts = [str(self.element_type)] if self.element_type else []
-        listed = ", ".join(parts + [typed(operand, module) for operand in self.operands])
-        if OPCODES[self.opcode].form == "cast":
-            listed += f" to {self.type}"
-        inrange = f" {self.text}" if self.text else ""
-        return f"{self.opcode}{spell_flags(self.opcode, self.flags)}{inrange} ({listed})"
+        before = f"{self.element_type}, " if self.element_type else ""
+        after = f" to {self.type}" if OPCODES[self.opcode].form == "cast" else ""
+        head = f"{self.opcode}{spell_flags(self.opcode, self.flags)} {self.text}".rstrip()
+        return f"{head} ({before}{listed(self.operands, module)}{after})"
 
 
 def zero(type: Type) -> Constant:

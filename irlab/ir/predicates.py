@@ -1,10 +1,8 @@
 """The predicates of `icmp` and `fcmp`, and how the integer ones relate."""
 
 INTEGER = ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle")
-FLOAT = (
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
-    "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
-)  # fmt: skip
+_ORDERED = ("oeq", "ogt", "oge", "olt", "ole", "one", "ord")
+FLOAT = ("false", *_ORDERED, "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true")
 
 
 def is_equality(predicate: str) -> bool:

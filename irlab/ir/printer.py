@@ -1,11 +1,10 @@
 """IR objects to text, spelled as LLVM spells it."""
 
-from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from irlab.ir import VOID, Block, Function, GlobalVariable, Instruction, Module, PointerType, StructType, Value
-from irlab.ir.constants import typed
+from irlab.ir import VOID, Block, Function, GlobalVariable, Instruction, Module, PointerType, StructType
+from irlab.ir.constants import listed, typed
 from irlab.ir.opcodes import OPCODES, spell_flags
 
 
@@ -29,9 +28,7 @@ def line_of(value: Block | Instruction) -> Line:
     if isinstance(value, Block):
         return Line(value.serial, value.ref[1:] + ":", is_label=True)
     module = value.module
-    records = tuple(
-        f"{kind}({', '.join(operand.spell(module) for operand in operands)})" for kind, operands in value.records
-    )
+    records = tuple(f"{kind}({', '.join(each.spell(module) for each in parts)})" for kind, parts in value.records)
     metadata = "".join(f", !{kind} {node}" for kind, node in value.metadata.items())
     return Line(value.serial, instruction_text(value), False, metadata, records)
 
@@ -52,9 +49,6 @@ def instruction_text(instruction: Instruction) -> str:
 
 
 def _operand_text(instruction: Instruction, module: Module | None) -> str:
-    def listed(values: Iterable[Value]) -> str:
-        return ", ".join(typed(value, module) for value in values)
-
     operands = instruction.operands
     align = f", align {instruction.align}" if instruction.align else ""
     predicate = f" {instruction.predicate}" if instruction.predicate else ""
@@ -63,15 +57,15 @@ def _operand_text(instruction: Instruction, module: Module | None) -> str:
         case "binary" | "compare":
             return f"{predicate} {typed(operands[0], module)}, {operands[1].spell(module)}"
         case "cast":
-            return f" {listed(operands)} to {instruction.type}"
+            return f" {listed(operands, module)} to {instruction.type}"
         case "load":
-            return f" {instruction.type}, {listed(operands)}{ordering}{align}"
+            return f" {instruction.type}, {listed(operands, module)}{ordering}{align}"
         case "store":
-            return f" {listed(operands)}{ordering}{align}"
+            return f" {listed(operands, module)}{ordering}{align}"
         case "getelementptr":
-            return f" {instruction.element_type}, {listed(operands)}"
+            return f" {instruction.element_type}, {listed(operands, module)}"
         case "alloca":
-            count = f", {listed(operands)}" if operands else ""
+            count = f", {listed(operands, module)}" if operands else ""
             space = instruction.type.space if isinstance(instruction.type, PointerType) else 0
             return f" {instruction.element_type}{count}{align}" + (f", addrspace({space})" if space else "")
         case "phi":
@@ -80,8 +74,8 @@ def _operand_text(instruction: Instruction, module: Module | None) -> str:
         case "call":
             return _call_text(instruction, module)
         case "switch":
-            cases = "".join(f"\n    {listed(operands[at : at + 2])}" for at in range(2, len(operands), 2))
-            return f" {listed(operands[:2])} [{cases}\n  ]"
+            cases = "".join(f"\n    {listed(operands[at : at + 2], module)}" for at in range(2, len(operands), 2))
+            return f" {listed(operands[:2], module)} [{cases}\n  ]"
         case "ret" if not operands:
             return " void"
         case "unreachable":
@@ -90,24 +84,20 @@ def _operand_text(instruction: Instruction, module: Module | None) -> str:
             spelled = [operand.spell(module) for operand in operands] + [""]
             return "".join(piece + operand for piece, operand in zip(instruction.pieces, spelled, strict=True))
         case _:
-            return f" {listed(operands)}" + "".join(f", {index}" for index in instruction.indices)
+            return f" {listed(operands, module)}" + "".join(f", {index}" for index in instruction.indices)
 
 
 def _call_text(instruction: Instruction, module: Module | None) -> str:
     call = instruction.call
     assert call
     rest = iter(instruction.operands[:-1])
-    arguments = ", ".join(
-        " ".join([str(value.type), *attributes, value.spell(module)])
-        for attributes, value in zip(call.arguments, rest, strict=False)
-    )
+    passed = zip(call.arguments, rest, strict=False)
+    arguments = ", ".join(" ".join([str(value.type), *attributes, value.spell(module)]) for attributes, value in passed)
     callee = f"{instruction.operands[-1].spell(module)}({arguments})"
     type = call.type if call.type.variadic else call.type.result
     text = " ".join(["", *call.result, str(type), callee, *call.function])
     if call.bundles:
-        bundles = (
-            f"{tag}({', '.join(typed(value, module) for value in islice(rest, count))})" for tag, count in call.bundles
-        )
+        bundles = (f"{tag}({listed(islice(rest, count), module)})" for tag, count in call.bundles)
         text += f" [ {', '.join(bundles)} ]"
     labels = [typed(block, module) for block in rest]
     if instruction.opcode == "invoke":
@@ -121,12 +111,9 @@ def header_text(function: Function) -> str:
     """A declaration, or a definition's first line with its opening brace."""
     defined = bool(function.blocks)
     parameters = [
-        " ".join([str(argument.type), *argument.attributes, *([argument.ref] if defined else [])])
-        for argument in function.arguments
+        " ".join([arg.type.text, *arg.attributes, *([arg.ref] if defined else [])]) for arg in function.arguments
     ]
-    if function.variadic:
-        parameters.append("...")
-    signature = f"{function.result} {function.ref}({', '.join(parameters)})"
+    signature = f"{function.result} {function.ref}({', '.join(parameters + ['...'] * function.variadic)})"
     constants = [f"{word} {typed(value, function.module)}" for word, value in function.constants.items()]
     middle = [*function.prefix, signature, *function.suffix, *constants]
     metadata = [f"!{kind} {node}" for kind, node in function.metadata]
@@ -159,15 +146,9 @@ def module_text(module: Module) -> str:
         module.layout.text and f'target datalayout = "{module.layout.text}"',
         module.triple and f'target triple = "{module.triple}"',
     ]
-    paragraphs = [
-        [line for line in header if line],
-        [
-            f"{name} = type {type.body if isinstance(type, StructType) and type.text == name else type}"
-            for name, type in module.types.items()
-        ],
-        module.kept,
-        [],
-    ]
+    bodies = {type.text: type.body for type in module.types.values() if isinstance(type, StructType)}
+    types = [f"{name} = type {bodies.get(name, type)}" for name, type in module.types.items()]
+    paragraphs = [[line for line in header if line], types, module.kept, []]
     for definition in module.globals.values():  # numbered globals must stay in their order
         if isinstance(definition, Function):
             paragraphs += [[function_text(definition)], []]

@@ -180,10 +180,8 @@ def step_between(passes: list[str], old: Function, new: Function, is_local: bool
 
 def _changes(before: Listing, after: Listing) -> tuple[Change, ...]:
     """The lines that differ or moved. If none does, the first stands for the change, which is in the header."""
-    keys = (
-        [(line.serial, unnumbered(line.text + line.metadata, {})) for line in each.lines] for each in (before, after)
-    )
-    runs = SequenceMatcher(None, next(keys), next(keys)).get_matching_blocks()
+    keys = [[(x.serial, unnumbered(x.text + x.metadata, {})) for x in each.lines] for each in (before, after)]
+    runs = SequenceMatcher(None, keys[0], keys[1]).get_matching_blocks()
     still = {line.serial for _, at, size in runs for line in after.lines[at : at + size]}
     old = {line.serial: line for line in before.lines if line.serial not in still}
     pairs = zip([0, *(line.serial for line in after.lines)], after.lines, strict=False)

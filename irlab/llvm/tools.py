@@ -74,17 +74,12 @@ def compile_c(source: str, flags: Sequence[str] = (), timeout: float | None = 60
     module = parse(run_tool(command, source, timeout).stdout, "clang's output")
     if not module.definitions:
         raise IRLabError("clang wrote no function body; it leaves out a `static` or `inline` one that nothing calls")
-    for function in module.definitions:
-        _name_loads(function)
-    return module
-
-
-def _name_loads(function: Function) -> None:
-    """clang only numbers them, and a number changes with each pass, so it is no use for asking `why_not`."""
-    for load in function.instructions():
+    # clang only numbers loads, and a number changes with each pass, so it is no use for asking `why_not`.
+    for load in (instruction for function in module.definitions for instruction in function.instructions()):
         if load.opcode == "load" and not load.name:
             address = getattr(load.operands[0], "name", "")
             load.rename(f"{address.removesuffix('.addr') or 'load'}.val")
+    return module
 
 
 def differences(ours: Function, theirs: Function) -> list[str]:

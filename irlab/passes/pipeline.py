@@ -15,10 +15,9 @@ from irlab.ir.verifier import require_valid, verify
 from irlab.passes.registry import OWN, PASSES, Pass, only_looks, plain_passes, resolve, split_passes
 from irlab.trace.explanation import Explanation, locate
 from irlab.trace.filecheck import as_test
-from irlab.trace.groups import why_apart
 from irlab.trace.recorder import Recorder, listing_of
 from irlab.trace.steps import Recording, Step, counted, first_few
-from irlab.trace.why_not import why_not
+from irlab.trace.why_not import why_apart, why_not
 
 if TYPE_CHECKING:
     from irlab.semantics.prover.edits import Check
@@ -54,9 +53,8 @@ class Trace(Recording):
             answer.caveats.append(f"The passes stopped early: {self.error.splitlines()[0]}")
         function, real = locate(self, instruction)[0], self
         if llvm and not any(step.given for step in self.steps):
-            real = optimize(
-                self.listings[function].module[function], f"opt:module({plain_passes('verify,' + self.title)})"
-            )
+            passes = plain_passes("verify," + self.title)
+            real = optimize(self.listings[function].module[function], f"opt:module({passes})")
             fates = (real.error or why_not(real, value).headline for value in (instruction, other) if value)
             answer.answer += "".join(f"\nIn the real opt: {fate}" for fate in fates)
         remarks = (text for owner, text in dict.fromkeys(real.llvm_remarks) if owner == function)
@@ -72,9 +70,8 @@ class Trace(Recording):
             raise IRLabError(f"{real.name or f'step {step}'} is not a real pass that irlab models")
         inner = optimize(real.given.module[real.function], real.name)
         diff = differences(inner.result[real.function], real.listing.module[real.function])
-        inner.steps.append(
-            Step("note", f"the result is {'not ' * bool(diff)}the same as LLVM's", real.function, None, 0)
-        )
+        verdict = f"the result is {'not ' * bool(diff)}the same as LLVM's"
+        inner.steps.append(Step("note", verdict, real.function, None, 0))
         inner.printed = "\n".join([f"{inner.steps[-1]}{' - is irlab, + is LLVM:' * bool(diff)}", *diff])
         return inner
 

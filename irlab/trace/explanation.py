@@ -7,15 +7,13 @@ from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Local
 from irlab.trace.steps import Recording, Step
 
-Outcome = Literal["done", "refused", "not modelled"]
-
 
 @dataclass(repr=False)
 class Explanation:
     answer: str
     steps: list[Step]  # the edits, then the attempt that got furthest, up to the step that ended it
     guard: Step | None = None  # the condition that refused; None if nothing stopped the transform
-    outcome: Outcome | None = None  # None where no transform was asked about
+    outcome: Literal["done", "refused", "not modelled"] | None = None  # None where no transform was asked about
     edits: list[Step] = field(default_factory=list)  # what was done to the instruction
     caveats: list[str] = field(default_factory=list)  # what irlab leaves out that may change the answer
 

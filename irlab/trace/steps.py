@@ -60,12 +60,11 @@ class Step:
     @property
     def sentence(self) -> str:
         """What was asked and answered, or done, in one line."""
-        verdict = "" if self.answer is None else "yes" if self.answer else "no"
-        if self.kind == "check" and self.text.endswith("?"):
-            return f"{self.text} {verdict.title()}" + (f": {self.detail}." if self.detail else ".")
-        if self.kind == "check":
+        verdict = "yes" if self.answer else "no"
+        if self.kind == "check" and not self.text.endswith("?"):
             return f"Check that {self.text}: {verdict}" + (f", {self.detail}." if self.detail else ".")
-        return f"{self.text[:1].upper()}{self.text[1:]}" + (f": {self.detail}." if self.detail else ".")
+        start = f"{self.text} {verdict.title()}" if self.kind == "check" else self.text[:1].upper() + self.text[1:]
+        return start + (f": {self.detail}." if self.detail else ".")
 
     def __repr__(self) -> str:
         return self.sentence

@@ -25,11 +25,8 @@ def known_bits_html(known: KnownBits) -> str:
 def derivation_html(panel: Derivation) -> str:
     """A row for each value that was asked about, below the value that asked."""
     has_lanes = any(lanes for _, lanes, _ in panel.rows)
-    branches = _tree([label for label, _, _ in panel.rows])
-    rows = (
-        [_cells(bits), escape(lanes), branch] if has_lanes else [_cells(bits), branch]
-        for (_, lanes, bits), branch in zip(panel.rows, branches, strict=True)
-    )
+    branches = iter(_tree([label for label, _, _ in panel.rows]))
+    rows = ([_cells(bits), *[escape(lanes)] * has_lanes, next(branches)] for _, lanes, bits in panel.rows)
     table = table_html(["bits", "demanded", "value"] if has_lanes else ["bits", "value"], rows, style=_CELL_STYLE)
     return f'<div class="irlab-derivation">{table}{more_note(panel.more)}</div>'
 

@@ -19,11 +19,6 @@ def to_html(result: Any) -> str:
 
 
 # Each view is registered for the type in its annotation.
-to_html.register(listing_html)
-to_html.register(verification_html)
-to_html.register(explanation_html)
-to_html.register(divergence_html)
-to_html.register(summary_html)
-to_html.register(proof_html)
-to_html.register(known_bits_html)
-to_html.register(answer_html)
+_ANSWERS = (verification_html, explanation_html, divergence_html, proof_html, known_bits_html, answer_html)
+for _view in (listing_html, summary_html, *_ANSWERS):
+    to_html.register(_view)

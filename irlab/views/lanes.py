@@ -101,10 +101,8 @@ def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) ->
 def lanes(instruction: Instruction) -> View:
     """Follow each lane back through inserts, extracts and shuffles, to the first value that is none of them."""
     if not _is_wiring(instruction):
-        raise IRLabError(
-            "lanes are drawn for a shufflevector, or an insertelement or extractelement with a constant index, "
-            'on vectors of fixed length; give one such as module["f"]["x"]'
-        )
+        kinds = "a shufflevector, or an insertelement or extractelement with a constant index"
+        raise IRLabError(f'lanes are drawn for {kinds}, on vectors of fixed length; give one such as module["f"]["x"]')
     if instruction.function:
         require_valid(instruction.function)
     origins = [_origin(Lane(instruction, number)) for number in range(_count(instruction))]

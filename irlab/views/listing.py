@@ -1,6 +1,5 @@
 """IR and Python source as highlighted HTML."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from html import escape
 from itertools import groupby
@@ -13,7 +12,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String, _To
 from irlab.ir import Function, Module
 from irlab.ir.printer import Line, body_lines, function_text, header_text, module_text
 from irlab.trace.steps import counted
-from irlab.views.page import fragment
+from irlab.views.page import fold_html, fragment
 
 # A longer module shows one folded line for each function.
 FOLD_ABOVE_LINES = 120
@@ -54,16 +53,12 @@ def _span(kind: str, text: str) -> str:
     return f'<span class="irlab-{kind} {kind[0]}">{escaped}</span>' if kind else escaped
 
 
-def _pieces(text: str) -> Iterator[tuple[str, str]]:
-    # The lexer sees a comment only if a line break ends it.
-    for start, token, piece in _LEXER.get_tokens_unprocessed(text + "\n"):
-        yield "v" if piece.startswith("%") else _kind(token), piece[: len(text) - start]
-
-
 @lru_cache(maxsize=4096)
 def highlight(text: str) -> str:
     """Escaped HTML for a piece of IR. Each local name carries itself in `data-v`."""
-    return "".join(_span(kind, piece) for kind, piece in _pieces(text))
+    tokens = _LEXER.get_tokens_unprocessed(text + "\n")  # the lexer sees a comment only if a line break ends it
+    pieces = (("v" if piece.startswith("%") else _kind(token), piece[: len(text) - at]) for at, token, piece in tokens)
+    return "".join(_span(kind, piece) for kind, piece in pieces)
 
 
 def _meta(html: str) -> str:
@@ -81,10 +76,6 @@ def line_html(line: Line) -> str:
 
 def code_block(html: str) -> str:
     return f'<pre class="irlab-code highlight">{html}</pre>'
-
-
-def _fold(summary: str, html: str) -> str:
-    return f"<details><summary>{summary}</summary>{html}</details>"
 
 
 def _function_html(function: Function) -> str:
@@ -121,9 +112,9 @@ def _module_html(module: Module) -> str:
         budget -= sizes[part]
         html = _part_html(part) if budget >= 0 else escape(str(part), quote=False)
         title = highlight(part.ref) if isinstance(part, Function) else "declarations"
-        folds.append(_fold(f"{title} · {counted(sizes[part], 'line')}", code_block(html)))
+        folds.append(fold_html(f"{title} · {counted(sizes[part], 'line')}", code_block(html)))
     if metadata:
-        folds.append(_fold("metadata", code_block(escape(metadata, quote=False))))
+        folds.append(fold_html("metadata", code_block(escape(metadata, quote=False))))
     return "".join(folds)
 
 
@@ -140,8 +131,7 @@ def listing_html(ir: Function | Module) -> str:
     else:
         html = code_block(_function_html(ir))
     if '<span class="irlab-meta">' in html:
-        switch = '<details class="irlab-ask" style="display:none"><summary>show metadata</summary></details>'
-        html = switch + html
+        html = '<details class="irlab-ask" style="display:none"><summary>show metadata</summary></details>' + html
     return fragment(html)
 
 

@@ -2,10 +2,11 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from html import escape
 from importlib.resources import files
+from typing import Any
 
 CHARACTER_WIDTH = 7.25  # in pixels, for the widest common monospace font at a size of 12
 
@@ -55,19 +56,21 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def fold_html(summary: str, html: str) -> str:
+    return f"<details><summary>{summary}</summary>{html}</details>"
+
+
 def more_note(count: int) -> str:
     """The note under a panel that has no room for `count` of its items."""
     return f'<div class="irlab-panel-note">and {count} more</div>' if count else ""
 
 
-def table_html(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], *, row_headings: bool = False, style: str = ""
-) -> str:
-    """Headings are text and cells are HTML. A single heading spans all columns. `style` is put on every cell."""
+def table_html(headings: Sequence[str], rows: Iterable[Sequence[str]], titled: bool = False, style: str = "") -> str:
+    """Headings are text, and a lone one spans all columns. Cells are HTML. If `titled`, the first names its row."""
     inline = f' style="{style}"' if style else ""
     lines, columns = [], 1
     for first, *rest in rows:
-        start = f'<th scope="row"{inline}>{first}</th>' if row_headings else f"<td{inline}>{first}</td>"
+        start = f'<th scope="row"{inline}>{first}</th>' if titled else f"<td{inline}>{first}</td>"
         lines.append(f"<tr>{start}{''.join(f'<td{inline}>{cell}</td>' for cell in rest)}</tr>")
         columns = 1 + len(rest)
     span = f' colspan="{columns}"' if len(headings) == 1 else ""
@@ -75,13 +78,22 @@ def table_html(
     return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(lines)}</tbody></table>"
 
 
+def table(rows: Mapping[Any, Mapping[Any, object]]) -> View:
+    """`rows[row][column]` is a cell, shown as `str` gives it. A cell that a row lacks is blank."""
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    headings = ["", *map(str, columns)]
+    lines = [[str(name), *(str(row.get(column, "")) for column in columns)] for name, row in rows.items()]
+    widths = [max(map(len, column)) for column in zip(headings, *lines, strict=True)]
+    text = "\n".join(" | ".join(map(str.ljust, line, widths)).rstrip() for line in [headings, *lines])
+    html = table_html(headings, ([escape(cell) for cell in line] for line in lines), titled=True)
+    return View(text, lambda: fragment(f'<div class="irlab-figure">{html}</div>'))
+
+
 def svg_element(width: int, height: int, title: str, shapes: Iterable[str], *, inline: bool = False) -> str:
     """An inline SVG takes its styles from the page. Any other carries its own, for a light and a dark theme."""
-    style = "" if inline else f"<style>{styles('graph.css')}{_DARK}</style>"
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="irlab-graph" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(title)}">{style}{"".join(shapes)}</svg>'
-    )
+    body = ("" if inline else f"<style>{styles('graph.css')}{_DARK}</style>") + "".join(shapes)
+    frame = f'class="irlab-graph" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {frame} aria-label="{escape(title)}">{body}</svg>'
 
 
 def svg_text(classes: str, x: float, y: float, text: str, anchor: str = "") -> str:

@@ -8,7 +8,7 @@ from irlab.ir.printer import Line
 from irlab.semantics.prover.proof import Counterexample, Proof
 from irlab.semantics.prover.rows import LEGEND, Moment, Row, fold_summary, folded
 from irlab.views.listing import highlight, listing_html
-from irlab.views.page import fragment, prose_html, styles
+from irlab.views.page import fold_html, fragment, prose_html, styles
 from irlab.views.steps import diff_html, steps_fragment
 
 if TYPE_CHECKING:  # these load the prover
@@ -30,10 +30,9 @@ def verdict_html(tone: str, headline: str, lines: Sequence[str] = (), body: str 
 
 
 def proof_html(proof: Proof) -> str:
-    lines = proof.caveats + proof.explain()
-    if found := proof.counterexample:
-        return verdict_html("wrong", proof.headline, lines, _counterexample_html(found))
-    return verdict_html("holds" if proof and not proof.unproved else "unknown", proof.headline, lines)
+    found = proof.counterexample
+    tone = "wrong" if found else "holds" if proof and not proof.unproved else "unknown"
+    return verdict_html(tone, proof.headline, proof.caveats + proof.explain(), _runs_html(found) if found else "")
 
 
 def check_html(check: "Check") -> str:
@@ -42,25 +41,22 @@ def check_html(check: "Check") -> str:
     return verdict_html(tone, headline, lines) + ("" if check.proof is None else proof_html(check.proof))
 
 
-def _counterexample_html(found: Counterexample) -> str:
+def _runs_html(found: Counterexample) -> str:
     setting = "; ".join(f"<code>{escape(line)}</code>" for line in found.setting)
     parts = [_TABLE.format(f"<tr><th {_MARK}></th><th {_HALF}>Source</th><th {_HALF}>Target</th></tr>")]
-    parts += [_rows_html(rows) if is_shown else _fold_html(rows) for is_shown, rows in folded(found.rows)]
+    parts += [_rows_html(rows, is_shown) for is_shown, rows in folded(found.rows)]
     runs = f'<div class="irlab-runs">{"".join(parts)}</div><p class="irlab-caption">{LEGEND}</p>'
     return f"<div>With {setting}</div>" * bool(setting) + runs
 
 
-def _fold_html(rows: Sequence[Row]) -> str:
-    if (left_out := len(rows) - 2 * _FOLDED_ROWS_KEPT) > 0:
-        note = f'<p class="irlab-caption">{left_out} more are in <code>proof.counterexample.rows</code></p>'
-        body = _rows_html(rows[:_FOLDED_ROWS_KEPT]) + note + _rows_html(rows[-_FOLDED_ROWS_KEPT:])
-    else:
-        body = _rows_html(rows)
-    return f"<details><summary>{fold_summary(rows)}</summary>{body}</details>"
-
-
-def _rows_html(rows: Sequence[Row]) -> str:
-    return _TABLE.format("".join(map(_row_html, rows)))
+def _rows_html(rows: Sequence[Row], is_shown: bool = True) -> str:
+    if is_shown:
+        return _TABLE.format("".join(map(_row_html, rows)))
+    if (left_out := len(rows) - 2 * _FOLDED_ROWS_KEPT) <= 0:
+        return fold_html(fold_summary(rows), _rows_html(rows))
+    note = f'<p class="irlab-caption">{left_out} more are in <code>proof.counterexample.rows</code></p>'
+    start, end = _rows_html(rows[:_FOLDED_ROWS_KEPT]), _rows_html(rows[-_FOLDED_ROWS_KEPT:])
+    return fold_html(fold_summary(rows), start + note + end)
 
 
 def _row_html(row: Row) -> str:

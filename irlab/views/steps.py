@@ -11,7 +11,7 @@ from irlab.trace.divergence import Divergence
 from irlab.trace.explanation import Explanation
 from irlab.trace.steps import Listing, Recording, Step
 from irlab.views.listing import highlight
-from irlab.views.page import fragment, prose_html, styles
+from irlab.views.page import fold_html, fragment, prose_html, styles
 
 # The symbol of each tone, so that no view tells steps apart by colour alone.
 SYMBOLS = {"scope": "↳", "yes": "✓", "no": "✗", "note": "•", "edit": "±", "stop": "■"}
@@ -21,14 +21,10 @@ STEPS_SHOWN = 40
 DIFF_LINES_SHOWN = 60
 FUNCTIONS_SHOWN = 4
 
-_GAP = (" ", Line(0, "⋮"))
-
 
 def tone(step: Step) -> str:
     """The step's kind, except that a check goes by its answer."""
-    if step.kind == "check":
-        return "yes" if step.answer else "no"
-    return step.kind
+    return {True: "yes", False: "no", None: step.kind}[step.answer]
 
 
 def steps_fragment(html: str) -> str:
@@ -50,26 +46,24 @@ def _step_html(step: Step, depth: int, marked: bool) -> str:
     signed = [("−", old) for old, _, _ in changes if old] + [("+", new) for _, new, _ in changes if new]
     diff = diff_html(signed) if signed else ""
     classes = f"irlab-step is-{tone(step)}" + " is-marked" * marked
-    return (
-        f'<div class="{classes}" style="margin-left: {depth * 16}px">'
-        f'<span class="irlab-st-symbol">{SYMBOLS[tone(step)]}</span> {sentence}{diff}</div>'
-    )
+    symbol = f'<span class="irlab-st-symbol">{SYMBOLS[tone(step)]}</span>'
+    return f'<div class="{classes}" style="margin-left: {depth * 16}px">{symbol} {sentence}{diff}</div>'
 
 
 def diff_html(lines: Sequence[tuple[str, Line]]) -> str:
     """Lines that are each signed with "+", "−" or a space."""
     classes = {"+": "is-added", "−": "is-removed", " ": "is-kept"}
-    rows = "".join(
-        f'<span class="{classes[sign]}">{sign} {"" if line.is_label else "  "}{highlight(line.text)}\n</span>'
-        for sign, line in lines
-    )
+    texts = ((sign, "  " * (not line.is_label) + highlight(line.text)) for sign, line in lines)
+    rows = "".join(f'<span class="{classes[sign]}">{sign} {text}\n</span>' for sign, text in texts)
     return f'<pre class="irlab-diff highlight">{rows}</pre>'
 
 
 def summary_html(recording: Recording) -> str:
     """What a notebook shows in place of the stepper where no script runs: the diff and the first steps."""
     steps = recording.steps
-    changed = _changed_listings(recording)
+    last_edits = {step.function: index for index, step in enumerate(steps) if step.changes}
+    results = {name: recording.listing_at(index) for name, index in last_edits.items()}
+    changed = {name: after for name, after in results.items() if after.lines != recording.listings[name].lines}
     parts = [f"<p><b>{escape(recording.title)}</b> (run this cell to step through it)</p>"]
     for name, after in islice(changed.items(), FUNCTIONS_SHOWN):
         lines = list(_diff(recording.listings[name], after))
@@ -84,20 +78,13 @@ def summary_html(recording: Recording) -> str:
         if verdict.status == "wrong":
             parts.append(f"<p><b>✗ Step {index + 1} is wrong.</b> {escape(verdict.text)}</p>")
     listed = steps_html(steps[:STEPS_SHOWN]) + _more(len(steps) - STEPS_SHOWN, "steps")
-    parts.append(f"<details><summary>Steps: {len(steps)}</summary>{listed}</details>")
-    return steps_fragment("".join(parts))
-
-
-def _changed_listings(recording: Recording) -> dict[str, Listing]:
-    last = {step.function: index for index, step in enumerate(recording.steps) if step.changes}
-    listings = {name: recording.listing_at(index) for name, index in last.items()}
-    return {name: after for name, after in listings.items() if after.lines != recording.listings[name].lines}
+    return steps_fragment("".join(parts) + fold_html(f"Steps: {len(steps)}", listed))
 
 
 def _diff(before: Listing, after: Listing) -> Iterator[tuple[str, Line]]:
     for number, hunk in enumerate(SequenceMatcher(None, before.lines, after.lines).get_grouped_opcodes(2)):
         if number:
-            yield _GAP
+            yield " ", Line(0, "⋮")
         for tag, old_start, old_end, new_start, new_end in hunk:
             yield from ((" " if tag == "equal" else "−", line) for line in before.lines[old_start:old_end])
             if tag != "equal":
@@ -120,11 +107,9 @@ def divergence_html(divergence: Divergence) -> str:
     if divergence.shared:
         parts += ['<div class="irlab-panel-title">Both</div>', steps_html(divergence.shared)]
     if any(divergence.branches):
-        columns = (
-            f'<div><div class="irlab-panel-title">{escape(title)}</div>'
-            f"{steps_html(steps, marked=0) if steps else 'No more steps.'}</div>"
-            for title, steps in zip(divergence.titles, divergence.branches, strict=True)
-        )
+        titles = (f'<div class="irlab-panel-title">{escape(title)}</div>' for title in divergence.titles)
+        bodies = (steps_html(steps, marked=0) if steps else "No more steps." for steps in divergence.branches)
+        columns = (f"<div>{title}{body}</div>" for title, body in zip(titles, bodies, strict=True))
         parts.append(f'<div class="irlab-branches">{"".join(columns)}</div>')
     return steps_fragment("".join(parts))
 

@@ -12,6 +12,7 @@ import pytest
 import irlab
 from irlab.trace.steps import Recording
 from irlab.views.display import to_html
+from irlab.views.graphs.graph import render
 from irlab.views.proof import check_html, comparison_html
 
 from ..paths import CASES
@@ -133,7 +134,7 @@ def test_every_view(tmp_path):
             page = (tmp_path / "page.html").read_text(encoding="utf-8")
             assert Reader(page).faults == [] and page.count("</script>") == 2, name
         if hasattr(result, "to_graphviz"):
-            assert_only_text(name, result.inline_svg())
+            assert_only_text(name, render(result.diagram, inline=True))
             graph = pygraphviz.AGraph(string=result.to_graphviz().source)
             assert len(graph) == len(result.diagram.nodes), name
             assert any("<evil>" in node.attr["label"] for node in graph), name

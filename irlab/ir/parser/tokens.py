@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import filterfalse, islice
+from itertools import filterfalse, islice, pairwise
 from typing import NoReturn
 
 from irlab.errors import ParseError
@@ -41,12 +41,8 @@ _TIGHT_BEFORE, _TIGHT_AFTER = frozenset(",()]}>*"), frozenset("([{<!")
 
 def join(tokens: list[str]) -> str:
     """Tokens as text again, with ordinary spacing."""
-    parts = []
-    previous = "("
-    for token in tokens:
-        parts.append(token if token in _TIGHT_BEFORE or previous in _TIGHT_AFTER else " " + token)
-        previous = token
-    return "".join(parts)
+    pairs = pairwise(["(", *tokens])
+    return "".join([token if token in _TIGHT_BEFORE or left in _TIGHT_AFTER else " " + token for left, token in pairs])
 
 
 def _escaped(token: str) -> str:
@@ -55,24 +51,17 @@ def _escaped(token: str) -> str:
 
 
 # What people mistake for LLVM IR, and what creeps into it when it is copied.
+_MLIR = r'^[ \t]*(?:module\b.*\{|(?:func|llvm)\.func\b|"builtin\.module"|%\w+ = "?[a-z]+\.[a-z])'
+_C = r"^[ \t]*(?:#[ \t]*(?:include|define)\b|typedef\b|\w[\w *]*[ *]\w+ ?\([^%@)]*\)\s*[{;])"
 _FOREIGN = [
     (r"\0", "this is UTF-16 or a binary file; irlab reads IR as UTF-8 text"),
     (r"\A[^\n@]*\.(?:ll|bc)\Z", "this looks like a file's name; `irlab.load` reads a file"),
-    (
-        r'^[ \t]*(?:module\b.*\{|(?:func|llvm)\.func\b|"builtin\.module"|%\w+ = "?[a-z]+\.[a-z])',
-        "this looks like MLIR; `mlir-translate --mlir-to-llvmir` makes LLVM IR of its llvm dialect",
-    ),
-    (
-        r"^[ \t]*(?:#[ \t]*(?:include|define)\b|typedef\b|\w[\w *]*[ *]\w+ ?\([^%@)]*\)\s*[{;])",
-        "this looks like C; `clang -S -emit-llvm` makes LLVM IR of it",
-    ),
+    (_MLIR, "this looks like MLIR; `mlir-translate --mlir-to-llvmir` makes LLVM IR of its llvm dialect"),
+    (_C, "this looks like C; `clang -S -emit-llvm` makes LLVM IR of it"),
 ]
 _NEEDS_QUOTES = 'a name with this letter needs quotes, as in %"café"'
-_STRAY = {
-    "`": "leave out Markdown's ``` lines",
-    "“": 'write straight quotes: "',
-    "/": "a comment starts with ';', or stands between /* and */",
-}
+_COMMENTS = "a comment starts with ';', or stands between /* and */"
+_STRAY = {"`": "leave out Markdown's ``` lines", "“": 'write straight quotes: "', "/": _COMMENTS}
 
 
 def foreign_text(text: str) -> str:

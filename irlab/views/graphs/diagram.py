@@ -122,15 +122,10 @@ def _region(loop: Loop, loops: Loops) -> Region:
 
 def flow_diagram(function: Function, title: str, *, instructions: bool) -> Diagram:
     """Blocks and labelled edges. It asks for no analysis, so the function may be invalid."""
-    nodes = {
-        block.serial: Node(block.serial, block.ref, block_rows(block, {}) if instructions else [])
-        for block in function.blocks
-    }
-    edges = [
-        Edge(block.serial, target.serial, clip(label, LABEL_CHARACTERS))
-        for block in function.blocks
-        for target, label in branches(block).items()
-    ]
+    nodes, edges = dict[int, Node](), list[Edge]()
+    for block in function.blocks:
+        nodes[block.serial] = Node(block.serial, block.ref, block_rows(block, {}) if instructions else [])
+        edges += (Edge(block.serial, to.serial, clip(label, LABEL_CHARACTERS)) for to, label in branches(block).items())
     return Diagram(title, nodes, edges)
 
 

@@ -26,6 +26,7 @@ _MAX_ITERATIONS = 260  # an i8 addrec repeats itself after 256
 _MAX_STEPS = 50_000
 _MARGIN = 60  # shown beyond each wrap line
 _LINE, _WRAP = "#3d8bd4", "#e0524a"
+Externals = Mapping[str, Callable[..., object]]
 
 
 class _Sampler(Watcher):
@@ -150,9 +151,7 @@ class AddrecPlot:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
 
 
-def addrec_plot(
-    value: Instruction, *arguments: object, externals: Mapping[str, Callable[..., object]] | None = None
-) -> AddrecPlot:
+def addrec_plot(value: Instruction, *arguments: object, externals: Externals | None = None) -> AddrecPlot:
     """Run the function of an i8 value on the arguments, and plot the value against its addrec."""
     if not isinstance(value, Instruction) or value.type != IntType(_WIDTH):
         raise IRLabError('a plot needs an i8 instruction of a loop, such as module["f"]["i"]')

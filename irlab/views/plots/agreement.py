@@ -67,10 +67,8 @@ def _draw(kinds: _Kinds, arguments: list[str], legend: dict[Kind, str], figure: 
     for point, kind in (item for item in kinds.items() if counts[item[1]] <= _FEW):
         x, y, marker = (point[0], 165, "v") if is_strip else (point[0], point[1], "x")
         axes.plot(x, y, marker, color=kind.colour, clip_on=False, scaley=False)
-    patches = [
-        Patch(facecolor=kind.colour, edgecolor="#0006", linewidth=0, hatch=kind.hatch * 3, label=label)
-        for kind, label in legend.items()
-    ]
+    swatch = partial(Patch, edgecolor="#0006", linewidth=0)
+    patches = [swatch(facecolor=kind.colour, hatch=kind.hatch * 3, label=label) for kind, label in legend.items()]
     corner = (0, -0.75) if is_strip else (1.02, 1)
     axes.legend(handles=patches, loc="upper left", bbox_to_anchor=corner, handleheight=1.4, borderaxespad=0)
 
@@ -99,11 +97,9 @@ def agreement(source: Function, target: Function) -> View:
             raise IRLabError(f"{function.ref} is {function.type}; a plot needs one or two i8s in and an integer out")
     if source.type != target.type:
         raise IRLabError(f"{source.ref} is {source.type} but {target.ref} is {target.type}; they must have one type")
-    programs = [(Program(function.module), function) for function in (source, target)]
-    kinds = {
-        point: _classify(*(evaluate(program, function, point, max_steps=_MAX_STEPS) for program, function in programs))
-        for point in itertools.product(_VALUES, repeat=len(source.arguments))
-    }
+    runs = [partial(evaluate, Program(each.module), each, max_steps=_MAX_STEPS) for each in (source, target)]
+    points = itertools.product(_VALUES, repeat=len(source.arguments))
+    kinds = {point: _classify(*(run(point) for run in runs)) for point in points}
     title = f"{target.ref} against {source.ref}, on all {len(kinds):,} inputs."
     arguments = [argument.ref for argument in source.arguments]
     legend = {kind: _label(kind, kinds, arguments) for kind in KINDS if kind in kinds.values()}

@@ -10,8 +10,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from irlab.errors import IRLabError
-from irlab.views.page import View, fragment, svg_figure
-from irlab.views.table import table
+from irlab.views.page import View, fragment, svg_figure, table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,11 +9,23 @@ from irlab.files import write_file
 from irlab.trace.steps import Recording
 from irlab.views.display import to_html
 from irlab.views.listing import code_block
-from irlab.views.page import fragment, styles
-from irlab.views.stepper.payload import css, payload_json, script
+from irlab.views.page import fragment, styles, stylesheet
+from irlab.views.stepper.payload import payload_json
 
-_MOUNT_WITHIN = (files("irlab.views.stepper") / "mount_within.js").read_text(encoding="utf-8")
+_SCRIPTS = ("stepper_frame.js", "stepper_listing.js", "stepper_graph.js", "stepper_outline.js", "stepper.js")
 _TRUST = "To step without running the cell, choose Trust Notebook in JupyterLab's command palette."
+
+
+def _script(root: str) -> str:
+    """JavaScript that mounts each stepper within the element `root`. Notebooks store it, so it has few comments."""
+    *parts, mount = ((files(__package__) / name).read_text("utf-8") for name in (*_SCRIPTS, "mount_within.js"))
+    return re.sub(r"(?m)^ *(//.*\n|/\*\*.*\*/\n)?", "", "\n".join(parts)) + f"\n{mount}\nmountWithin({root});"
+
+
+def css() -> str:
+    """Every rule that a mounted stepper needs."""
+    own = styles("stepper.css", "stepper") + styles("strips.css", "stepper")
+    return stylesheet() + styles("steps.css") + own + styles("bits.css")
 
 
 def stepper_html(recording: Recording, still: str, at_end: bool = False) -> str:
@@ -30,13 +42,10 @@ def cell_script(code: str) -> str:
 def cell_html(recording: Recording, at_end: bool = False) -> str:
     """A cell's output. Each has its own copy of the script, since any other output may be cleared."""
     printed = getattr(recording, "printed", "")  # by `print<...>` passes
-    parts = [
-        fragment(code_block(escape(printed))) if printed else "",
-        stepper_html(recording, f'{to_html(recording)}<p class="irlab-cell"><em>{_TRUST}</em></p>', at_end),
-        f'<style class="irlab-cell">{css()}</style>',
-        cell_script(f"{script()}\n{_MOUNT_WITHIN}\nmountWithin(document.currentScript.parentElement);"),
-    ]
-    return "".join(parts)
+    above = fragment(code_block(escape(printed))) if printed else ""
+    stepper = stepper_html(recording, f'{to_html(recording)}<p class="irlab-cell"><em>{_TRUST}</em></p>', at_end)
+    script = cell_script(_script("document.currentScript.parentElement"))
+    return f'{above}{stepper}<style class="irlab-cell">{css()}</style>{script}'
 
 
 def without_scripts(html: str, *, keep_steps: bool = False) -> str:
@@ -58,9 +67,7 @@ def document(title: str, body: str) -> str:
 </head>
 <body>
 <main>{body}</main>
-<script type="module">{script()}
-{_MOUNT_WITHIN}
-mountWithin(document);</script>
+<script type="module">{_script("document")}</script>
 </body>
 </html>
 """

@@ -1,7 +1,6 @@
-"""A pass's own state as HTML. A new kind of panel registers its picture with `panel_body`."""
+"""A pass's own state as HTML. A new kind of panel gets a case in `_body`."""
 
 from collections.abc import Sequence
-from functools import singledispatch
 from html import escape
 from itertools import pairwise
 
@@ -18,42 +17,30 @@ _LONGEST_COLUMN = 4 * _SMALLEST_ACCESS
 
 def panel_html(panel: Panel) -> str:
     """The panel under its title, or nothing if it is drawn elsewhere."""
-    if not (body := panel_body(panel)):
+    if not (body := _body(panel)):
         return ""
     title = f'<div class="irlab-panel-title">{escape(panel.title)}</div>'
     return f'<div class="irlab-panel">{title}{body}</div>'
 
 
-@singledispatch
-def panel_body(panel: Panel) -> str:
-    raise TypeError(f"{type(panel).__name__} has no picture; register one with panel_body")
-
-
-@panel_body.register
-def _items(panel: Items) -> str:
-    if not panel.items:
-        return '<div class="irlab-panel-note">empty</div>'
-    items = "".join(f'<li title="{escape(item)}">{highlight(item)}</li>' for item in panel.items)
-    return f'<ol class="irlab-panel-items">{items}</ol>{more_note(panel.more)}'
-
-
-@panel_body.register
-def _table(panel: Table) -> str:
-    return table_html(panel.header, ([highlight(cell) for cell in row] for row in panel.rows)) + more_note(panel.more)
-
-
-panel_body.register(Marks, lambda _: "")  # the stepper writes the tags on its graph
-panel_body.register(Derivation, derivation_html)
-
-
-@panel_body.register
-def _strips(panel: Strips) -> str:
-    """Chains of accesses as strips of bytes, with the offsets from the leader written below."""
-    if not panel.chains:
-        return '<div class="irlab-panel-note">none</div>'
-    byte = max(_SMALLEST_ACCESS // min(max(size, 1) for chain in panel.chains for _, _, size in chain), 2)
-    strips = "".join(_strip(chain, byte) for chain in panel.chains)
-    return f'<div class="irlab-strips" style="--byte:{byte}px">{strips}</div>{more_note(panel.more)}'
+def _body(panel: Panel) -> str:
+    match panel:
+        case Marks():
+            return ""  # the stepper writes the tags on its graph
+        case Items(items=()) | Strips(chains=()):
+            return f'<div class="irlab-panel-note">{"empty" if isinstance(panel, Items) else "none"}</div>'
+        case Items():
+            items = "".join(f'<li title="{escape(item)}">{highlight(item)}</li>' for item in panel.items)
+            return f'<ol class="irlab-panel-items">{items}</ol>{more_note(panel.more)}'
+        case Derivation():
+            return derivation_html(panel)
+        case Table():
+            return table_html(panel.header, (list(map(highlight, row)) for row in panel.rows)) + more_note(panel.more)
+        case Strips():  # chains of accesses as strips of bytes, with the offsets from the leader written below
+            byte = max(_SMALLEST_ACCESS // min(max(size, 1) for chain in panel.chains for _, _, size in chain), 2)
+            strips = "".join(_strip(chain, byte) for chain in panel.chains)
+            return f'<div class="irlab-strips" style="--byte:{byte}px">{strips}</div>{more_note(panel.more)}'
+    raise TypeError(f"{type(panel).__name__} has no picture")
 
 
 def _strip(chain: Sequence[Access], byte: int) -> str:
@@ -81,11 +68,8 @@ def _rows(chain: Sequence[Access]) -> list[list[Access]]:
     """Accesses that share a byte go on different rows."""
     rows: list[list[Access]] = []
     for access in sorted(chain, key=lambda access: access[1]):
-        for row in rows:
-            _, offset, size = row[-1]
-            if offset + size <= access[1]:
-                row.append(access)
-                break
+        if free := [row for row in rows if row[-1][1] + row[-1][2] <= access[1]]:  # its last access ends in time
+            free[0].append(access)
         else:
             rows.append([access])
     return rows

@@ -7,9 +7,8 @@ import json
 import re
 import zlib
 from base64 import b64encode
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from html import escape
-from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
 from irlab.analysis.known_bits.query import KnownBitsAnswer
@@ -19,10 +18,10 @@ from irlab.ir.printer import Line
 from irlab.trace.panels import Marks, Panel
 from irlab.trace.steps import Listing, Recording, Step
 from irlab.views.graphs.control_flow import cfg, dominator_tree
+from irlab.views.graphs.graph import render
 from irlab.views.graphs.violation import verification_html
 from irlab.views.listing import highlight, line_html
-from irlab.views.page import clip, styles, stylesheet
-from irlab.views.stepper.minor import minor_steps
+from irlab.views.page import clip
 from irlab.views.stepper.panels import panel_html
 from irlab.views.steps import SYMBOLS, tone
 
@@ -30,20 +29,7 @@ Json = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 
 MOST_BLOCKS_DRAWN = 2000  # over all the graphs of one function
-_SCRIPTS = ("stepper_frame.js", "stepper_listing.js", "stepper_graph.js", "stepper_outline.js", "stepper.js")
 _RESULT = re.compile(r'(%(?:"[^"]*"|\S+)) = ')
-
-
-def script() -> str:
-    """JavaScript that defines `mount(element, payload, atEnd)`, without comments, as notebooks store it."""
-    text = "\n".join((files("irlab.views.stepper") / name).read_text(encoding="utf-8") for name in _SCRIPTS)
-    return re.sub(r"(?m)^ *(//.*\n|/\*\*.*\*/\n)?", "", text)
-
-
-def css() -> str:
-    """Every rule that a mounted stepper needs."""
-    own = styles("stepper.css", "stepper") + styles("strips.css", "stepper")
-    return stylesheet() + styles("steps.css") + own + styles("bits.css")
 
 
 def payload_json(recording: Recording) -> str:
@@ -87,10 +73,9 @@ class _Table(Generic[Key]):
         self._places: dict[Key, int] = {}  # each with its place in `entries`
 
     def place(self, thing: Key) -> int:
-        place = self._places.setdefault(thing, len(self.entries))
-        if place == len(self.entries):
+        if thing not in self._places:
             self.entries.append(self._draw(thing))
-        return place
+        return self._places.setdefault(thing, len(self._places))
 
 
 def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[int]:
@@ -108,12 +93,8 @@ def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[in
 
 def _step(step: Step, lines: _Table[Line], panels: _Table[Panel]) -> Json:
     entry: Json = {"tone": tone(step), "sentence": step.sentence, "depth": step.depth}
-    if step.parent is not None:
-        entry["parent"] = step.parent
-    if step.about:
-        entry["about"] = step.about
-    if step.panels:
-        entry["panels"] = [panels.place(panel) for panel in step.panels]
+    optional = {"parent": step.parent, "about": step.about, "panels": tuple(map(panels.place, step.panels))}
+    entry |= {key: value for key, value in optional.items() if value not in (None, ())}
     if step.listing:
         entry["header"] = highlight(step.listing.header)
     if step.changes:
@@ -146,16 +127,40 @@ def _panel(panel: Panel) -> Json:
 
 
 def _graphs(recording: Recording, tag_length: int, listing: Listing | None) -> Json:
-    if listing is None:
-        return _no_graphs("This function has too many graphs to draw them all. irlab.cfg draws one.")
     try:
+        if listing is None:
+            raise IRLabError("This function has too many graphs to draw them all. irlab.cfg draws one.")
         function = recording.rebuild(listing)
-        flow, tree = cfg(function, instructions=False), dominator_tree(function)
-        flow.diagram.tag_length = tree.diagram.tag_length = tag_length
-        return {"cfg": flow.inline_svg(), "dominators": tree.inline_svg()}
+        flow, tree = cfg(function, instructions=False).diagram, dominator_tree(function).diagram
+        flow.tag_length = tree.tag_length = tag_length
+        return {"cfg": render(flow, inline=True), "dominators": render(tree, inline=True)}
     except IRLabError as error:
-        return _no_graphs(str(error)) | {"unreadable": isinstance(error, ParseError)}  # the next edit may mend it
+        note = f'<p class="irlab-st-empty">{escape(str(error))}</p>'
+        return {"cfg": note, "dominators": note, "unreadable": isinstance(error, ParseError)}  # an edit may mend it
 
 
-def _no_graphs(reason: str) -> Json:
-    return dict.fromkeys(("cfg", "dominators"), f'<p class="irlab-st-empty">{escape(reason)}</p>')
+def minor_steps(steps: Sequence[Step]) -> list[int]:
+    """The steps that the stepper skips at first. Only their kinds, roles and answers count, never their words."""
+    # They are tries that fail a match before any guard is asked, and notes on a query whose asker is refused at once.
+    mismatched = _with_scopes(steps, lambda step: step.role == "match" and not step.answer)
+    deciding = _with_scopes(steps, lambda step: step.kind not in ("scope", "note") and step.role in ("guard", "limit"))
+    asking = _with_scopes(steps, lambda step: step.kind not in ("scope", "note"))
+    refused = {step.parent for step in steps if step.answer is False and step.role == "guard"}
+    refused -= {step.parent for step in steps if step.answer or step.kind == "edit"}
+    minor = set[int]()
+    for index, step in enumerate(steps[:-1]):  # the last step shows the result
+        ends_a_try = step.kind != "scope" and steps[index - 1].answer  # it says why the checks before came to nothing
+        is_mismatch = step.depth > 0 and index in mismatched and index not in deciding and not ends_a_try
+        is_query = step.depth > 1 and step.kind == "scope" and index not in asking and step.parent in refused
+        if is_mismatch or is_query or step.parent in minor:
+            minor.add(index)
+    return sorted(minor)
+
+
+def _with_scopes(steps: Sequence[Step], test: Callable[[Step], bool]) -> set[int | None]:
+    """The steps that pass `test`, and the scopes around them."""
+    found = set[int | None]()
+    for index in reversed(range(len(steps))):
+        if index in found or test(steps[index]):
+            found |= {index, steps[index].parent}
+    return found

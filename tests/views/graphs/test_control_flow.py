@@ -13,6 +13,7 @@ from irlab.errors import IRLabError
 from irlab.ir.dominators import flow_graph
 from irlab.ir.parser import parse
 from irlab.views.graphs import control_flow as graphs
+from irlab.views.graphs.graph import render
 
 PICTURES = [graphs.cfg, graphs.dominator_tree, graphs.post_dominator_tree, graphs.dominance_frontiers]
 
@@ -134,12 +135,15 @@ def test_no_path_out_avoids_a_post_dominator(seed):
 @pytest.mark.parametrize("picture", PICTURES)
 def test_inline_svg_has_what_the_stepper_needs_and_layout_is_silent(picture, capfd):
     for f in (function(only=""), *(tangle(seed, 12) for seed in range(5))):
-        svg = picture(f).inline_svg()
+        diagram = picture(f).diagram
+        for node in diagram.nodes.values():
+            node.rows = []  # the stepper's boxes hold no instructions
+        svg = render(diagram, inline=True)
         serials = [node.get("data-block") for node in elements(svg, "irlab-node")]
         assert set(serials) >= {str(block.serial) for block in f.blocks}
         assert [tag.text for tag in elements(svg, "irlab-tag")] == [None] * len(serials)
         assert all({e.get("data-from"), e.get("data-to")} <= set(serials) for e in elements(svg, "irlab-edge"))
-        assert svg == picture(f).inline_svg()
+        assert svg == render(diagram, inline=True)
     assert capfd.readouterr() == ("", "")
 
 
@@ -156,7 +160,7 @@ def test_names_stay_text(picture, name):
     f = parse(f'define void @"{name}"() {{\n br label %"{name}"\n"{name}":\n ret void\n}}').definitions[0]
     graph, ref = picture(f), f.blocks[1].ref
     assert ref in [title.text for title in elements(graph.svg(), "irlab-name")]
-    assert "<b>" not in graph.html() + graph.inline_svg()
+    assert "<b>" not in graph.html() + render(graph.diagram, inline=True)
     read_back = pygraphviz.AGraph(string=graph.to_graphviz().source)
     label = read_back.get_node(f"b{f.blocks[1].serial}").attr["label"]
     assert label.startswith(ref.replace("\\", "\\\\").replace("&", "&amp;") + "\\l")

@@ -13,9 +13,8 @@ from irlab.trace.steps import Recording, Verdict
 from irlab.views.display import to_html
 from irlab.views.graphs import layout as graph_layout
 from irlab.views.stepper import payload as stepper
-from irlab.views.stepper.minor import minor_steps
 from irlab.views.stepper.panels import panel_html
-from irlab.views.stepper.payload import payload, payload_json
+from irlab.views.stepper.payload import minor_steps, payload, payload_json
 
 LOOP = """
 define i1 @f(i32 %"</script><b>") {
