@@ -70,7 +70,7 @@ def test_a_graph_too_large_to_draw_says_so(trace, monkeypatch):
 def test_marks_go_to_the_graph(recorder):
     recorder.show(Marks("Blocks", ((2, "phi"),)))
     recorder.note("a step")
-    assert payload(recorder.recording)["panels"] == [{"html": "", "tags": ((2, "phi"),)}]
+    assert payload(recorder.recording)["panels"] == [{"html": "", "tags": [(2, "phi")]}]
 
 
 def test_the_payload_can_go_in_a_script_element(trace):
@@ -86,7 +86,7 @@ def test_panels_escape_text_and_count_what_was_cut(panel):
 
 
 def test_a_panel_without_a_picture_is_an_error():
-    with pytest.raises(TypeError, match="register"):
+    with pytest.raises(TypeError, match="has no picture"):
         panel_html(Panel("new"))
 
 
