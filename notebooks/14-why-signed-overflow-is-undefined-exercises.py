@@ -37,7 +37,7 @@ def _widened() -> list[bool]:
 def _pair(step: int, bound: str = "%n", setup: str = "") -> str:
     """`@src` adds up the values of an i8 counter as it goes to the bound. `@tgt` has the counter widened."""
     return f"""
-        define i16 @src(i8 %n) {{
+        define i16 @src(i8 noundef %n) {{
         entry:{setup}
           br label %head
         head:
@@ -54,7 +54,7 @@ def _pair(step: int, bound: str = "%n", setup: str = "") -> str:
           ret i16 %sum
         }}
 
-        define i16 @tgt(i8 %n) {{
+        define i16 @tgt(i8 noundef %n) {{
         entry:{setup}
           br label %head
         head:
@@ -136,7 +136,7 @@ EXERCISES = [
     Exercise(
         name="strengthen-the-invariant",
         task="Now the step is 4, and the bound `%end` is `%n` rounded down to a multiple of 4. Give an invariant that "
-        "proves this widening. You may use `+`, `-`, `*` and `&`.",
+        "proves this widening. You may use `+`, `-`, `*` and `&`, but no division or remainder.",
         given=BY_FOUR,
         judge=_proves(BY_FOUR),
         hints=[

@@ -9,6 +9,7 @@ from irlab.course.judges import write_ir
 from irlab.ir import Function, IntType
 from irlab.ir.parser import parse
 from irlab.llvm.replay import replay
+from irlab.passes.registry import REAL_PASSES
 from irlab.semantics.interpreter.run import run
 
 _LOOP = """
@@ -46,10 +47,12 @@ def _flags_after_each_pass() -> list[tuple[str, bool]]:
     return [(step.name, "%inc = add nuw" in str(step.listing)) for step in steps]
 
 
-def _judge_pass(name: object) -> str:
+def _judge_pass(answer: object) -> str:
     passes = _flags_after_each_pass()
     names = [each for each, _ in passes]
-    if not isinstance(name, str) or name not in names:
+    name = str(answer).strip().lower()
+    name = next((short for in_log, short, _ in REAL_PASSES if in_log.lower() == name), name)
+    if name not in names:
         raise WrongForm(f"Give one of the passes that changed `@squares`: {', '.join(dict.fromkeys(names))}.")
     first = next(index for index, (_, has_flag) in enumerate(passes) if has_flag)
     if name == names[first]:
@@ -93,13 +96,13 @@ EXERCISES = [
         judge=_judge_pass,
         hints=['`squares.why_not("%inc")` lists the passes that changed it.', "Look at those steps in the stepper."],
         right="correlated-propagation",
-        wrong=["indvars", "instcombine", "sroa", "loop-rotate"],
+        wrong=["indvars", "instcombine", "sroa", "loop-rotate", "InstCombinePass"],
     ),
     Exercise(
         name="break-the-count",
-        task="The step need not be huge. Give `[start, end, step]`, with a `step` below 10, for which this loop has no "
-        "undefined behaviour, and `(start - end + step - 1) / step` in 8 unsigned bits is not what it returns. "
-        "Keep `end` above -128, which LLVM counts in another way.",
+        task="The step need not be huge. Give `[start, end, step]`, with `start` above `end` and a `step` from 1 to 9, "
+        "for which this loop has no undefined behaviour, and `(start - end + step - 1) / step` in 8 unsigned bits "
+        "is not what it returns. Keep `end` above -128, which LLVM counts in another way.",
         given=_LOOP,
         judge=_judge_loop,
         hints=[
@@ -107,7 +110,7 @@ EXERCISES = [
             "The last level must still be -128 or more. From 127, which steps land on -128 exactly?",
         ],
         right=[127, -127, 5],
-        wrong=[[127, -127, 1], [127, -127, 2], [127, -127, 4], [100, -100, 9], [126, -9, 127]],
+        wrong=[[127, -127, 1], [127, -127, 2], [127, -127, 4], [100, -100, 9], [0, 5, 3], [126, -9, 127]],
     ),
     Exercise(
         name="repair-the-count",

@@ -107,6 +107,8 @@ def test_the_solution_passes_when_pasted_over_its_stub(exercise):
         ("follow-the-poison", ["0", "Poison", "20", "undefined"]),
         ("predict-the-addrec", "{30,+,15}"),
         ("predict-the-fold", "sgt -8"),
+        ("name-the-pass", "CorrelatedValuePropagationPass"),
+        ("strengthen-the-invariant", "%wide' == zext(%i, 16) and ule(%i, %end') and %i & 3 == 0"),
         ("predict-the-flags", ["false", "true"]),
         ("who-dominates", "{%entry, %head, %join, %last}"),
         ("cut-the-chain", lambda *chain: tuple(irlab.exercise("cut-the-chain").right(*chain))),
