@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from irlab.ir.types import FunctionType
 
 Attributes = tuple[str, ...]
+CONVENTION = re.compile(r"\w*cc|cc ?\d+|\w+_(kernel|func|device)")
 HEX_INTEGER = re.compile(r"[us]0x[0-9a-fA-F]+")
 
 

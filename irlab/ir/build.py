@@ -6,7 +6,7 @@ from typing import Any
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import constants, predicates
-from irlab.ir.attributes import CallSite
+from irlab.ir.attributes import CONVENTION, CallSite
 from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
@@ -144,7 +144,7 @@ def gep(
 
 def call(callee: Function, arguments: Sequence[Value] = (), name: str = "") -> Instruction:
     instruction = _make("call", callee.result, [*arguments, callee.address], name=name)
-    convention = tuple(word for word in callee.prefix if re.fullmatch(r"\w*cc|cc ?\d+|\w+_(kernel|func|device)", word))
+    convention = tuple(filter(CONVENTION.fullmatch, callee.prefix))
     instruction.call = CallSite(callee.type, ((),) * len(arguments), convention)
     return _well_typed(instruction)
 

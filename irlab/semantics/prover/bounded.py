@@ -145,6 +145,9 @@ def assumptions(pair: FunctionPair, *parts: Refinement) -> Iterator[str]:
         yield "no call throws"
     if any(name.startswith("alloca ") for part in parts for name in part.inputs.globals):
         yield "an alloca's unwritten bytes are not undef"
+    instructions = list(pair.target.instructions())
+    if any(i.opcode == "alloca" for i in instructions) and any(i.call and i.call.tail == "tail" for i in instructions):
+        yield "no `tail` call touches its caller's allocas"
     if any(i.intrinsic == "fmuladd" for i in reachable_instructions(pair.target)):
         yield "llvm.fmuladd always rounds the same operands in the same way"
     if any(part.source.has_nan or part.target.has_nan for part in parts):

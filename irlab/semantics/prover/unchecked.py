@@ -9,7 +9,7 @@ from collections import defaultdict
 from irlab.analysis.values import promised_alignment
 from irlab.errors import Unsupported
 from irlab.ir import Function, GlobalVariable, Instruction, Module
-from irlab.ir.attributes import Attributes
+from irlab.ir.attributes import CONVENTION, Attributes
 from irlab.semantics.opcodes.globals import (
     globals_in,
     live_instructions,
@@ -85,7 +85,11 @@ def _of_intrinsic(call: Instruction) -> Promises:
 
 def _of_call(call: Instruction) -> Promises:
     on_arguments = map(call.argument_attributes, range(len(call.arguments)))
-    return _unchecked(call.call_attributes() + call.result_attributes(), *on_arguments)
+    promises = _unchecked(call.call_attributes() + call.result_attributes(), *on_arguments)
+    used = next(filter(CONVENTION.fullmatch, call.call.result if call.call else ()), "ccc")
+    if not call.callee or used != next(filter(CONVENTION.fullmatch, call.callee.prefix), "ccc"):
+        promises.add((0, used))  # a call with another convention than its callee's is undefined
+    return promises
 
 
 def _unchecked(*groups: Attributes) -> Promises:

@@ -133,3 +133,18 @@ def test_the_command_takes_two_files_or_numbered_pairs(tmp_path, monkeypatch, ca
     assert main(["prove", str(path)]) == 1
     output = capfd.readouterr().out
     assert "@src1: Holds" in output and "@src2: Counterexample" in output
+
+
+def change_call(old, new):
+    function = "declare void @use(ptr)\ndefine void @f(ptr %p) {{ %a = alloca i8\n{}(ptr %a)\nret void }}"
+    return irlab.prove(*(irlab.parse(function.format(call))["f"] for call in (old, new)))
+
+
+@pytest.mark.parametrize("callee", ["%p", "@use"])
+def test_a_call_may_not_change_its_convention(callee):
+    assert change_call(f"call fastcc void {callee}", f"call fastcc void {callee}")
+    assert "fastcc" in change_call(f"call void {callee}", f"call fastcc void {callee}").reason
+
+
+def test_a_tail_call_beside_an_alloca_is_named_as_assumed():
+    assert "no `tail` call touches its caller's allocas" in change_call("call void @use", "tail call void @use").bounds
