@@ -215,9 +215,8 @@ def _until_past(
     if entry.holds(order + "t", previous, start) and entry.holds(order + "t", previous, bound):
         return TripCount(udiv(se, plus(se, span(previous, bound), -1), stride), most)
     is_ahead = entry.holds(order + "e", start, bound) or entry.holds(order + "t", plus(se, start, -direction), bound)
-    distance = span(
-        start, bound if is_ahead else extreme(se, order[0] + ("max" if direction > 0 else "min"), bound, start)
-    )
+    goal = bound if is_ahead else extreme(se, order[0] + ("max" if direction > 0 else "min"), bound, start)
+    distance = span(start, goal)
     # Round the quotient up, in the short way if adding stride - 1 cannot overflow.
     is_power_of_two = stride.kind == "constant" and stride.number.bit_count() == 1
     if stride.number == 1 or ((has_room or alone) and is_power_of_two) or (has_room and direction < 0):

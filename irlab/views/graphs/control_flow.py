@@ -56,8 +56,7 @@ def cfg(function: Function | Module, *, instructions: bool = True, without: Bloc
     for block in function.blocks:
         targets = (with_note(target.ref, label) for target, label in branches(block).items())
         facts.append(f"{block.ref} → {', '.join(targets) or 'nothing'}")
-    for loop in loops.all:
-        facts.append(f"loop {loop.header.ref}: {_listed(loop.blocks)}; back from {_listed(loop.latches)}")
+    facts += (f"loop {one.header.ref}: {_listed(one.blocks)}; back from {_listed(one.latches)}" for one in loops.all)
     return Graph(diagram, facts + unreachable)
 
 

@@ -71,6 +71,12 @@ def test_a_false_invariant_is_shown_its_state(invariant, reason):
     assert f"%i = {invariant[-1]}" in str(proof)
 
 
+@pytest.mark.parametrize("invariant", [f"%i <= {2**31}", f"{2**32} > %i", f"ult(%i, {2**32})", f"%i != {2**32}"])
+def test_a_number_that_would_wrap_is_refused(invariant):
+    with pytest.raises(irlab.IRLabError, match=r"does not fit (a signed|an) i32"):
+        prove(gains_nsw(1), invariant=invariant)
+
+
 @pytest.mark.parametrize("invariant", ["%j > 0", "%i >", "%i / 2 == 0", "address(%i) == 0", "%i == %go"])
 def test_a_bad_invariant_is_refused(invariant):
     with pytest.raises(irlab.IRLabError, match=r"invariant|no loop has"):

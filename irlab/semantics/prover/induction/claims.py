@@ -53,6 +53,9 @@ class Moment:
             case ast.Call(ast.Name(predicate), [left, right]) if predicate in predicates.INTEGER:
                 a, b = self._operands(left, right)  # as in refinement, poison in the source excuses anything
                 excused = any_of(lane.poison for lane, side in ((a, left), (b, right)) if not _is_of_target(side))
+                for number in filter(str.isdecimal, map(ast.unparse, (left, right))):
+                    if int(number).bit_length() + (is_signed := predicates.is_signed(predicate)) > a.bits.width:
+                        raise ValueError(f"{number} does not fit {'a signed' if is_signed else 'an'} i{a.bits.width}")
                 return excused | (~a.poison & ~b.poison & a.bits.compare(predicate, b.bits))
         raise ValueError("it must be comparisons of two values each, joined by `and` or `or`")
 
@@ -81,4 +84,4 @@ class Moment:
                 return (a := self._value(part, width))._replace(bits=choose2(a.bits))
             case ast.BinOp(left, op, right):
                 return binary(_OPERATORS[op.__class__], frozenset(), *self._operands(left, right, width), self._world)
-        raise ValueError("it uses an operation that invariants do not have")
+        raise ValueError("it has an operation that irlab cannot read; try `+ - * & | ^`, or `zext(%i, 64)`")

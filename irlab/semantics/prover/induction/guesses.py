@@ -47,9 +47,8 @@ class Scope:
 
     def limits(self, phi: Instruction) -> list[str]:
         """What an integer phi might be compared with: zero, its start, and what its loop tests or masks with."""
-        tested = [
-            v for block in self.phis[phi].blocks for i in block if i.opcode in ("icmp", "and") for v in i.operands
-        ]
+        tests = (i for block in self.phis[phi].blocks for i in block if i.opcode in ("icmp", "and"))
+        tested = [operand for test in tests for operand in test.operands]
         names = ["0", *(self.spell(v) for v in (*phi.operands, *tested) if v.type == phi.type and v is not phi)]
         return [name for name in dict.fromkeys(names) if name and isinstance(phi.type, IntType)]
 
