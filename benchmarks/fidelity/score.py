@@ -7,7 +7,7 @@ import argparse
 import subprocess
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -37,10 +37,10 @@ CHECKS: dict[str, tuple[Check, tuple[str, ...]]] = {
 }
 
 
-def findings(check: Check, file: Path) -> list[Finding]:
-    source = file.read_text(errors="replace")
+def findings(check: Check, read: Callable[[Path], str], file: Path) -> list[Finding]:
+    source = read(file)
     try:
-        if llvm(source).returncode:
+        if not source or llvm(source).returncode:
             return [("left out", "miss", "LLVM 22 rejects it")]
         return list(check(source))
     except subprocess.TimeoutExpired:
@@ -57,29 +57,39 @@ def summary(row: str, tally: Counter[str]) -> str:
     return f"{row}: {100 * tally['agree'] / max(total, 1):.1f}% of {total}{extras}"
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=CHECKS)
-    parser.add_argument("folder", type=Path, help="searched for .ll files, at any depth")
+def read_arguments(description: str, names: Collection[str], suffix: str) -> tuple[argparse.Namespace, list[Path]]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("check", choices=names)
+    parser.add_argument("folder", type=Path, help=f"searched for {suffix} files, at any depth")
     parser.add_argument("--only", default="", help="score just the files whose path contains this")
     parser.add_argument("-v", "--verbose", action="store_true", help="list every disagreement")
     arguments = parser.parse_args()
-    check, suites = CHECKS[arguments.check]
-    files = [file for file in sorted(arguments.folder.resolve().rglob("*.ll")) if arguments.only in str(file)]
-    files = [file for file in files if not suites or set(suites) & set(file.parts)]
+    files = [file for file in sorted(arguments.folder.resolve().rglob(f"*{suffix}")) if arguments.only in str(file)]
     if not files:
-        parser.error(f"{arguments.folder} has no .ll files" + (f" under {' or '.join(suites)}" if suites else ""))
-    if check is checks.known_bits:
+        parser.error(f"{arguments.folder} has no {suffix} files")
+    return arguments, files
+
+
+def report(check: Check, files: list[Path], read: Callable[[Path], str], arguments: argparse.Namespace) -> int:
+    if arguments.check == "known-bits":
         known_bits_oracle()  # built once, before the threads start
     rows: defaultdict[str, Counter[str]] = defaultdict(Counter)
     with ThreadPoolExecutor(2) as pool:
-        for file, found in zip(files, pool.map(partial(findings, check), files), strict=True):
+        for file, found in zip(files, pool.map(partial(findings, check, read), files), strict=True):
             for row, outcome, detail in found:
                 rows[row][outcome] += 1
                 if outcome == "WRONG" or (arguments.verbose and outcome != "agree"):
                     print(f"{outcome:6} {row}: {file}: {detail}")
     print("\n".join(summary(row, tally) for row, tally in sorted(rows.items())))
     return any(tally["WRONG"] for tally in rows.values())
+
+
+def main() -> int:
+    arguments, files = read_arguments(__doc__, CHECKS, ".ll")
+    check, suites = CHECKS[arguments.check]
+    if suites and not (files := [file for file in files if set(suites) & set(file.parts)]):
+        sys.exit(f"{arguments.folder} has no .ll files under {' or '.join(suites)}")
+    return report(check, files, partial(Path.read_text, errors="replace"), arguments)
 
 
 if __name__ == "__main__":
