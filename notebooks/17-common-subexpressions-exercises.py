@@ -78,8 +78,8 @@ def _one_load(function: Function) -> str:
     return f"It has {count} loads." if count > 1 else ""
 
 
-def _block(earlier: str, later: str, after: str) -> str:
-    lines = "\n      ".join(filter(None, [earlier, later, "%r = load i8, ptr %p", after]))
+def _block(earlier: str, later: str, last: str, after: str) -> str:
+    lines = "\n      ".join(filter(None, [earlier, later, last, "%r = load i8, ptr %p", after]))
     declaration = "declare void @unknown()" if "@unknown" in lines else ""
     return f"""
     {declaration}
@@ -94,10 +94,11 @@ NO_WRITE = ["%sum = add i8 %x, %y", "", "%other = load i8, ptr %q"]
 CLOBBERS = ["store i8 %y, ptr %q", "store i16 %wide, ptr %p", "call void @unknown()"]
 BLOCKS = instances(
     _block,
-    lambda earlier, later, after: later == STORE_Y or (earlier == STORE_X and later in NO_WRITE),
+    lambda earlier, later, last, after: later == STORE_Y or (earlier == STORE_X and later in NO_WRITE),
     differing=2,
     earlier=[STORE_X, "", *CLOBBERS],
     later=[*NO_WRITE, STORE_Y, *CLOBBERS],
+    last=["", "%twice = add i8 %x, %x"],
     after=["", "store i8 0, ptr %p"],
 )
 
@@ -115,6 +116,20 @@ def _forward(stops_at: str, pointer_test: str = "each.pointer is load.pointer") 
                     value = each.operands[0]
                     stored = value if value.type == load.type else None""")
 
+
+# It finds the last store to the pointer, but fears only the instruction just above the load.
+SHORT_SIGHTED = Code("""
+    def rule(load):
+        above = list(load.block)[: list(load.block).index(load)]
+        stores = [each for each in above if each.opcode == "store" and each.pointer is load.pointer]
+        if stores and (above[-1] is stores[-1] or not irlab.may_write_memory(above[-1])):
+            return stores[-1].operands[0] if stores[-1].operands[0].type == load.type else None""")
+STORES_BACK = """
+      %first = load i8, ptr %p
+      %second = select i1 %go, i8 %x, i8 %first
+      store i8 %second, ptr %p
+      %r = sub i8 %second, %first
+      ret i8 %r"""
 
 EXERCISES = [
     Exercise(
@@ -136,11 +151,12 @@ EXERCISES = [
     ),
     Exercise(
         name="break-the-kept-exact",
-        task="`%second` was replaced with `%first`, which kept its flag, and then the `select` had nothing to choose. "
+        task="An `lshr exact` is poison if it shifts out a 1. "
+        "`%second` was replaced with `%first`, which kept its flag, and then the `select` had nothing to choose. "
         "Give an `%x` that shows this to be wrong.",
         given=KEPT_EXACT,
         judge=breaking_input(KEPT_EXACT),
-        hints=["`exact` promises that no 1 is shifted out.", "The source must choose `%second`, or it is poison too."],
+        hints=["Look at the two low bits of `%x`.", "The source must choose `%second`, or it is poison too."],
         right=101,
         wrong=[1, 99, 100],
     ),
@@ -153,9 +169,11 @@ EXERCISES = [
         hints=[
             "On each way into `join`, some value is known to be at `%p`.",
             "A phi picks a value by the way in. Keep the store: the caller can see it.",
+            "Store only if `%go` is true. Even to write `%first` back is wrong: that byte may be read-only, "
+            "or be part of a pointer, which loses its right to reach its object if it is copied as a number.",
         ],
         right=_after_the_join(MERGED),
-        wrong=[RELOAD, _after_the_join("%second = add i8 %first, 0"), _after_the_join(MERGED, store="")],
+        wrong=[RELOAD, _after_the_join("%second = add i8 %first, 0"), _after_the_join(MERGED, store=""), STORES_BACK],
     ),
     Exercise(
         name="forward-a-store",
@@ -176,6 +194,7 @@ EXERCISES = [
             _forward('each.opcode == "call"'),
             _forward("True"),
             _forward("irlab.may_write_memory(each)", "True"),
+            SHORT_SIGHTED,
         ],
     ),
 ]

@@ -6,9 +6,10 @@ from itertools import product
 from irlab.analysis.loops import Loops
 from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, NotYet, Wrong
-from irlab.course.judges import breaking_input, predict_names, write_ir
+from irlab.course.judges import breaking_input, predict_names, require_refinement, spell_bounds
 from irlab.ir import DominatorTree, Function
 from irlab.ir.parser import parse
+from irlab.ir.verifier import verify
 from irlab.passes.pipeline import optimize
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.prove import prove
@@ -75,11 +76,35 @@ EARLY_REMAINDER = _function("src", [ODD], [REMAINDER]) + _function("tgt", [ODD, 
 DIVIDES = _function("src", [], [QUOTIENT])
 
 
-def _safe_divisor(test: str) -> str:
+def _safe_divisor(test: str, quotient: str = "%v") -> str:
     return f"""
         %skip = {test}
         %safe = select i1 %skip, i8 1, i8 %b
-        %v = udiv i8 %a, %safe"""
+        {quotient} = udiv i8 %a, %safe"""
+
+
+WRONG_AT_201 = f"""{_safe_divisor("icmp eq i8 %n, 0", "%q")}
+        %rare = icmp eq i8 %n, 201
+        %v = select i1 %rare, i8 0, i8 %q"""
+
+
+def _multiplying(before: str, inside: str) -> Function:
+    """The same function with a product for its loop, so that a proof covers every `%n` and needs no bound."""
+    return parse(f"""
+    define i8 @src(i8 %n, i8 %a, i8 %b) {{
+    entry:
+      {before}
+      br label %head
+    head:
+      %more = icmp ult i8 0, %n
+      br i1 %more, label %body, label %done
+    body:
+      {inside}
+      %sum = mul i8 %n, %v
+      ret i8 %sum
+    done:
+      ret i8 0
+    }}""")["src"]
 
 
 def _judge_entry(lines: object) -> str:
@@ -87,13 +112,14 @@ def _judge_entry(lines: object) -> str:
         raise WrongForm("Give the instructions as a string.")
     # The phis come from a block of our own, so that the answer may branch.
     body = _body([lines, "br label %before.loop", "before.loop:"], [], entering="%before.loop")
-    return write_ir(DIVIDES, _no_division_in_a_loop)(body)
-
-
-def _no_division_in_a_loop(function: Function) -> str:
-    loops = Loops(DominatorTree(function))
-    inside = (each for each in function.instructions() if each.opcode in DIVISIONS and loops.of(each.parent))
-    return next((f"`{each}` is still in a loop." for each in inside), "")
+    if not (verification := verify(parse(f"define i8 @src(i8 %n, i8 %a, i8 %b) {{{body}\n}}"))):
+        raise Wrong("With your instructions in it, the IR is not valid.", verification)
+    target = _multiplying(lines, "")
+    if _in_loops(target):
+        raise Wrong("Your instructions have a loop of their own. The task is to divide once, outside any loop.")
+    complaint = "Your function is not a correct replacement. (The loop adds `%v` up `%n` times, shown here as a `mul`.)"
+    bounds = require_refinement(_multiplying("", QUOTIENT), target, complaint)
+    return f"Proved for every `%n`: your function refines `@src`.{spell_bounds(bounds)}"
 
 
 def _running(instruction: str) -> Function:
@@ -109,6 +135,8 @@ def _judge_harmless(harmless: object) -> str:
     opcodes = [*DIVISIONS, "add nsw", "mul nuw", "shl", "ashr exact", "udiv exact"]
     operands = ["%y", 7, 0, -1, 1, 2, -2, 127, -128]
     instructions = [f"%v = {opcode} i8 %x, {right}" for right, opcode in product(operands, opcodes)]
+    others = ["sub nsw", "lshr", "and", "or", "xor", "sdiv exact"]
+    instructions += [f"%v = {opcode} i8 %x, {right}" for right, opcode in product(["%y", -1, 7], others)]
     for text in instructions:
         claim, proof = ask(harmless, _running(text)["v"], yes_or_no=True), _speculation(text)
         if not proof and not proof.counterexample:
@@ -120,7 +148,7 @@ def _judge_harmless(harmless: object) -> str:
     return f"Your function agrees with the prover on all {len(instructions)} instructions that it was tried on."
 
 
-def _harmless(unsigned: str, signed: str) -> Code:
+def _harmless(unsigned: str, signed: str, otherwise: str = "True") -> Code:
     return Code(f"""
         def harmless(instruction):
             divisor = getattr(instruction.operands[1], "signed", None)
@@ -128,7 +156,7 @@ def _harmless(unsigned: str, signed: str) -> Code:
                 return divisor not in {unsigned}
             if instruction.opcode in ("sdiv", "srem"):
                 return divisor not in {signed}
-            return True""")
+            return {otherwise}""")
 
 
 EXERCISES = [
@@ -173,7 +201,7 @@ EXERCISES = [
             "Test `%n` in `entry`, and branch or `select` on that. A test of `%b` is not enough: it may be poison.",
         ],
         right=_safe_divisor("icmp eq i8 %n, 0"),
-        wrong=[QUOTIENT, _safe_divisor("icmp eq i8 %b, 0")],
+        wrong=[QUOTIENT, _safe_divisor("icmp eq i8 %b, 0"), _safe_divisor("icmp sle i8 %n, 0"), WRONG_AT_201],
     ),
     Exercise(
         name="what-is-harmless",
@@ -192,6 +220,7 @@ EXERCISES = [
             _harmless("(None, 0, -1)", "(None, 0, -1)"),
             _harmless("(None,)", "(None, -1)"),
             _harmless("(0,)", "(0, -1)"),
+            _harmless("(None, 0)", "(None, 0, -1)", 'instruction.opcode in ("add", "mul", "shl", "ashr")'),
         ],
     ),
 ]
