@@ -151,12 +151,11 @@ EXERCISES = [
     ),
     Exercise(
         name="break-the-kept-exact",
-        task="An `lshr exact` is poison if it shifts out a 1. "
-        "`%second` was replaced with `%first`, which kept its flag, and then the `select` had nothing to choose. "
+        task="`%second` was replaced with `%first`, which kept its flag, and then the `select` had nothing to choose. "
         "Give an `%x` that shows this to be wrong.",
         given=KEPT_EXACT,
         judge=breaking_input(KEPT_EXACT),
-        hints=["Look at the two low bits of `%x`.", "The source must choose `%second`, or it is poison too."],
+        hints=["`exact` promises that no 1 is shifted out.", "The source must choose `%second`, or it is poison too."],
         right=101,
         wrong=[1, 99, 100],
     ),

@@ -115,11 +115,12 @@ def _judge_entry(lines: object) -> str:
     if not (verification := verify(parse(f"define i8 @src(i8 %n, i8 %a, i8 %b) {{{body}\n}}"))):
         raise Wrong("With your instructions in it, the IR is not valid.", verification)
     target = _multiplying(lines, "")
-    if _in_loops(target):
+    if any(map(Loops(DominatorTree(target)).of, target.blocks)):
         raise Wrong("Your instructions have a loop of their own. The task is to divide once, outside any loop.")
     complaint = "Your function is not a correct replacement. (The loop adds `%v` up `%n` times, shown here as a `mul`.)"
-    bounds = require_refinement(_multiplying("", QUOTIENT), target, complaint)
-    return f"Proved for every `%n`: your function refines `@src`.{spell_bounds(bounds)}"
+    if bounds := require_refinement(_multiplying("", QUOTIENT), target, complaint):
+        raise NotYet(f"This is proved only in part. Try a plainer answer.{spell_bounds(bounds)}")
+    return "Proved for every `%n`: your function refines `@src`."
 
 
 def _running(instruction: str) -> Function:
@@ -162,7 +163,8 @@ def _harmless(unsigned: str, signed: str, otherwise: str = "True") -> Code:
 EXERCISES = [
     Exercise(
         name="predict-the-hoists",
-        task='Which instructions does `licm` hoist? Give a set of names, such as `{"x", "y"}`.',
+        task='Which instructions does `licm` hoist? Give a set of names, such as `{"x", "y"}`. '
+        "(`urem` is the remainder of a `udiv`, and is undefined behaviour on the same inputs.)",
         given=CANDIDATES,
         judge=predict_names(
             _hoisted,

@@ -14,7 +14,7 @@ def speculation_hazard(instruction: Instruction) -> str:
         case Instruction(opcode="udiv" | "urem" | "sdiv" | "srem" as opcode, operands=[_, divisor]):
             if not (isinstance(divisor, ConstantInt) and divisor.value):
                 return f"irlab cannot rule out that the divisor {divisor.ref} is 0"
-            return "dividing by -1 may overflow" if opcode[0] == "s" and divisor.signed == -1 else ""
+            return "irlab cannot rule out that it overflows" if opcode[0] == "s" and divisor.signed == -1 else ""
         case Instruction(opcode="load") if not instruction.flags:
             doubt = f"{instruction.pointer.ref} is not known to be dereferenceable and aligned"
             return "" if _is_dereferenceable(instruction) else doubt
