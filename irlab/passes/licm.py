@@ -14,8 +14,8 @@ from irlab.analysis.effects import falls_through, may_read_memory, may_write_mem
 from irlab.analysis.loops import Loop, Loops
 from irlab.analysis.speculation import speculate, speculation_hazard
 from irlab.ir import DominatorTree, Function, Instruction
+from irlab.passes.blocks import simplify_loop
 from irlab.passes.early_cse import reason_to_leave
-from irlab.passes.indvars.loop_form import simplify_loop
 from irlab.passes.worklist import describe
 from irlab.trace.recorder import Recorder
 

@@ -29,8 +29,8 @@ PASSES: dict[str, Callable[..., None]] = {
     "early-cse": partial(early_cse.early_cse, decisions=early_cse.Decisions()),
     "licm": partial(licm.licm, decisions=licm.Decisions()),
     "instcombine": instcombine.instcombine,
-    "indvars": indvars.indvars,
-    "load-store-vectorizer": vectorizer.vectorize,
+    "indvars": partial(indvars.indvars, decisions=indvars.Decisions()),
+    "load-store-vectorizer": partial(vectorizer.vectorize, decisions=offsets.Decisions()),
 }
 # For each pass: its record of decisions, and for each variant the decisions that it replaces.
 VARIANTS: dict[str, tuple[Callable[..., object], Mapping[str, Mapping[str, object]]]] = {

@@ -6,7 +6,7 @@
 `evolution.py` has the queries that a pass asks. The parts behind them can be read one at a time, in this order:
 
     expressions                         the formulas; `algebra` and `casts` build them in canonical form
-    values                              the formula of a value; `translation` reads instructions, `recurrences` phis
+    values                              the formula of a value, and of a phi; `translation` reads the other instructions
     bounds                              the least and greatest value of a formula
     facts                               what the branches above a place tell; `predicates` decides compares with that
     trip_counts                         backedge-taken counts

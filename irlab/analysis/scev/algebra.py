@@ -126,9 +126,7 @@ def mul(se: ScalarEvolution, *operands: Expr) -> Expr:
 
 def _distributes(scale: Expr, total: Expr) -> bool:
     """Whether to turn `c * (a + b)` into `c * a + c * b`. As in LLVM, only if `c` then folds into a term."""
-    has_constant = any(
-        term.kind == "constant" or (term.kind == "mul" and term.start.constant) for term in total.operands
-    )
+    has_constant = any((term.start if term.kind == "mul" else term).kind == "constant" for term in total.operands)
     if scale.constant == -1:
         return has_constant or any(term.loop for term in total.operands)
     return has_constant and len(total.operands) == 2
@@ -172,10 +170,8 @@ def udiv(se: ScalarEvolution, left: Expr, right: Expr) -> Expr:
     if divisor and left.kind == "constant":
         return constant(se, left.number // divisor, left.width)
     if divisor and left.kind == "udiv" and left.step.kind == "constant" and left.step.number:
-        both = left.step.number * divisor
-        return (
-            constant(se, 0, left.width) if both >> left.width else udiv(se, left.start, constant(se, both, left.width))
-        )
+        both, width = left.step.number * divisor, left.width
+        return constant(se, 0, width) if both >> width else udiv(se, left.start, constant(se, both, width))
     if divisor and (quotient := _exact_quotient(se, left, right)):
         return quotient
     return se.exprs.unique("udiv", left.type, (left, right))

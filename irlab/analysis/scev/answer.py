@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
@@ -62,19 +63,9 @@ class ScevAnswer(Recording):
         if flag == "nw" or not expr.is_affine:
             return Explanation(f"{expr} lacks {flag}: {_why_untried(expr, flag)}.", [])
         with _asking(se, f"why {expr} lacks {flag}"):
-            steps = [
-                Step(
-                    "check",
-                    f"{source} shows {flag}",
-                    se.tree.function.name,
-                    None,
-                    0,
-                    answer=proved,
-                    detail=reason,
-                    name=check_name(source),
-                )
-                for source, proved, reason in attempts(se, expr, flag == "nsw", try_hard=True)
-            ]
+            tried = list(attempts(se, expr, flag == "nsw", try_hard=True))
+        check = partial(Step, "check", function=se.tree.function.name, parent=None, depth=0)
+        steps = [check(f"{by} shows {flag}", answer=ok, detail=why, name=check_name(by)) for by, ok, why in tried]
         if any(step.answer for step in steps):
             return Explanation(f"{expr} lacks {flag} only because no query has needed it yet.", steps)
         return Explanation(f"{expr} lacks {flag}: no IR flag gives it, and each proof fails.", steps)
@@ -143,14 +134,12 @@ def trip_count(block: Block) -> TripCountAnswer:
 
 
 @contextmanager
-def _asking(
-    se: ScalarEvolution, question: str, answer: Recording | None = None, about: Local | None = None
-) -> Iterator[None]:
-    """Each question has a recorder of its own, so that a later one adds no steps to an earlier answer."""
-    se.trace = Recorder(answer)
+def _asking(se: ScalarEvolution, query: str, into: Recording | None = None, at: Local | None = None) -> Iterator[None]:
+    """Each query has a recorder of its own, so that a later one adds no steps to an earlier answer."""
+    se.trace = Recorder(into)
     se.trace.focus(se.tree.function)
     se.values.show_recurrences()
-    with se.asked(question, about):
+    with se.asked(query, at):
         yield
 
 

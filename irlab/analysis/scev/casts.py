@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from irlab.analysis.ranges import limits
+from irlab.analysis.ranges import exact, fits
 from irlab.analysis.scev.algebra import add, addrec, constant, extreme, minus, mul, plus, udiv
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.flags import stays_above_zero
@@ -37,13 +37,9 @@ def rebuild(se: ScalarEvolution, expr: Expr, operands: list[Expr]) -> Expr:
     """The same operation on other operands. LLVM: `getWithOperands`."""
     if expr.loop:
         return addrec(se, operands, expr.loop)
-    if expr.kind == "add":
-        return add(se, *operands)
-    if expr.kind == "mul":
-        return mul(se, *operands)
-    if expr.kind == "udiv":
-        return udiv(se, *operands)
-    return extreme(se, expr.kind, *operands)
+    if expr.kind in ("add", "mul"):
+        return add(se, *operands) if expr.kind == "add" else mul(se, *operands)
+    return udiv(se, *operands) if expr.kind == "udiv" else extreme(se, expr.kind, *operands)
 
 
 def _truncate(se: ScalarEvolution, expr: Expr, width: int) -> Expr | None:
@@ -98,12 +94,8 @@ def _extend_start(se: ScalarEvolution, expr: Expr, width: int, signed: bool) -> 
     assert expr.loop
     if expr.start.kind == "add" and expr.step in expr.start.operands:
         before = minus(se, expr.start, expr.step)
-        (low, high), (floor, ceiling) = (
-            se.guards.at_entry(expr.loop).bounds(before).of(signed),
-            limits(expr.width, signed),
-        )
-        least, most = se.bounds(expr.step).of(signed)
-        if floor <= low + least and high + most <= ceiling:
+        terms = [se.guards.at_entry(expr.loop).bounds(before).of(signed), se.bounds(expr.step).of(signed)]
+        if fits(exact("add", terms), expr.width, signed):
             return add(se, resize(se, before, width, signed), resize(se, expr.step, width, signed))
     return resize(se, expr.start, width, signed)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import comb, prod
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from irlab.analysis.loops import Loop
 from irlab.ir import Block, DominatorTree, Instruction, Type, Undef, Value, to_signed, wrap_signed
@@ -167,14 +167,11 @@ class ExprTable:
         self._expressions: dict[tuple[object, ...], Expr] = {}
         self._above: dict[tuple[Expr, Block], bool] = {}
 
-    def unique(
-        self, kind: str, type: Type, operands: tuple[Expr, ...] = (), number: int = 0,
-        value: Value | None = None, loop: Loop | None = None,
-    ) -> Expr:  # fmt: skip
-        key = kind, type.text, operands, number, value, loop
+    def unique(self, kind: str, type: Type, operands: tuple[Expr, ...] = (), **own: Any) -> Expr:
+        """`own` has the fields that only this kind uses, such as an addrec's `loop`."""
+        key = kind, type.text, operands, *own.values()
         if key not in self._expressions:
-            width, serial = self.layout.width(type), len(self._expressions)
-            self._expressions[key] = Expr(kind, type, width, serial, operands, number, value, loop)
+            self._expressions[key] = Expr(kind, type, self.layout.width(type), len(self._expressions), operands, **own)
         return self._expressions[key]
 
     def unknown(self, value: Value) -> Expr:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from irlab.analysis.conditions import edge_condition, implied
 from irlab.analysis.loops import Loop
-from irlab.analysis.ranges import Range, exact, limits
+from irlab.analysis.ranges import Range, exact, fits
 from irlab.analysis.scev import bounds
 from irlab.analysis.scev.bounds import Bounds
 from irlab.analysis.scev.expressions import Expr, constant_difference, wrap_flag
@@ -29,9 +29,6 @@ class Fact(NamedTuple):
     predicate: str
     left: Expr
     right: Expr
-
-    def swapped(self) -> Fact:
-        return Fact(predicates.swapped(self.predicate), self.right, self.left)
 
 
 class Guards:
@@ -102,7 +99,7 @@ class Facts:
     def __init__(self, se: ScalarEvolution, facts: Iterator[Fact]) -> None:
         self.se = se
         nearest = list(islice(facts, _MOST_FACTS))
-        self.facts = nearest + [fact.swapped() for fact in nearest]
+        self.facts = nearest + [Fact(predicates.swapped(order), right, left) for order, left, right in nearest]
         self._bounds: dict[Expr, Bounds] = {}
         self._merged: dict[Expr, Bounds] = {}  # the general bounds that each of those has been narrowed by
 
@@ -157,10 +154,8 @@ class Facts:
         gap = self._plain_gap(low, high, signed)
         for fact in self.facts if gap < 1 else ():
             if fact.left.width == low.width and self._says_less(fact, signed):
-                step = predicates.is_strict(fact.predicate)
-                gap = max(
-                    gap, self._plain_gap(low, fact.left, signed) + step + self._plain_gap(fact.right, high, signed)
-                )
+                below, above = self._plain_gap(low, fact.left, signed), self._plain_gap(fact.right, high, signed)
+                gap = max(gap, below + predicates.is_strict(fact.predicate) + above)
         if gap < 1 and low.kind == high.kind == ("sext" if signed else "zext") and low.start.width == high.start.width:
             gap = max(gap, self._gap(low.start, high.start, signed))
         return gap
@@ -179,9 +174,8 @@ class Facts:
         (low_least, low_most), (high_least, high_most) = self.bounds(low).of(signed), self.bounds(high).of(signed)
         gap, flag, sign = high_least - low_most, wrap_flag(signed), "s" if signed else "u"
         if (offset := constant_difference(high, low)) is not None:
-            floor, ceiling = limits(low.width, signed)
-            from_low = floor <= low_least + offset and low_most + offset <= ceiling
-            if from_low or (floor <= high_least - offset and high_most - offset <= ceiling):
+            moved = (low_least + offset, low_most + offset), (high_least - offset, high_most - offset)
+            if any(fits(values, low.width, signed) for values in moved):
                 return offset
         if low.size + high.size > _LARGEST_SEARCHED:
             return gap
@@ -191,22 +185,14 @@ class Facts:
                 gap = max(gap, min(direction * end for end in exact("add", rest)))
             parts = list(expr.operands) if expr.kind == sign + ("max" if direction > 0 else "min") else []
             # An addrec that never wraps stays on one side of its start.
-            if (
-                expr.is_affine
-                and flag in expr.flags
-                and min(direction * end for end in self.bounds(expr.step).of(signed)) >= 0
-            ):
+            never_wraps = expr.is_affine and flag in expr.flags
+            if never_wraps and min(direction * end for end in self.bounds(expr.step).of(signed)) >= 0:
                 parts = [expr.start]
             for part in parts:
                 below, above = (other, part) if direction > 0 else (part, other)
                 gap = max(gap, self._plain_gap(below, above, signed))
-        if (
-            low.is_affine
-            and low.loop is high.loop
-            and low.operands[1:] == high.operands[1:]
-            and flag in low.flags
-            and flag in high.flags
-        ):
+        in_step = low.is_affine and low.loop is high.loop and low.operands[1:] == high.operands[1:]
+        if in_step and flag in low.flags and flag in high.flags:
             gap = max(gap, self._plain_gap(low.start, high.start, signed))
         return gap
 

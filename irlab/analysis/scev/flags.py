@@ -109,14 +109,12 @@ class FlagProver:
         flag = wrap_flag(signed)
         if flag in expr.flags:
             return True
+        attempt = expr, flag, try_hard, expr.loop in self.se.counts.in_progress
         if not expr.loop:
             values = exact(expr.kind, [self.se.bounds(operand).of(signed) for operand in expr.operands])
             if fits(values, expr.width, signed):
                 self.give(expr, flag, "range", f"its exact value is {_spell(values)}")
-        elif (
-            expr.is_affine
-            and (attempt := (expr, flag, try_hard, expr.loop in self.se.counts.in_progress)) not in self.tried
-        ):
+        elif expr.is_affine and attempt not in self.tried:
             self.tried[attempt] = None
             for source, proved, reason in attempts(self.se, expr, signed, try_hard):
                 statement, name = f"{source} shows that {expr} has {flag}", check_name(source)
@@ -130,10 +128,6 @@ class FlagProver:
         assert expr.loop
         for signed in (False, True):
             self.prove(expr, signed, try_hard=False)
-        most = self.se.trip_count(expr.loop).most
-        if (
-            expr.is_affine
-            and most is not None
-            and most * max(map(abs, self.se.bounds(expr.step).signed)) < 1 << expr.width
-        ):
+        se, most = self.se, self.se.trip_count(expr.loop).most
+        if expr.is_affine and most is not None and most * max(map(abs, se.bounds(expr.step).signed)) < 1 << expr.width:
             self.give(expr, "nw", "trip count", f"{most} steps or fewer cannot wrap it past its start")

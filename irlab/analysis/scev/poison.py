@@ -8,11 +8,11 @@ The expression is shared, so nsw on it is a claim about %b too. That claim is tr
 the udiv always runs: a program in which the sum wraps has undefined behaviour.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from irlab.analysis.effects import falls_through
 from irlab.analysis.loops import Loop
-from irlab.ir import DominatorTree, Instruction
+from irlab.ir import Block, DominatorTree, Instruction
 from irlab.ir.opcodes import OPCODES
 
 _LOOKAHEAD = 32  # LLVM's
@@ -72,29 +72,23 @@ def ub_after(source: Instruction, start: Instruction) -> Instruction | None:
 
 def ub_before_backedge(source: Instruction, loop: Loop, tree: DominatorTree) -> Instruction | None:
     """One of `ub_users` that runs in each iteration that takes the backedge."""
-    return _dominating(source, loop, (latch.terminator for latch in loop.latches), tree)
+    return _dominating(source, loop, loop.latches, tree)
 
 
 def ub_in_every_iteration(source: Instruction, loop: Loop, tree: DominatorTree) -> Instruction | None:
     """One of `ub_users` that runs in every iteration, even the last. LLVM: `isAddRecNeverPoison`."""
     if ub_user := ub_after(source, loop.header.first or source):
         return ub_user
-    ends = (block.terminator for block in (*loop.latches, *loop.exiting))
-    return _dominating(source, loop, ends, tree) if runs_through(loop) else None
+    return _dominating(source, loop, [*loop.latches, *loop.exiting], tree) if runs_through(loop) else None
 
 
 def runs_through(loop: Loop) -> bool:
     """Whether each iteration reaches the backedge or an exit: there is no inner cycle, and every call returns."""
     order = {block: number for number, block in enumerate(loop.blocks) if block is not loop.header}
-    has_cycle = any(
-        order.get(target, len(loop.blocks)) <= order[block] for block in order for target in block.successors
-    )
+    has_cycle = any(to in order and order[to] <= order[block] for block in order for to in block.successors)
     return not has_cycle and all(falls_through(instruction) for block in loop.blocks for instruction in block)
 
 
-def _dominating(
-    source: Instruction, loop: Loop, ends: Iterable[Instruction], tree: DominatorTree
-) -> Instruction | None:
-    blocks = [end.parent for end in ends]
+def _dominating(source: Instruction, loop: Loop, blocks: list[Block], tree: DominatorTree) -> Instruction | None:
     inside = (ub_user for ub_user in ub_users(source) if ub_user in loop)
     return next((ub_user for ub_user in inside if all(tree.dominates(ub_user.parent, block) for block in blocks)), None)

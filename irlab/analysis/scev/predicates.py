@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from irlab.analysis.scev.algebra import add
@@ -22,9 +23,8 @@ def holds_at(se: ScalarEvolution, predicate: str, left: Expr, right: Expr, place
         if all(moves or se.exprs.is_available(side, loop) for side, moves in zip((left, right), moving, strict=True)):
             first = [side.start if side.loop is loop else side for side in (left, right)]
             following = [add(se, side, side.step) if side.loop is loop else side for side in (left, right)]
-            if se.guards.at_entry(loop).holds(predicate, *first) and se.guards.at_backedge(loop).holds(
-                predicate, *following
-            ):
+            holds_at_first = se.guards.at_entry(loop).holds(predicate, *first)
+            if holds_at_first and se.guards.at_backedge(loop).holds(predicate, *following):
                 return True
     return False
 
@@ -35,46 +35,35 @@ def turns_true(se: ScalarEvolution, predicate: str, counter: Expr) -> bool | Non
     True: only from false to true, as `{0,+,1}<nuw> ugt %n`. False: only from true to false. None: not known.
     LLVM: `getMonotonicPredicateType`.
     """
-    if not se.trace.check(
-        not predicates.is_equality(predicate), f"Does `{predicate}` compare by order?", name="is-ordering"
-    ):
+    check, signed = se.trace.check, predicates.is_signed(predicate)
+    if not check(not predicates.is_equality(predicate), f"Does `{predicate}` compare by order?", name="is-ordering"):
         return None
-    signed = predicates.is_signed(predicate)
     flag, (least, most) = wrap_flag(signed), se.bounds(counter.step).of(signed)
-    if not se.trace.check(
-        flag in counter.flags, f"{counter} has {flag}, so that `{predicate}` changes at most once", name="is-monotonic"
-    ):
+    statement = f"{counter} has {flag}, so that `{predicate}` changes at most once"
+    if not check(flag in counter.flags, statement, name="is-monotonic"):
         return None
-    if not se.trace.check(not least < 0 < most, f"the sign of the step {counter.step} is known", name="step-has-sign"):
-        return None
-    return (least >= 0) != predicates.is_less(predicate)
+    has_sign = check(not least < 0 < most, f"the sign of the step {counter.step} is known", name="step-has-sign")
+    return (least >= 0) != predicates.is_less(predicate) if has_sign else None
 
 
 def is_invariant(se: ScalarEvolution, predicate: str, counter: Expr, bound: Expr, compare: Instruction) -> bool:
     """Whether comparing the counter's start with the bound gives the same answer. LLVM: `getLoopInvariantPredicate`."""
-    check, loop = se.trace.check, counter.loop
+    check, loop = partial(se.trace.check, about=compare), counter.loop
     assert loop
     if (rises := turns_true(se, predicate, counter)) is None:
         return False
     # If the loop goes on only with the answer that can no longer change, no iteration sees a change.
     final = predicate if rises else predicates.inverse(predicate)
     is_guarded = se.guards.at_backedge(loop).holds(final, counter, bound)
-    if check(is_guarded, f"the backedge is taken only if `{final}` holds", compare, name="guards-backedge"):
+    if check(is_guarded, f"the backedge is taken only if `{final}` holds", name="guards-backedge"):
         return True
     # Going up with both flags, the counter keeps its sign. If that is negative, `ult` is false in every iteration.
     # If not, `ult` is the same as `slt`, which is known to be true here, and so was true at the start.
-    signed, step = predicates.other_signedness(predicate), counter.step
+    signed, step, flags = predicates.other_signedness(predicate), counter.step, counter.flags
     return (
-        check(predicate in ("ult", "ule"), "the predicate is `ult` or `ule`", compare, name="ult-or-ule")
-        and check(se.bounds(step).signed[0] > 0, f"the step {step} is positive", compare, name="positive-step")
-        and check(
-            "nsw" in counter.flags,
-            f"Does {counter} have nsw too, which keeps its sign the same?",
-            compare,
-            name="has-nsw",
-        )
-        and check(
-            se.bounds(bound).signed[0] >= 0, f"Is the bound {bound} always 0 or more?", compare, name="bound-sign"
-        )
-        and check(holds_at(se, signed, counter, bound, compare), f"`{signed}` is known here", compare, name="signed")
+        check(predicate in ("ult", "ule"), "the predicate is `ult` or `ule`", name="ult-or-ule")
+        and check(se.bounds(step).signed[0] > 0, f"the step {step} is positive", name="positive-step")
+        and check("nsw" in flags, f"Does {counter} have nsw too, which keeps its sign the same?", name="has-nsw")
+        and check(se.bounds(bound).signed[0] >= 0, f"Is the bound {bound} always 0 or more?", name="bound-sign")
+        and check(holds_at(se, signed, counter, bound, compare), f"`{signed}` is known here", name="signed")
     )

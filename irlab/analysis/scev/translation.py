@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from irlab.analysis.addresses import strides
 from irlab.analysis.known_bits.bits import KnownBits, count_trailing_zeros
+from irlab.analysis.known_bits.transfer import Flags
 from irlab.analysis.scev import poison
 from irlab.analysis.scev.algebra import add, arithmetic, constant, extreme, minus, mul, plus, split_factor, udiv
 from irlab.analysis.scev.casts import as_integer, resize
@@ -16,6 +17,8 @@ from irlab.ir.opcodes import OPCODES
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution
+
+Pair = tuple[Expr, Expr]
 
 
 def translate(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr | None:
@@ -54,16 +57,15 @@ def _binary(se: ScalarEvolution, operator: Instruction | ConstantExpr) -> Expr |
         opcode = "u" + opcode[1:]
     if opcode in ("add", "sub", "mul"):
         result = arithmetic(se, opcode, a, b)
-        if opcode != "sub" and isinstance(operator, Instruction):
+        if opcode != "sub":
             _inherit_flags(se, operator, flags, opcode, (a, b), result)
         return result
     if opcode == "udiv":
         return udiv(se, a, b)
+    if opcode == "urem" and c and c.bit_count() == 1:
+        return _field(se, a, 0, c.bit_length() - 1)
     if opcode == "urem":
-        is_power_of_two = c and c.bit_count() == 1
-        return (
-            _field(se, a, 0, b.number.bit_length() - 1) if is_power_of_two else minus(se, a, mul(se, udiv(se, a, b), b))
-        )
+        return minus(se, a, mul(se, udiv(se, a, b), b))
     if opcode == "and" and c is not None:
         return _masked(se, a, c, se.known_bits(left))
     if opcode == "xor" and c in ((1 << width) - 1, 1 << (width - 1)):
@@ -95,32 +97,23 @@ def _field(se: ScalarEvolution, expr: Expr, low: int, high: int) -> Expr:
     return mul(se, resize(se, resize(se, shifted, high - low), expr.width), constant(se, 1 << low, expr.width))
 
 
-def _inherit_flags(
-    se: ScalarEvolution,
-    source: Instruction,
-    flags: frozenset[str],
-    kind: str,
-    operands: tuple[Expr, Expr],
-    result: Expr,
-) -> None:
+def _inherit_flags(se: ScalarEvolution, source: Value, flags: Flags, kind: str, operands: Pair, result: Expr) -> None:
     """Copy the instruction's nuw and nsw to its expression, where that is sound. LLVM: `getNoWrapFlagsFromUB`."""
     wanted = [flag for flag in sorted(flags) if flag in ("nuw", "nsw") and _carries_over(flag, kind, operands, result)]
-    if wanted and (ub_user := _ub_if_poison(se, source, operands)):
+    if wanted and isinstance(source, Instruction) and (ub_user := _ub_if_poison(se, source, operands)):
         for flag in wanted:
             reason = f"{source.ref} has {flag}, and its poison would be undefined behaviour at `{ub_user}`"
             se.flags.give(result, flag, "IR flag", reason)
 
 
-def _carries_over(flag: str, kind: str, operands: tuple[Expr, Expr], result: Expr) -> bool:
+def _carries_over(flag: str, kind: str, operands: Pair, result: Expr) -> bool:
     """Whether a flag on the operation still applies to `result`, whose terms may have been regrouped."""
     if result.kind == kind:
         inner = (part for e in operands for part in (e.operands if e.kind == kind and flag in e.flags else [e]))
         return sorted(part.serial for part in inner) == sorted(part.serial for part in result.operands)
     # An addrec that does not wrap, moved or scaled without wrapping in each iteration, does not wrap either.
     counter, other = operands if operands[0].loop is result.loop else operands[::-1]
-    if not (
-        result.is_affine and counter.loop is result.loop and flag in counter.flags and other.loop is not result.loop
-    ):
+    if not (result.is_affine and flag in counter.flags and counter.loop is result.loop is not other.loop):
         return False
     if kind == "add":
         return True
@@ -132,7 +125,7 @@ def _carries_over(flag: str, kind: str, operands: tuple[Expr, Expr], result: Exp
     return step * factor == new_step
 
 
-def _ub_if_poison(se: ScalarEvolution, source: Instruction, operands: tuple[Expr, ...]) -> Instruction | None:
+def _ub_if_poison(se: ScalarEvolution, source: Instruction, operands: Pair) -> Instruction | None:
     """An instruction that has undefined behaviour if `source` is poison, and runs whenever the operands are defined.
 
         %x = load i32, ptr %p           (1 + %x) has a value from here on,
@@ -142,13 +135,13 @@ def _ub_if_poison(se: ScalarEvolution, source: Instruction, operands: tuple[Expr
     LLVM: `isSCEVExprNeverPoison`.
     """
     latest, loop = se.tree.function.entry.first or source, None
-    for part in (part for operand in operands for part in operand.parts()):
+    for part in (parts := [part for operand in operands for part in operand.parts()]):
         place = part.loop.header.first if part.loop else part.value
         if isinstance(place, Instruction) and (place is latest or se.tree.is_available(latest, place)):
             latest, loop = place, part.loop
     if loop and source in loop:
         return poison.ub_in_every_iteration(source, loop, se.tree)
-    is_parts_own = any(part.value is latest for operand in operands for part in operand.parts())
+    is_parts_own = any(part.value is latest for part in parts)
     return poison.ub_after(source, (latest.next or latest) if is_parts_own else latest)
 
 

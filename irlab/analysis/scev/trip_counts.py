@@ -63,14 +63,10 @@ def compute(se: ScalarEvolution, loop: Loop) -> TripCount:
         if block.terminator.opcode == "br" and isinstance(condition, ConstantInt) and stays[1 - condition.value]:
             continue  # this exit is never taken
         counts.append(of_exit(se, loop, block))
-        se.trace.note(f"the exit in {block.ref} is taken after {describe(counts[-1])}", block.terminator)
+        exact, most = counts[-1]
+        amount = exact or ("an unknown number of" if most is None else f"at most {most}")
+        se.trace.note(f"the exit in {block.ref} is taken after {amount} backedges", block.terminator)
     return _first_of(se, counts, "umin_seq")
-
-
-def describe(count: TripCount) -> str:
-    if count.exact:
-        return f"{count.exact} backedges"
-    return "an unknown number of backedges" if count.most is None else f"at most {count.most} backedges"
 
 
 def _first_of(se: ScalarEvolution, counts: list[TripCount], kind: str) -> TripCount:

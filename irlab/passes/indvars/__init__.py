@@ -6,7 +6,7 @@
 
 Each user is visited once, in an order that comes from the use list. What one visit teaches scalar
 evolution is there for the later ones, but not for the earlier. LLVM's pass also replaces exit
-tests; `gaps.py` lists what is left out.
+tests; `declare_gaps` lists what is left out.
 """
 
 from collections.abc import Callable
@@ -17,10 +17,8 @@ from irlab.analysis.loops import Loop, Loops
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expressions import Expr
 from irlab.ir import DominatorTree, Function, Instruction, IntType
-from irlab.passes.indvars.exit_values import rewrite_exit_values
-from irlab.passes.indvars.exits import fold_exits, simplify_exit_tests
-from irlab.passes.indvars.gaps import declare_gaps
-from irlab.passes.indvars.loop_form import simplify_loop
+from irlab.passes.blocks import simplify_loop
+from irlab.passes.indvars.exits import fold_exits, rewrite_exit_values, simplify_exit_tests
 from irlab.passes.indvars.users import ARITHMETIC, FlagSource, compare_before_truncating, simplify_compare, strengthen
 from irlab.passes.indvars.widening import WrapTest, has_flag, widen
 from irlab.passes.worklist import Worklist, describe
@@ -56,10 +54,7 @@ class Decisions:
     cannot_wrap: WrapTest = has_flag
 
 
-_LLVM_22 = Decisions()
-
-
-def indvars(function: Function, trace: Recorder, decisions: Decisions = _LLVM_22) -> None:
+def indvars(function: Function, trace: Recorder, decisions: Decisions) -> None:
     """LLVM: `IndVarSimplify::run`, after `simplifyLoop`."""
     tree = DominatorTree(function)
     # A new block belongs to the loops around it, so inner loops are reshaped after the outer ones.
@@ -124,3 +119,20 @@ def _simplify_users(phi: Instruction, loop: Loop, se: ScalarEvolution, decisions
                     worklist.push(new_users(user))
             else:
                 trace.note(f"there is nothing to simplify in a {user.opcode}", user)
+
+
+def declare_gaps(function: Function, loops: Loops, trace: Recorder) -> None:
+    """The parts of LLVM's IndVarSimplify that irlab's lacks, each with the instructions that it could change."""
+
+    def lacks(what: str, instructions: list[Instruction]) -> None:
+        trace.leaves_out(f"LLVM's indvars also {what}. irlab's leaves that out, so opt may do more", instructions)
+
+    inside = dict.fromkeys(instruction for instruction in function.instructions() if loops.of(instruction.parent))
+    branches = [block.terminator for loop in loops.all for block in loop.exiting]
+    tests = [test for branch in branches for test in branch.operands[:1] if isinstance(test, Instruction)]
+    tests += [p for test in tests for p in test.operands if isinstance(p, Instruction) and p.type == test.type]
+    lacks("replaces exit tests (`linearFunctionTestReplace`) and predicates loop exits", [*branches, *tests])
+    lacks("merges induction variables, widens or folds more of their users and erases dead code", list(inside))
+    after = [user for instruction in inside for user in instruction.users if user not in inside]
+    lacks("finds closed forms for more of the values that leave a loop", after)
+    trace.skips("it is in no loop, and indvars simplifies only loops")

@@ -33,29 +33,24 @@ def strengthen(operation: Instruction, se: ScalarEvolution) -> None:
 
 def _cannot_wrap(operation: Instruction, signed: bool, se: ScalarEvolution) -> bool:
     """LLVM: `ScalarEvolution::willNotOverflow`."""
-    opcode, (a, b), width = operation.opcode, map(se.of, operation.operands), operation.type.width
+    check, opcode, width = se.trace.check, operation.opcode, operation.type.width
+    a, b = map(se.of, operation.operands)
     if opcode == "shl":
         is_small = b.kind == "constant" and b.number < width - 1
-        if not se.trace.check(is_small, "it shifts by a small constant", operation, name="small-shift"):
+        if not check(is_small, "it shifts by a small constant", operation, name="small-shift"):
             return False
         opcode, b = "mul", constant(se, 1 << b.number, width)
     # Nothing wraps if computing in twice the width gives the same. Extending an addrec may prove its flags.
     extended = resize(se, arithmetic(se, opcode, a, b), 2 * width, signed)
     is_same = extended is arithmetic(se, opcode, resize(se, a, 2 * width, signed), resize(se, b, 2 * width, signed))
-    if se.trace.check(
-        is_same, "extending the result is the same as extending the operands", operation, name="same-when-extended"
-    ):
+    statement = "extending the result is the same as extending the operands"
+    if check(is_same, statement, operation, name="same-when-extended"):
         return True
     values = exact(opcode, [values_under(se, se.guards.at(operation), side, signed) for side in (a, b)])
     is_ordered = opcode == "sub" and not signed and holds_at(se, "uge", a, b, operation)
     detail = f"the exact result is from {max(values[0], 0) if is_ordered else values[0]} to {values[1]}"
-    return se.trace.check(
-        is_ordered or fits(values, width, signed),
-        f"Do the guards show that the result fits in {operation.type}?",
-        operation,
-        detail,
-        name="no-room-to-wrap",
-    )
+    question = f"Do the guards show that the result fits in {operation.type}?"
+    return check(is_ordered or fits(values, width, signed), question, operation, detail, name="no-room-to-wrap")
 
 
 def replace_and_erase(old: Instruction, replacement: Value, se: ScalarEvolution) -> None:
@@ -91,26 +86,17 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
     """
     trace, predicate = se.trace, compare.predicate
     left, right = se.sides(compare)
-    with se.asked(f"whether {compare.ref} always has one answer", compare):
-        answer = constant_answer(compare, left, right, loop, se)
-    if answer is not None:
-        result = ConstantInt(compare.type, answer)
-        sentence = f"replace {compare.ref} with {result.ref}"
-        replace_and_erase(compare, result, se)
+    if (answer := constant_answer(compare, left, right, loop, se)) is not None:
+        sentence = f"replace {compare.ref} with {str(answer).lower()}"
+        replace_and_erase(compare, ConstantInt(compare.type, answer), se)
         trace.edit(sentence, compare)
         return
     side = 0 if left.loop is loop else 1
     counter, bound = (right, left) if side else (left, right)
     with se.asked(f"whether {compare.ref} is the same in every iteration", compare):
         is_simple = counter.is_affine and counter.loop is loop and se.exprs.is_available(bound, loop)
-        start = None
-        if trace.check(
-            is_simple,
-            "it compares an addrec of this loop with a fixed bound",
-            compare,
-            name="addrec-and-bound",
-            role="match",
-        ):
+        start, statement = None, "it compares an addrec of this loop with a fixed bound"
+        if trace.check(is_simple, statement, compare, name="addrec-and-bound", role="match"):
             gather_flags(se, counter, compare)
             if is_invariant(se, predicates.swapped(predicate) if side else predicate, counter, bound, compare):
                 start = _first_value(compare.operands[side], loop, se)
@@ -118,9 +104,8 @@ def simplify_compare(compare: Instruction, loop: Loop, se: ScalarEvolution, gath
     if start:
         compare.set_operand(side, start)
         compare.set_flags([])
-        trace.edit(
-            f"let {compare.ref} compare the start, {start.ref}", compare, "it is now the same in every iteration"
-        )
+        sentence = f"let {compare.ref} compare the start, {start.ref}"
+        trace.edit(sentence, compare, "it is now the same in every iteration")
     elif predicates.is_signed(predicate) or (predicates.is_unsigned(predicate) and "samesign" not in compare.flags):
         with se.asked(f"for the signs of the operands of {compare.ref}", compare):
             lows, highs = zip(se.bounds(left).signed, se.bounds(right).signed, strict=True)
@@ -137,10 +122,11 @@ def constant_answer(compare: Instruction, left: Expr, right: Expr, loop: Loop, s
     # The answer matters only where it is used, and more may be known there.
     user = compare.users[0]
     place = user if compare.use_count == 1 and user.opcode != "phi" and user in loop else compare
-    for answer, predicate in ((True, compare.predicate), (False, predicates.inverse(compare.predicate))):
-        is_known = holds_at(se, predicate, left, right, place)
-        if se.trace.check(is_known, f"`{left} {predicate} {right}` is known to hold", compare, name="known-answer"):
-            return answer
+    with se.asked(f"whether {compare.ref} always has one answer", compare):
+        for answer, predicate in ((True, compare.predicate), (False, predicates.inverse(compare.predicate))):
+            is_known = holds_at(se, predicate, left, right, place)
+            if se.trace.check(is_known, f"`{left} {predicate} {right}` is known to hold", compare, name="known-answer"):
+                return answer
     return None
 
 
@@ -169,21 +155,16 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
     LLVM: `eliminateTrunc`.
     """
     wide, compares = trunc.operands[0], trunc.users
-    is_compared = all(
-        user.opcode == "icmp" and user in loop and any(side not in loop for side in user.operands) for user in compares
-    )
+    is_compared = all(u.opcode == "icmp" and u in loop and any(v not in loop for v in u.operands) for u in compares)
     is_possible = is_compared and se.can_describe(wide.type) and len(loop.entries) == 1
     if not se.trace.check(is_possible, f"{trunc.ref} is only compared with fixed values", trunc, name="only-compared"):
         return []
     with se.asked(f"whether {trunc.ref} loses any bits", trunc):
-        zext_undoes, sext_undoes = (
-            resize(se, se.of(trunc), wide.type.width, signed) is se.of(wide) for signed in (False, True)
-        )
+        zext_undoes, sext_undoes = (resize(se, se.of(trunc), wide.type.width, s) is se.of(wide) for s in (False, True))
         # Sign extension keeps both orders; zero extension only the unsigned one.
         fits_all = sext_undoes or (zext_undoes and not any(predicates.is_signed(user.predicate) for user in compares))
-        if not se.trace.check(
-            fits_all, f"extending {trunc.ref} gives {wide.ref} back", trunc, name="trunc-is-lossless"
-        ):
+        statement = f"extending {trunc.ref} gives {wide.ref} back"
+        if not se.trace.check(fits_all, statement, trunc, name="trunc-is-lossless"):
             return []
     replacements = []
     for old in compares:
@@ -192,9 +173,8 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
         bound = old.operands[1 if is_left else 0]
         place = old if bound is loop.entries[0].terminator else loop.entries[0].terminator
         bound = convert("sext" if signed else "zext", bound, wide.type, place)
-        replacements.append(
-            build.icmp(old.predicate, *((wide, bound) if is_left else (bound, wide))).insert_before(old)
-        )
+        sides = (wide, bound) if is_left else (bound, wide)
+        replacements.append(build.icmp(old.predicate, *sides).insert_before(old))
         replace_and_erase(old, replacements[-1], se)
     sentence = f"compare {wide.ref} itself, and erase {trunc.ref}"
     trunc.erase()

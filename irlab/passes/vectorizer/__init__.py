@@ -17,7 +17,6 @@ from irlab.passes.vectorizer.offsets import Decisions, Offsets
 from irlab.passes.vectorizer.targets import Target, target_of
 from irlab.trace.recorder import Recorder
 
-_PLAIN = Decisions()
 # By the checks on whose refusals they bear.
 _LEFT_OUT = {
     ("contiguous", "allowed-alignment"): "can also fill a gap or pad a chain, if the target has masked accesses",
@@ -28,7 +27,7 @@ _LEFT_OUT = {
 }
 
 
-def vectorize(function: Function, trace: Recorder, decisions: Decisions = _PLAIN) -> None:
+def vectorize(function: Function, trace: Recorder, decisions: Decisions) -> None:
     """LLVM: `Vectorizer::run` in LoadStoreVectorizer.cpp."""
     if "noimplicitfloat" in function.attributes:
         trace.stop(f"{function.ref} is marked noimplicitfloat", detail="it must not use vector registers")
