@@ -23,6 +23,4 @@ class PostDominatorTree:
         backwards: nx.DiGraph[object] = nx.DiGraph((target, source) for source, target in graph.edges)
         backwards.add_edges_from(("exit", root) for root in self.roots)
         found = nx.immediate_dominators(backwards, "exit")
-        self.parent: dict[Block, Block | None] = {
-            block: parent if isinstance(parent := found[block], Block) else None for block in function.blocks
-        }
+        self.parent = {block: above if isinstance(above := found[block], Block) else None for block in function.blocks}

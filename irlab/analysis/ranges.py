@@ -28,10 +28,6 @@ class Range:
         return Range(width, least % (1 << width) if 0 < size < 1 << width else 0, size)
 
     @staticmethod
-    def full(width: int) -> Range:
-        return Range(width, 0, 1 << width)
-
-    @staticmethod
     def satisfying(predicate: str, constant: int, width: int) -> Range:
         """Every x for which `icmp predicate x, constant` is true. LLVM: `makeExactICmpRegion`."""
         if predicates.is_equality(predicate):

@@ -48,8 +48,7 @@ def insert_result(old: Instruction, new: Value) -> list[Instruction]:
 
 def not_yet_inserted(root: Value) -> list[Instruction]:
     """The instructions in no block that `root` is made of, operands before their users."""
-    found: list[Instruction] = []
-    seen = set[Instruction]()
+    found, seen = list[Instruction](), set[Instruction]()
 
     def visit(value: Value) -> None:
         if isinstance(value, Instruction) and value not in seen and (value is root or value.block is None):

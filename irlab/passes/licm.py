@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from irlab.analysis.aliasing import can_cross
-from irlab.analysis.effects import falls_through, may_read_memory, may_write_memory
+from irlab.analysis.effects import falls_through, may_read_memory, may_write_memory, speculate, speculation_hazard
 from irlab.analysis.loops import Loop, Loops
-from irlab.analysis.speculation import speculate, speculation_hazard
 from irlab.ir import DominatorTree, Function, Instruction
 from irlab.passes.blocks import simplify_loop
 from irlab.passes.early_cse import reason_to_leave

@@ -34,14 +34,11 @@ def print_scalar_evolution(function: Function) -> str:
             ranges = f"U: {bounds.as_range(False)} S: {bounds.as_range(True)}"
             lines += [f"  {' '.join(str(instruction).split())}", f"  -->  {expression} {ranges}"]
     lines.append(f"Determining loop execution counts for: {function.ref}")
+    name, bound = "backedge-taken count", "constant max backedge-taken count"
     for loop in reversed(se.loops.all):
         (exact, most), head = se.trip_count(loop), f"Loop {loop.header.ref}: "
         exits = "" if len(loop.exiting) == 1 else "<multiple exits> "
-        if exact:
-            count = f"{exact.type} {exact}" if exact.kind == "constant" else str(exact)
-            lines.append(f"{head}{exits}backedge-taken count is {count}")
-        else:
-            lines.append(f"{head}{exits}Unpredictable backedge-taken count.")
-        bound = "constant max backedge-taken count"
+        count = f"{exact.type} {exact}" if exact and exact.kind == "constant" else exact
+        lines.append(head + exits + (f"{name} is {count}" if exact else f"Unpredictable {name}."))
         lines.append(head + (f"Unpredictable {bound}." if most is None else f"{bound} is {most}"))
     return "\n".join([*lines, ""])

@@ -12,7 +12,6 @@ from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Function
 from irlab.passes import early_cse, indvars, instcombine, licm, printers, sccp, simplifycfg, vectorizer
 from irlab.passes.dce import dce
-from irlab.passes.indvars import variants as indvars_variants
 from irlab.passes.instcombine import variants as instcombine_variants
 from irlab.passes.instcombine.rule import Decisions, Rule
 from irlab.passes.mem2reg import mem2reg
@@ -38,7 +37,7 @@ VARIANTS: dict[str, tuple[Callable[..., object], Mapping[str, Mapping[str, objec
     "early-cse": (early_cse.Decisions, early_cse.VARIANTS),
     "licm": (licm.Decisions, licm.VARIANTS),
     "instcombine": (Decisions, instcombine_variants.VARIANTS),
-    "indvars": (indvars.Decisions, indvars_variants.VARIANTS),
+    "indvars": (indvars.Decisions, indvars.VARIANTS),
     "load-store-vectorizer": (offsets.Decisions, vectorizer_variants.VARIANTS),
 }
 PRINTERS: dict[str, Callable[[Function], str]] = {

@@ -5,8 +5,8 @@ then:  %a = add i32 %x, 1                         =>      head:  %a = add i32 %x
 join:  %r = phi i32 [ %a, %then ], [ %x, %head ]                 %r = select i1 %c, i32 %a, i32 %x
 """
 
+from irlab.analysis.effects import speculate, speculation_hazard
 from irlab.analysis.loops import Loops
-from irlab.analysis.speculation import speculate, speculation_hazard
 from irlab.ir import Block, ConstantInt, DominatorTree, Function, Instruction, build
 from irlab.passes import blocks
 from irlab.trace.recorder import Recorder

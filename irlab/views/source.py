@@ -23,6 +23,7 @@ _RELEASED = {
     "gep_context.later_gep": "vectorizer.later_gep",
     "llvm22_offsets.trust_second_flag": "vectorizer.trust_second_flag",
     "llvm22_offsets.in_narrow_bytes": "vectorizer.in_narrow_bytes",
+    "predicates.is_invariant": "scev.is_invariant",
     "by_induction": "scev.by_induction",  # the prover has one too
     "strengthen_first.prepare": "indvars.prepare",
     "infer_flags.gather_flags": "indvars.gather_flags",

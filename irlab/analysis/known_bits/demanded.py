@@ -134,11 +134,9 @@ def through_shuffle(shuffle: Instruction, query: Query, demanded: Demanded) -> K
     sources = [lane for lane in picked if lane is not None]
     if len(sources) < len(picked):  # a poison lane would fit any claim, but LLVM gives up here
         return KnownBits(query.width)
-    halves = (
-        (left, lanes.only(lane for lane in sources if lane < lanes.count)),
-        (right, lanes.only(lane - lanes.count for lane in sources if lane >= lanes.count)),
-    )
-    return KnownBits.common(query.width, [query.ask(vector, wanted) for vector, wanted in halves if wanted])
+    first = lanes.only(lane for lane in sources if lane < lanes.count)
+    second = lanes.only(lane - lanes.count for lane in sources if lane >= lanes.count)
+    return KnownBits.common(query.width, [query.ask(v, half) for v, half in ((left, first), (right, second)) if half])
 
 
 def through_bitcast(cast: Instruction, query: Query, demanded: Demanded) -> KnownBits:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from irlab.analysis.addresses import strides
-from irlab.analysis.conditions import edge_condition
+from irlab.analysis.conditions import edge_condition, implied_bits
 from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.conditions import implied_bits
 from irlab.analysis.known_bits.demanded import THROUGH, Demanded
 from irlab.analysis.values import checked_operation, is_well_defined, vscale_bounds
 from irlab.ir import Block, ConstantExpr, ConstantInt, Instruction, Value
@@ -88,7 +88,6 @@ def _arm(arm: Value, condition: Value, chosen: bool, query: Query) -> KnownBits:
     """The bits of a select's arm, with what the condition adds when that arm is chosen.
 
     The arm must not be undef, which could have one value in the condition and another here.
-
     LLVM: `adjustKnownBitsForSelectArm`.
     """
     known, fact = query.ask(arm), implied_bits(arm, query.width, condition, chosen)
@@ -136,7 +135,7 @@ def _phi(phi: Instruction, query: Query) -> KnownBits:
     known = KnownBits.common(query.width, [])
     for value, source in phi.incoming_pairs:
         if value is not phi and not known.says_nothing:
-            arriving = query.ask(value, context=source.last, depth=_LAST_DEPTH)
+            arriving = replace(query, depth=_LAST_DEPTH - 1).ask(value, context=source.last)
             if edge := edge_condition(source, phi.parent):
                 arriving = arriving.plus(implied_bits(value, query.width, *edge))
             known = KnownBits.common(query.width, [known, arriving])

@@ -8,9 +8,9 @@ from functools import cache, cached_property, partial
 from itertools import islice
 
 from irlab.analysis import assumptions
+from irlab.analysis.conditions import branch_into, implied_bits, unknown
 from irlab.analysis.known_bits import operators
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.analysis.known_bits.conditions import branch_into, implied_bits, unknown
 from irlab.analysis.known_bits.demanded import ENCODINGS, Demanded, Encoding, one_bit_for_all_lanes
 from irlab.analysis.values import function_of, promised_alignment, promised_ranges
 from irlab.errors import IRLabError, UnknownName
@@ -110,15 +110,13 @@ class Query:
     def width(self) -> int:
         return self.analysis.module.layout.width(self.value.type)
 
-    def ask(
-        self, operand: Value, lanes: Demanded | None = None, context: Instruction | None = None, depth: int = 0
-    ) -> KnownBits:
+    def ask(self, operand: Value, lanes: Demanded | None = None, context: Instruction | None = None) -> KnownBits:
         """An operand's bits. Unless `lanes` says otherwise, a vector is asked about the same lanes as its user."""
         if lanes is None:
             same_shape = operand.type.with_scalar(self.value.type.scalar) == self.value.type
             lanes = self.lanes if same_shape else self.analysis.encoding(operand.type)
-        depth, context = max(depth, self.depth + 1), context or self.context
-        return self.analysis.visit(Query(self.analysis, operand, lanes, context, depth, self.level + 1))
+        deeper = Query(self.analysis, operand, lanes, context or self.context, self.depth + 1, self.level + 1)
+        return self.analysis.visit(deeper)
 
     def answer(self) -> KnownBits:
         """Combine what the instruction computes, what its attributes promise, and what is assumed."""

@@ -8,7 +8,7 @@
     expressions                         the formulas; `algebra` and `casts` build them in canonical form
     values                              the formula of a value, and of a phi; `translation` reads the other instructions
     bounds                              the least and greatest value of a formula
-    facts                               what the branches above a place tell; `predicates` decides compares with that
+    facts                               what the branches above a place tell, and the compares that this decides
     trip_counts                         backedge-taken counts
     flags                               proofs of nuw and nsw; `poison` says when the IR's own flags may be used
     expander                            from a formula back to instructions

@@ -111,9 +111,8 @@ class TripCountAnswer(Recording):
 
     @property
     def _count(self) -> str:
-        formula = str(self.exact or "no formula")
-        if self.exact and self.exact.kind == "constant":
-            formula = str(self.exact.number)  # a constant expression prints as signed, but a count is unsigned
+        # A constant expression prints as signed, but a count is unsigned.
+        formula = self.exact.number if self.exact and self.exact.kind == "constant" else self.exact or "no formula"
         return f"{formula}; " + ("no limit is known" if self.most is None else f"at most {self.most}")
 
     def __repr__(self) -> str:
@@ -122,11 +121,10 @@ class TripCountAnswer(Recording):
 
 def trip_count(block: Block) -> TripCountAnswer:
     """The backedge-taken count of the innermost loop around a block."""
-    function = function_of(block)
-    se = ScalarEvolution(DominatorTree(function), Recorder())
+    se = ScalarEvolution(DominatorTree(function_of(block)), Recorder())
     if not (loop := se.loops.of(block)):
         raise IRLabError(f"{block.ref} is not a block of a loop")
-    answer = TripCountAnswer(f"Backedge-taken count of {loop}", function.module)
+    answer = TripCountAnswer(f"Backedge-taken count of {loop}", se.tree.function.module)
     with _asking(se, f"for the backedge-taken count of {loop}", answer, loop.header):
         answer.exact, answer.most = se.trip_count(loop)
         se.trace.note("the answer", loop.header, answer._count)

@@ -18,7 +18,6 @@ from irlab.analysis.scev.values import ValueMap
 from irlab.ir import DominatorTree, Instruction, IntType, PointerType, Type, Value
 from irlab.trace.recorder import Recorder
 
-_MAX_NESTING = 6  # of queries about one loop that need an answer about another
 Answer = TypeVar("Answer")
 
 
@@ -35,7 +34,7 @@ class ScalarEvolution:
         self.flags = FlagProver(self)  # proofs that an expression does not wrap
         self.counts = LoopCounts(self)  # the backedge-taken count of each loop
         self.guards = Guards(self)  # the compares that are known to hold at a place
-        self._nesting = 0
+        self.nesting_left = 6  # for queries about one loop that need an answer about another
 
     @contextmanager
     def asked(self, question: str, about: Value | None = None, name: str = "") -> Iterator[None]:
@@ -85,17 +84,13 @@ class ScalarEvolution:
 
     # For the parts
 
-    @property
-    def may_nest(self) -> bool:
-        return self._nesting < _MAX_NESTING
-
     def nested(self, query: Callable[[], Answer]) -> Answer:
-        """Run a query that may lead to queries about other loops. Ask `may_nest` first."""
-        self._nesting += 1
+        """Run a query that may lead to queries about other loops. Check `nesting_left` first."""
+        self.nesting_left -= 1
         try:
             return query()
         finally:
-            self._nesting -= 1
+            self.nesting_left += 1
 
     @contextmanager
     def analysing(self, phi: Instruction) -> Iterator[Callable[[], None]]:

@@ -81,18 +81,14 @@ class Expr:
         """Of a pointer: the unknown that all its offsets are added to."""
         return next((operand.pointer_base for operand in self.operands if operand.type.is_pointer), self)
 
-    def parts(self) -> Iterator[Expr]:
+    def parts(self, seen: set[Expr] | None = None) -> Iterator[Expr]:
         """Each distinct subexpression once, operands first."""
-        seen: set[Expr] = set()
-
-        def walk(expr: Expr) -> Iterator[Expr]:
-            if expr not in seen:
-                seen.add(expr)
-                for operand in expr.operands:
-                    yield from walk(operand)
-                yield expr
-
-        return walk(self)
+        seen = set() if seen is None else seen
+        if self not in seen:
+            seen.add(self)
+            for operand in self.operands:
+                yield from operand.parts(seen)
+            yield self
 
     def __repr__(self) -> str:
         texts: dict[Expr, str] = {}

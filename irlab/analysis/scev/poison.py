@@ -70,16 +70,11 @@ def ub_after(source: Instruction, start: Instruction) -> Instruction | None:
     return None
 
 
-def ub_before_backedge(source: Instruction, loop: Loop, tree: DominatorTree) -> Instruction | None:
-    """One of `ub_users` that runs in each iteration that takes the backedge."""
-    return _dominating(source, loop, loop.latches, tree)
-
-
 def ub_in_every_iteration(source: Instruction, loop: Loop, tree: DominatorTree) -> Instruction | None:
     """One of `ub_users` that runs in every iteration, even the last. LLVM: `isAddRecNeverPoison`."""
     if ub_user := ub_after(source, loop.header.first or source):
         return ub_user
-    return _dominating(source, loop, [*loop.latches, *loop.exiting], tree) if runs_through(loop) else None
+    return ub_before(source, loop, [*loop.latches, *loop.exiting], tree) if runs_through(loop) else None
 
 
 def runs_through(loop: Loop) -> bool:
@@ -89,6 +84,7 @@ def runs_through(loop: Loop) -> bool:
     return not has_cycle and all(falls_through(instruction) for block in loop.blocks for instruction in block)
 
 
-def _dominating(source: Instruction, loop: Loop, blocks: list[Block], tree: DominatorTree) -> Instruction | None:
+def ub_before(source: Instruction, loop: Loop, blocks: list[Block], tree: DominatorTree) -> Instruction | None:
+    """One of `ub_users` that runs in each iteration that gets to the end of any of the blocks."""
     inside = (ub_user for ub_user in ub_users(source) if ub_user in loop)
     return next((ub_user for ub_user in inside if all(tree.dominates(ub_user.parent, block) for block in blocks)), None)

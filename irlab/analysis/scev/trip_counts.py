@@ -41,7 +41,7 @@ class LoopCounts:
         self.in_progress: dict[Loop | None, list[Expr]] = {}  # with the addrecs whose flags wait for the count
 
     def of(self, loop: Loop) -> TripCount:
-        if loop not in self.cache and self.se.may_nest:
+        if loop not in self.cache and self.se.nesting_left:
             self.se.nested(lambda: self._count(loop))
         return self.cache.get(loop, TripCount())
 
@@ -112,10 +112,8 @@ def _while(se: ScalarEvolution, loop: Loop, condition: Value, holds: bool, alone
             if left.loop is not loop:
                 predicate, left, right = predicates.swapped(predicate), right, left
             count = _while_compare(se, loop, predicate, left, right, alone and runs_through(loop))
-            if count.exact:
-                most = se.guards.at_entry(loop).bounds(count.exact).unsigned[1]
-                return TripCount(count.exact, most if count.most is None else min(most, count.most))
-            return count
+            limit = se.guards.at_entry(loop).bounds(count.exact).unsigned[1] if count.exact else None
+            return TripCount(count.exact, min((most for most in (limit, count.most) if most is not None), default=None))
     return TripCount()
 
 

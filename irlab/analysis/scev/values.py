@@ -66,7 +66,7 @@ class ValueMap:
         if isinstance(value, Instruction) and not se.tree.is_reachable(value.parent):
             return None
         if isinstance(value, Instruction) and value.opcode == "phi":
-            return se.nested(lambda: of_phi(se, value)) if se.may_nest else None
+            return se.nested(lambda: of_phi(se, value)) if se.nesting_left else None
         return translation.translate(se, value) if isinstance(value, Instruction | ConstantExpr) else None
 
     def _translate(self, value: Value) -> None:
@@ -156,7 +156,7 @@ def _copy_update_flags(se: ScalarEvolution, phi: Instruction, update: Instructio
     elif update.opcode == "sub":  # it adds the negated amount, and the least value has no negation
         negates = se.bounds(result.step).signed[0] > -(1 << result.width - 1)
         flags = {"nsw" if negates else "nw"} if update.nsw and (negates or result.step.kind == "constant") else set()
-    ub_user = poison.ub_before_backedge(update, loop, se.tree) or poison.ub_in_every_iteration(phi, loop, se.tree)
+    ub_user = poison.ub_before(update, loop, loop.latches, se.tree) or poison.ub_in_every_iteration(phi, loop, se.tree)
     statement = f"poison from {update.ref} would be undefined behaviour if the backedge were taken"
     if se.trace.check(ub_user, statement, update, name="poison-is-ub", role="fact"):
         for flag in sorted(flags, reverse=True):

@@ -9,8 +9,8 @@ from irlab.analysis.scev.casts import resize
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expander import convert
 from irlab.analysis.scev.expressions import Expr, wrap_flag
+from irlab.analysis.scev.facts import holds_at, is_invariant
 from irlab.analysis.scev.flags import values_under
-from irlab.analysis.scev.predicates import holds_at, is_invariant
 from irlab.ir import ConstantInt, Instruction, Value, build, predicates
 
 ARITHMETIC = ("add", "sub", "mul", "shl")
@@ -169,8 +169,7 @@ def compare_before_truncating(trunc: Instruction, loop: Loop, se: ScalarEvolutio
     replacements = []
     for old in compares:
         signed = not zext_undoes or predicates.is_signed(old.predicate)
-        is_left = old.operands[0] is trunc
-        bound = old.operands[1 if is_left else 0]
+        is_left, bound = old.operands[0] is trunc, next(side for side in old.operands if side is not trunc)
         place = old if bound is loop.entries[0].terminator else loop.entries[0].terminator
         bound = convert("sext" if signed else "zext", bound, wide.type, place)
         sides = (wide, bound) if is_left else (bound, wide)

@@ -24,10 +24,8 @@ def mem2reg(function: Function, trace: Recorder) -> None:
     tree, declarations = DominatorTree(function), Declarations(function)
     remaining = [instruction for instruction in function.entry if instruction.opcode == "alloca"]
     trace.note(f"the entry block has {counted(len(remaining), 'stack slot')}", remaining)
-    for block in function.blocks[1:]:
-        for alloca in (instruction for instruction in block if instruction.opcode == "alloca"):
-            statement = f"{alloca.ref} is in the entry block"
-            trace.check(alloca.block is function.entry, statement, alloca, name="in-entry-block")
+    for alloca in (i for block in function.blocks[1:] for i in block if i.opcode == "alloca"):
+        trace.check(False, f"{alloca.ref} is in the entry block", alloca, name="in-entry-block")
     phis: list[Instruction] = []
     while remaining:
         for alloca in remaining:

@@ -48,9 +48,7 @@ class Slot:
         accesses = (u for u in alloca.users if u.opcode in ("load", "store") or u.intrinsic == "lifetime.start")
         for access in sorted(accesses, key=_place):
             self.accesses.setdefault(access.parent, []).append(access)
-        self.last_store = {
-            block: access for block, found in self.accesses.items() for access in found if access.opcode != "load"
-        }
+        self.last_store = {block: a for block, found in self.accesses.items() for a in found if a.opcode != "load"}
         self.first_readers = [block for block, found in self.accesses.items() if found[0].opcode == "load"]
 
     @cached_property

@@ -1,6 +1,7 @@
 """With the phis in place, each load of a slot takes the nearest definition up the dominator tree."""
 
 import dataclasses
+from itertools import takewhile
 
 from irlab.ir import I1, PTR, Block, DebugRecord, DominatorTree, Function, Instruction, Metadata, Value, build
 from irlab.ir.constants import ConstantInt, Poison, Undef
@@ -57,12 +58,8 @@ class _Definitions:
         if len(self._at_end) <= _FEW_DEFINITIONS and self.tree.is_reachable(block):
             above = [home for home in self._at_end if self.tree.dominates(home, block)]
             return self._at_end[max(above, key=self.tree.depth.__getitem__)] if above else None
-        passed, found = [], None
-        for dominator in self.tree.dominators(block):
-            if dominator in self._at_end:
-                found = self._at_end[dominator]
-                break
-            passed.append(dominator)
+        passed = list(takewhile(lambda above: above not in self._at_end, self.tree.dominators(block)))
+        found = self._at_end.get(self.tree.parent.get(passed[-1], block) if passed else block)
         self._at_end.update(dict.fromkeys(passed, found))
         return found
 

@@ -14,16 +14,15 @@ from irlab.passes.vectorizer import splitting
 from irlab.passes.vectorizer.emission import emit
 from irlab.passes.vectorizer.gathering import Chain, accesses, equivalence_classes, gather, names, stretches, strips
 from irlab.passes.vectorizer.offsets import Decisions, Offsets
-from irlab.passes.vectorizer.targets import Target, target_of
+from irlab.passes.vectorizer.targets import UNKNOWN, Target, target_of
 from irlab.trace.recorder import Recorder
 
+_OFFSETS = "geps-or-selects", "last-index-only", "extended-alike", "constant-index-distance", "no-wrap-by-known-bits"
 # By the checks on whose refusals they bear.
 _LEFT_OUT = {
     ("contiguous", "allowed-alignment"): "can also fill a gap or pad a chain, if the target has masked accesses",
     ("safe-to-move",): "has a stronger alias analysis than irlab's (it reads `!tbaa`, for example)",
-    ("geps-or-selects", "last-index-only", "extended-alike", "constant-index-distance", "no-wrap-by-known-bits"): (
-        "has stronger scalar evolution and known bits than irlab's"
-    ),
+    _OFFSETS: "has stronger scalar evolution and known bits than irlab's",
 }
 
 
@@ -50,7 +49,7 @@ def vectorize(function: Function, trace: Recorder, decisions: Decisions) -> None
 
 def _declare_gaps(function: Function, target: Target, trace: Recorder) -> None:
     candidates = [instruction for instruction in function.instructions() if instruction.opcode in ("load", "store")]
-    if not target.is_known:
+    if target is UNKNOWN:
         unknown = f"irlab has no table for {function.module.triple}; it allows only aligned accesses of up to 16 bytes"
         trace.warn(f"{unknown}.")
         trace.leaves_out(f"{unknown}, so opt may decide otherwise", candidates)

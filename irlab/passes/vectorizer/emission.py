@@ -19,9 +19,7 @@ def emit(chain: Chain, trace: Recorder) -> None:
     in_order = sorted(chain, key=lambda link: link.order)
     wide = _load(chain, type, in_order[0]) if old[0].opcode == "load" else _store(chain, type, in_order[-1].access)
     shared = set.intersection(*(set(access.metadata.items()) for access in old))
-    wide.metadata = {
-        kind: node for kind, node in old[0].metadata.items() if kind in _SHARED_METADATA and (kind, node) in shared
-    }
+    wide.metadata = dict(pair for pair in old[0].metadata.items() if pair in shared and pair[0] in _SHARED_METADATA)
     for access in old:
         access.erase()
     trace.edit(sentence, [wide, *old])

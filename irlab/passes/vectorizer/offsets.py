@@ -8,7 +8,7 @@ from irlab.analysis.addresses import is_operator, strides, strip_constant_offset
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.algebra import minus
 from irlab.analysis.scev.evolution import ScalarEvolution
-from irlab.ir import ConstantInt, DominatorTree, Instruction, Type, Value, wrap_signed
+from irlab.ir import ConstantInt, DominatorTree, Instruction, Value, wrap_signed
 from irlab.trace.panels import Marks
 from irlab.trace.recorder import Recorder
 
@@ -56,10 +56,6 @@ def distance_by_flags(a: Value, b: Value, wrapped: int, signed: bool) -> int | N
     return None
 
 
-def _extension(value: Value) -> tuple[str, Type, Type] | None:
-    return (value.opcode, value.operands[0].type, value.type) if is_operator(value, "zext", "sext") else None
-
-
 @dataclass(frozen=True)
 class Decisions:
     context: Callable[[Instruction, Instruction, Instruction], Instruction] = later_access
@@ -103,12 +99,11 @@ class Offsets:
 
     def _through_selects(self, a: Instruction, b: Instruction, access: Instruction, depth: int) -> int | None:
         """LLVM: `Vectorizer::getConstantOffsetSelects`."""
-        trace = self.trace
+        trace, check = self.trace, self.trace.check
         statement = f"the search is less than {MAX_SELECTS} selects deep"
-        if not trace.check(depth < MAX_SELECTS, statement, [a, b], name="select-depth"):
+        if not check(depth < MAX_SELECTS, statement, [a, b], name="select-depth"):
             return None
-        statement = "both select on one condition"
-        if not trace.check(a.operands[0] == b.operands[0], statement, [a, b], name="same-condition"):
+        if not check(a.operands[0] == b.operands[0], "both select on one condition", [a, b], name="same-condition"):
             return None
         found = []
         for left, right in zip(a.operands[1:], b.operands[1:], strict=True):
@@ -117,7 +112,7 @@ class Offsets:
             if found[-1] is None:
                 return None
         detail = f"they are {found[0]} and {found[1]}"
-        agree = trace.check(found[0] == found[1], "both arms are equally far apart", [a, b], detail, name="arms-agree")
+        agree = check(found[0] == found[1], "both arms are equally far apart", [a, b], detail, name="arms-agree")
         return found[0] if agree else None
 
     def _through_indices(self, a: Instruction, b: Instruction, access: Instruction) -> int | None:
@@ -131,7 +126,8 @@ class Offsets:
         if not trace.check(alike, statement, [a, b], name="last-index-only"):
             return None
         *_, (_, stride, scalable) = strides(a, self.layout)
-        extended = _extension(x) and _extension(x) == _extension(y) and not scalable
+        casts = [(v.opcode, v.operands[0].type, v.type) for v in (x, y) if is_operator(v, "zext", "sext")]
+        extended = len(casts) == 2 and casts[0] == casts[1] and not scalable
         statement = "both indices are extended from one type in one way"
         if not trace.check(extended, statement, [x, y], name="extended-alike"):
             return None

@@ -9,7 +9,6 @@ from irlab.ir import Instruction
 from irlab.passes.vectorizer.gathering import Chain, accesses, element_type, lying_between, name, names, space_of, span
 from irlab.passes.vectorizer.targets import Target
 from irlab.trace.recorder import Recorder
-from irlab.trace.steps import Role
 
 _STACK_ALIGNMENT = 4  # LLVM raises an alloca's alignment to this and no further
 # Each member of a piece is weighed against all that lies between. No vector has more lanes than this,
@@ -107,7 +106,7 @@ def by_alignment(chain: Chain, target: Target, trace: Recorder) -> list[Chain]:
         if end < len(chain):
             beyond = chain[end].access
             statement = f"{name(beyond)} is within the target's {most} bytes from {name(chain[at].access)}"
-            trace.check(False, statement, [beyond, chain[at].access], name="within-size", role=_role(target))
+            trace.check(False, statement, [beyond, chain[at].access], name="within-size", role=target.role)
         while end > at + 1 and not _is_allowed(chain[at:end], element_bits, target, trace):
             end -= 1
         pieces.append(chain[at:end])
@@ -127,11 +126,7 @@ def _is_allowed(piece: Chain, element_bits: int, target: Target, trace: Recorder
     statement = f"Can {target.name} {access.opcode} {size} bytes aligned to {align} at once?"
     about = [piece[-1].access, *accesses(piece[:-1])]
     is_allowed = space.allows(size, align, element_bits)
-    return trace.check(is_allowed, statement, about, name="allowed-alignment", role=_role(target))
-
-
-def _role(target: Target) -> Role:
-    return "guard" if target.is_known else "limit"
+    return trace.check(is_allowed, statement, about, name="allowed-alignment", role=target.role)
 
 
 def _stack_slot(access: Instruction) -> Instruction | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from irlab.analysis.aliasing import AddressSpaces
 from irlab.ir import Function
 from irlab.ir.attributes import find
+from irlab.trace.steps import Role
 
 ANY = frozenset(1 << n for n in range(33))
 NEVER = frozenset[int]()
@@ -40,7 +41,7 @@ class Target:
     default: Space
     spaces: Mapping[int, Space] = field(default_factory=dict)
     memory: AddressSpaces = field(default_factory=AddressSpaces)
-    is_known: bool = True  # if not, the table is a cautious guess
+    role: Role = "guard"  # of a refusal; "limit" if the table is only a cautious guess
 
 
 def _amdgpu(name: str, local: Space, global_aligns: frozenset[int] = FROM_4, aligns: frozenset[int] = FROM_4) -> Target:
@@ -53,7 +54,7 @@ def _amdgpu(name: str, local: Space, global_aligns: frozenset[int] = FROM_4, ali
 
 
 NO_TARGET = Target("the default target", Space())
-UNKNOWN = Target("irlab's stand-in for this target", Space(), is_known=False)
+UNKNOWN = Target("irlab's stand-in for this target", Space(), role="limit")
 X86 = Target("x86-64 with no CPU named", Space(16, ANY, {16: NEVER}))
 X86_SSE = Target("x86-64", Space(16, ANY))
 X86_AVX = Target("x86-64 with AVX", Space(32, ANY))
@@ -86,12 +87,9 @@ def target_of(function: Function) -> Target:
         return AARCH64_SLOW_128 if "+slow-misaligned-128store" in features else AARCH64
     if architecture in ("nvptx", "nvptx64"):
         return NVPTX_256 if cpu.startswith("sm_1") and len(cpu) > 5 and "+ptx88" in features else NVPTX
-    if architecture == "amdgcn":
-        return _amdgpu_target(cpu, "amdhsa" in function.module.triple)
-    return UNKNOWN if architecture else NO_TARGET
-
-
-def _amdgpu_target(cpu: str, is_hsa: bool) -> Target:
+    if architecture != "amdgcn":
+        return UNKNOWN if architecture else NO_TARGET
+    is_hsa = "amdhsa" in function.module.triple
     if not cpu or cpu.startswith(_GFX6_CPUS):
         return AMDGPU if is_hsa and not cpu else GFX6
     if not is_hsa:

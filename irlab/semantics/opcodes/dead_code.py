@@ -1,6 +1,6 @@
 """Dead instructions. The prover leaves them out, so that no verdict can depend on one."""
 
-from irlab.analysis.speculation import speculation_hazard
+from irlab.analysis.effects import speculation_hazard
 from irlab.ir import ConstantInt, DominatorTree, Function, Instruction
 
 
