@@ -58,8 +58,8 @@ class _Definitions:
         if len(self._at_end) <= _FEW_DEFINITIONS and self.tree.is_reachable(block):
             above = [home for home in self._at_end if self.tree.dominates(home, block)]
             return self._at_end[max(above, key=self.tree.depth.__getitem__)] if above else None
-        passed = list(takewhile(lambda above: above not in self._at_end, self.tree.dominators(block)))
-        found = self._at_end.get(self.tree.parent.get(passed[-1], block) if passed else block)
+        found = next((self._at_end[home] for home in self.tree.dominators(block) if home in self._at_end), None)
+        passed = takewhile(lambda home: home not in self._at_end, self.tree.dominators(block))
         self._at_end.update(dict.fromkeys(passed, found))
         return found
 
