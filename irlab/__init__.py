@@ -27,9 +27,10 @@ def __getattr__(name: str) -> Any:
 
 def load_ipython_extension(shell: Any) -> None:
     """Turn on rich display and the magics. Importing irlab inside IPython does this by itself."""
-    from irlab import jupyter
+    from irlab.jupyter import extension  # it loads IPython and the views
 
-    jupyter.load_ipython_extension(shell)
+    extension.register_display(shell)
+    extension.register_magics(shell)
 
 
 if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):

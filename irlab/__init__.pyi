@@ -41,7 +41,7 @@ from .semantics.interpreter.python_values import POISON as POISON
 from .semantics.interpreter.run import run as run
 from .semantics.prover.induction.flags import prove_flag as prove_flag
 from .semantics.prover.prove import prove as prove
-from .trace.divergence import diverge as diverge
+from .trace.explanation import diverge as diverge
 from .views.graphs.control_flow import cfg as cfg
 from .views.graphs.control_flow import dominance_frontiers as dominance_frontiers
 from .views.graphs.control_flow import dominator_tree as dominator_tree

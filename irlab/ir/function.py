@@ -257,11 +257,10 @@ class Function:
             return "a blockaddress refers to it"
         if source := next((source for source in block.predecessors if source not in dead), None):
             return f"{source.ref} still branches to it"
-        for instruction in block:
-            for user, index in instruction.uses:
-                place = user.incoming[index] if user.incoming else user.block
-                if place and place not in dead and place in self.reachable_blocks():
-                    return f"`{user}` still uses {instruction.ref}; replace its uses first"
+        for user, index in (use for instruction in block for use in instruction.uses):
+            place = user.incoming[index] if user.incoming else user.block
+            if place and place not in dead and place in self.reachable_blocks():
+                return f"`{user}` still uses {user.operands[index].ref}; replace its uses first"
         return ""
 
     def reachable_blocks(self) -> set[Block]:

@@ -76,10 +76,8 @@ class Instruction(Local):
     def clone(self, operands: Iterable[Value] | None = None) -> Instruction:
         """A copy that has no name and is in no block."""
         require_value(self)
-        new = Instruction(
-            self.opcode, self.type, self.operands if operands is None else operands, flags=self.flags,
-            predicate=self.predicate, element_type=self.element_type, align=self.align,
-        )  # fmt: skip
+        new = Instruction(self.opcode, self.type, self.operands if operands is None else operands, flags=self.flags)
+        new.predicate, new.element_type, new.align = self.predicate, self.element_type, self.align
         new.indices, new.ordering, new.call, new.pieces = self.indices, self.ordering, self.call, self.pieces
         new.incoming, new.metadata = self.incoming, dict(self.metadata)
         return new
@@ -153,11 +151,8 @@ class Instruction(Local):
     @property
     def alignment(self) -> int:
         """The alignment of a load, store or alloca: as written, or else its type's."""
-        if self.align:
-            return self.align
-        if self.element_type:
-            return self.module.layout.alignment(self.element_type, preferred=True)
-        return self.module.layout.alignment(self.access_type)
+        allocated = self.element_type
+        return self.align or self.module.layout.alignment(allocated or self.access_type, preferred=bool(allocated))
 
     @property
     def mask(self) -> list[int | None]:

@@ -14,12 +14,8 @@ LIFETIME = frozenset({"lifetime.start", "lifetime.end"})
 # They have an effect, but always return.
 RETURNING = LIFETIME | {"assume", "sideeffect", "memcpy", "memmove", "memset", "pseudoprobe"}
 _FLOAT = {"fabs": 1, "sqrt": 1, "copysign": 2, "fmuladd": 3}
-_SAME_TYPE_OPERANDS = {
-    **dict.fromkeys(["ctpop", "bswap", "bitreverse"], 1),
-    **dict.fromkeys(["smin", "smax", "umin", "umax", "expect"], 2),
-    **dict.fromkeys(["fshl", "fshr"], 3),
-    **_FLOAT,
-}
+_SAME_TYPE_OPERANDS = {"ctpop": 1, "bswap": 1, "bitreverse": 1, "fshl": 3, "fshr": 3, **_FLOAT}
+_SAME_TYPE_OPERANDS |= dict.fromkeys(["smin", "smax", "umin", "umax", "expect"], 2)
 
 
 @lru_cache(maxsize=1024)

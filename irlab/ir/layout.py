@@ -58,9 +58,8 @@ class DataLayout:
             self.legal_widths = tuple(map(int, part[1:].split(":")))
 
     def _pointer(self, type: Type) -> tuple[int, int]:
-        scalar = type.scalar
-        assert isinstance(scalar, PointerType)
-        return self._pointers.get(scalar.space, self._pointers[0])
+        assert isinstance(type.scalar, PointerType)
+        return self._pointers.get(type.scalar.space, self._pointers[0])
 
     def width(self, type: Type) -> int:
         """The bits in one lane of an integer, float or pointer type."""

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from typing import Any
 
 from irlab.arguments import checks
 from irlab.errors import UnknownName
@@ -109,17 +110,13 @@ def clone_function(old: Function, module: Module) -> Function:
     new.arguments = [Argument(a.type, a.name, a.attributes, new) for a in old.arguments]
     blocks = {block: Block(new) for block in old.blocks}
     instructions = {instruction: instruction.clone(operands=()) for instruction in old.instructions()}
-    twins: dict[Local, Local] = {}
-    for pairs in (zip(old.arguments, new.arguments, strict=True), blocks.items(), instructions.items()):
-        twins.update(pairs)
+    pairs = [*zip(old.arguments, new.arguments, strict=True), *blocks.items(), *instructions.items()]
+    twins = dict[Local, Local](pairs)
 
-    def metadata_twin(metadata: Metadata) -> Metadata:
-        return Metadata(metadata.text, [twin_of(value) for value in metadata.values])
-
-    def twin_of(value: Value) -> Value:
+    def twin_of(value: Value) -> Any:
         if isinstance(value, Local):
             return twins[value]
-        return metadata_twin(value) if isinstance(value, Metadata) else value
+        return Metadata(value.text, [*map(twin_of, value.values)]) if isinstance(value, Metadata) else value
 
     for value, twin in twins.items():
         twin.serial, twin._name = value.serial, value.name
@@ -128,7 +125,7 @@ def clone_function(old: Function, module: Module) -> Function:
     for instruction, twin in instructions.items():
         twin.operands = [twin_of(operand) for operand in instruction.operands]
         twin.incoming = tuple(blocks[block] for block in instruction.incoming)
-        twin.records = tuple(DebugRecord(kind, tuple(map(metadata_twin, of))) for kind, of in instruction.records)
+        twin.records = tuple(DebugRecord(kind, tuple(map(twin_of, of))) for kind, of in instruction.records)
         block = blocks[instruction.parent]
         block.link(twin, block.last, None)
     new.blocks = list(blocks.values())

@@ -103,9 +103,7 @@ def _check_shape(block: Block) -> Iterator[Violation]:
 
 def _check_phis(block: Block) -> Iterator[Violation]:
     edges = Counter(block.predecessors)
-    for phi in block:
-        if phi.opcode != "phi":
-            continue
+    for phi in [instruction for instruction in block if instruction.opcode == "phi"]:
         if phi.previous and phi.previous.opcode != "phi":
             explanation = f"a block's phis all choose at once, on entry, but `{phi.previous}` is above {phi.ref}."
             yield _at(phi, "PHI nodes not grouped at top of basic block!", explanation)
@@ -129,9 +127,7 @@ def _check_exception_edges(block: Block) -> Iterator[Violation]:
         if instruction.opcode in EXCEPTION_PADS and instruction is not first:
             message = "Exception pad not the first non-PHI instruction in the block."
             yield _at(instruction, message, f"only phis may stand above a {instruction.opcode}.")
-    for jump, index in block.uses:
-        if jump.block is None:
-            continue
+    for jump, index in (use for use in block.uses if use[0].block):
         unwinds = jump.opcode == "invoke" and index == len(jump.operands) - 2
         if unwinds and first.opcode not in EXCEPTION_PADS:
             message = "The unwind destination does not have an exception handling instruction!"

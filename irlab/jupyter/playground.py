@@ -1,21 +1,25 @@
 """The playground: an editor, a choice of function, passes, variant and target, and the stepper."""
 
+import json
 import re
 from contextlib import redirect_stderr
+from functools import partial
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from io import StringIO
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import ipywidgets
 from IPython.core.formatters import format_display_data
 
 from irlab.errors import IRLabError
+from irlab.files import write_file
 from irlab.ir import Function, Module
 from irlab.ir.parser import parse
 from irlab.ir.verifier import verify
-from irlab.jupyter.drafts import FILE, Draft, keep_draft, read_drafts
 from irlab.jupyter.widgets import Explorer
 from irlab.llvm.tools import compile_c
 from irlab.passes.pipeline import Trace, optimize
@@ -33,6 +37,48 @@ _TARGETS = {
 }
 _ALL, _PLAIN, _GIVEN = "all", "none", "From the cell"
 _IR, _C = "LLVM IR", "C"
+FILE = ".irlab-playground.json"  # in the kernel's folder
+
+
+class Draft(NamedTuple):
+    """What a learner typed. It is kept in `FILE`, so that it outlives the kernel."""
+
+    language: str
+    passes: str
+    text: str
+    cell: str = ""  # tells apart the calls of `playground`, so that each reopens on its own draft
+
+
+_unwritten: dict[Path, dict[str, Draft]] = {}  # for a file that cannot be used
+
+
+def _read_drafts(path: Path) -> dict[str, Draft]:
+    """By title, with the newest last."""
+    if path not in _unwritten:
+        try:
+            return {title: Draft(*map(str, fields)) for title, fields in json.loads(path.read_bytes()).items()}
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError, TypeError, AttributeError):
+            _unwritten[path] = {}  # it may still hold someone's work, so it is not replaced
+    return _unwritten[path]
+
+
+def _keep_draft(path: Path, draft: Draft, title: str, before: Draft) -> tuple[str, bool]:
+    """Returns the draft's title, and whether it reached the file."""
+    drafts = _read_drafts(path)
+    # It replaces only the draft that it was edited from, and only if no other playground has changed that.
+    if drafts.get(title) != before:
+        titles = (f"Your own {number}" if number > 1 else "Your own" for number in count(1))
+        title = next(title for title in titles if title not in drafts)
+    drafts.pop(title, None)
+    drafts[title] = draft
+    if path not in _unwritten:
+        try:
+            write_file(path, json.dumps(drafts, indent=1))
+        except IRLabError:
+            _unwritten[path] = drafts
+    return title, path not in _unwritten
 
 
 def _examples() -> dict[str, Draft]:
@@ -76,25 +122,20 @@ class Playground(Explorer):
         title, first = next(iter(self._examples.items()))
         if text is not None:
             title, first = _GIVEN, Draft(_C if _looks_like_c(text) else _IR, first.passes, text)
-        drafts = read_drafts(self._file)
+        drafts = _read_drafts(self._file)
         self._examples |= {title: first._replace(passes=passes or first.passes), **drafts}
         title = next((name for name in reversed(drafts) if drafts[name].cell == self._cell), title)
         language, passes, text, _ = self._examples[title]
-        self._text_run = text
-        self._busy = False
+        self._text_run, self._busy = text, False
         self._trace: Trace | None = None
-        self._question = ipywidgets.Text(
-            description="why not", placeholder="%x, or two loads: %a, %b", continuous_update=False
-        )
+        hint = "%x, or two loads: %a, %b"
+        self._question = ipywidgets.Text(description="why not", placeholder=hint, continuous_update=False)
         self._question.observe(self._answer, "value")
         self._explanation = ipywidgets.Output()
+        menu = partial(ipywidgets.Dropdown, layout={"width": "max-content"})
         choices = {
-            "example": ipywidgets.Dropdown(
-                options=list(self._examples), value=title, description="example", layout={"width": "max-content"}
-            ),
-            "language": ipywidgets.Dropdown(
-                options=[_IR, _C], value=language, description="language", layout={"width": "max-content"}
-            ),
+            "example": menu(options=list(self._examples), value=title, description="example"),
+            "language": menu(options=[_IR, _C], value=language, description="language"),
             "function": [function],
             "passes": ipywidgets.Text(passes, description="passes", continuous_update=False),
             "variant": [_PLAIN],
@@ -145,7 +186,7 @@ class Playground(Explorer):
         draft = Draft(self.controls["language"].value, self.controls["passes"].value, self._editor.value, self._cell)
         if draft == self._examples[menu.value]:
             return
-        title, written = keep_draft(self._file, draft, menu.value, self._examples[menu.value])
+        title, written = _keep_draft(self._file, draft, menu.value, self._examples[menu.value])
         self._examples[title] = draft
         if title != menu.value:
             busy, self._busy = self._busy, True
@@ -208,9 +249,8 @@ class Playground(Explorer):
         _retarget(module, *_TARGETS[target])
         names = split_passes(passes)
         function = self._offer("function", [_ALL, *(function.ref for function in module.definitions)])
-        variants = [
-            f"{name}<{variant}>" for name in dict.fromkeys(names) if name in VARIANTS for variant in VARIANTS[name][1]
-        ]
+        varied = (name for name in dict.fromkeys(names) if name in VARIANTS)
+        variants = [f"{name}<{variant}>" for name in varied for variant in VARIANTS[name][1]]
         variant = self._offer("variant", [_PLAIN, *variants])
         chosen = next((f for f in module.definitions if f.ref == function), module)
         self._trace = optimize(chosen, ",".join(variant if variant.startswith(f"{name}<") else name for name in names))

@@ -136,12 +136,9 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
     if isinstance(ir, Function) and not ir.blocks:
         raise IRLabError(f"{ir.ref} is only declared: it has no body to optimize")
     trace = Trace(passes, clone_module(ir if isinstance(ir, Module) else ir.module))
-
-    def write(text: str) -> None:
-        trace.printed += text
-
+    printed: list[str] = []
     names = split_passes(passes) or ["verify"]
-    own = {name: resolve(name, write) for name in names if not name.startswith("opt:")}
+    own = {name: resolve(name, printed.append) for name in names if not name.startswith("opt:")}
     for is_own, group in groupby(names, key=own.__contains__):
         functions = [each for each in trace.module.definitions if isinstance(ir, Module) or each.name == ir.name]
         if is_own and not trace.error:
@@ -152,6 +149,7 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
             run_opt(trace, plain_passes(",".join(group)), functions, isinstance(ir, Function))
     for function in trace.module.definitions:
         function.touched = function.slots = None
+    trace.printed = "".join(printed)
     return trace
 
 

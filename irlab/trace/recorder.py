@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import md5
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -191,10 +191,9 @@ class Recorder:
         if instruction.is_terminator:
             cases = (case for case, _ in instruction.cases)
             self._edges[instruction] = (instruction.block, instruction.opcode, *instruction.successors, *cases)
-        for operands in (instruction.operands, *(record.operands for record in instruction.records)):
-            for operand in operands:
-                if isinstance(operand, Metadata):
-                    self._holders[operand] = instruction
+        for operand in chain(instruction.operands, *(record.operands for record in instruction.records)):
+            if isinstance(operand, Metadata):
+                self._holders[operand] = instruction
 
 
 def spell_fact(fact: object) -> str:

@@ -167,5 +167,4 @@ def counted(number: int, noun: str) -> str:
 
 def first_few(shown: list[str], total: int) -> str:
     """The start of a list of `total` names, such as "%a, %b and 5 more"."""
-    listed = ", ".join(shown)
-    return f"{listed} and {total - len(shown)} more" if total > len(shown) else listed
+    return ", ".join(shown) + (f" and {total - len(shown)} more" if total > len(shown) else "")

@@ -7,7 +7,7 @@ from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.trace.panels import Derivation
 from irlab.views.listing import highlight
-from irlab.views.page import fragment, more_note, prose_html, styles, table_html
+from irlab.views.page import fold_html, fragment, more_note, prose_html, styles, table_html
 from irlab.views.steps import STEPS_SHOWN, steps_fragment, steps_html
 
 _KINDS = {"0": "is-zero", "1": "is-one", "?": "is-open", "!": "is-clash"}
@@ -37,7 +37,7 @@ def answer_html(answer: KnownBitsAnswer) -> str:
     title = f"<p><b>{prose_html(answer.title)}</b> (run this cell to step through it)</p>"
     grid = "".join(derivation_html(panel) for panel in steps[-1].panels if isinstance(panel, Derivation))
     listed = steps_html(steps[:STEPS_SHOWN]) + "<p>…</p>" * (len(steps) > STEPS_SHOWN)
-    return steps_fragment(f"{_STYLE}{title}{grid}<details><summary>Steps: {len(steps)}</summary>{listed}</details>")
+    return steps_fragment(_STYLE + title + grid + fold_html(f"Steps: {len(steps)}", listed))
 
 
 def _cells(pattern: str) -> str:

@@ -78,7 +78,10 @@ def code_block(html: str) -> str:
     return f'<pre class="irlab-code highlight">{html}</pre>'
 
 
-def _function_html(function: Function) -> str:
+def _part_html(function: Function | str) -> str:
+    """A function, or the text between two."""
+    if isinstance(function, str):
+        return highlight(function)
     header = header_text(function)
     attachments = "".join(f" !{kind} {node}" for kind, node in function.metadata)
     before, found, after = header.rpartition(attachments) if attachments else (header, "", "")
@@ -118,10 +121,6 @@ def _module_html(module: Module) -> str:
     return "".join(folds)
 
 
-def _part_html(part: str | Function) -> str:
-    return _function_html(part) if isinstance(part, Function) else highlight(part)
-
-
 def listing_html(ir: Function | Module) -> str:
     """The whole listing, for a cell's output. Metadata and debug records wait behind a switch."""
     if isinstance(ir, Module):
@@ -129,7 +128,7 @@ def listing_html(ir: Function | Module) -> str:
     elif (text := function_text(ir)).count("\n") > HIGHLIGHTED_LINES:
         html = code_block(escape(text, quote=False))
     else:
-        html = code_block(_function_html(ir))
+        html = code_block(_part_html(ir))
     if '<span class="irlab-meta">' in html:
         html = '<details class="irlab-ask" style="display:none"><summary>show metadata</summary></details>' + html
     return fragment(html)

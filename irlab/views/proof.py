@@ -5,7 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from irlab.ir.printer import Line
-from irlab.semantics.prover.proof import Counterexample, Proof
+from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.rows import LEGEND, Moment, Row, fold_summary, folded
 from irlab.views.listing import highlight, listing_html
 from irlab.views.page import fold_html, fragment, prose_html, styles
@@ -30,23 +30,20 @@ def verdict_html(tone: str, headline: str, lines: Sequence[str] = (), body: str 
 
 
 def proof_html(proof: Proof) -> str:
-    found = proof.counterexample
-    tone = "wrong" if found else "holds" if proof and not proof.unproved else "unknown"
-    return verdict_html(tone, proof.headline, proof.caveats + proof.explain(), _runs_html(found) if found else "")
+    lines = proof.caveats + proof.explain()
+    if not (found := proof.counterexample):
+        return verdict_html("holds" if proof and not proof.unproved else "unknown", proof.headline, lines)
+    setting = "; ".join(f"<code>{escape(line)}</code>" for line in found.setting)
+    parts = [_TABLE.format(f"<tr><th {_MARK}></th><th {_HALF}>Source</th><th {_HALF}>Target</th></tr>")]
+    parts += [_rows_html(rows, is_shown) for is_shown, rows in folded(found.rows)]
+    runs = f'<div class="irlab-runs">{"".join(parts)}</div><p class="irlab-caption">{LEGEND}</p>'
+    return verdict_html("wrong", proof.headline, lines, f"<div>With {setting}</div>" * bool(setting) + runs)
 
 
 def check_html(check: "Check") -> str:
     headline, *lines = check.headline.splitlines()
     tone = "holds" if check else "unknown" if check.first_bad is None else "wrong"
     return verdict_html(tone, headline, lines) + ("" if check.proof is None else proof_html(check.proof))
-
-
-def _runs_html(found: Counterexample) -> str:
-    setting = "; ".join(f"<code>{escape(line)}</code>" for line in found.setting)
-    parts = [_TABLE.format(f"<tr><th {_MARK}></th><th {_HALF}>Source</th><th {_HALF}>Target</th></tr>")]
-    parts += [_rows_html(rows, is_shown) for is_shown, rows in folded(found.rows)]
-    runs = f'<div class="irlab-runs">{"".join(parts)}</div><p class="irlab-caption">{LEGEND}</p>'
-    return f"<div>With {setting}</div>" * bool(setting) + runs
 
 
 def _rows_html(rows: Sequence[Row], is_shown: bool = True) -> str:

@@ -7,8 +7,7 @@ from itertools import islice
 
 from irlab.ir.names import quote
 from irlab.ir.printer import Line
-from irlab.trace.divergence import Divergence
-from irlab.trace.explanation import Explanation
+from irlab.trace.explanation import Divergence, Explanation
 from irlab.trace.steps import Listing, Recording, Step
 from irlab.views.listing import highlight
 from irlab.views.page import fold_html, fragment, prose_html, styles

@@ -1,7 +1,7 @@
 import pytest
 
 import irlab
-from irlab.jupyter.drafts import FILE
+from irlab.jupyter.playground import FILE
 
 TWO = "define i8 @f(i8 %x) #0 { %r = add i8 %x, 1 ret i8 %r }\ndefine void @g() { ret void }\nattributes #0 = { cold }"
 COPY = "void copy(int *restrict a, int *restrict b) {" + "".join(f"a[{n}] = b[{n}];" for n in range(8)) + "}"

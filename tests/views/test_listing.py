@@ -95,4 +95,4 @@ def test_python_source_stays_text():
 
 def test_a_fragment_is_small_and_has_the_styles_that_it_needs():
     assert len(page.fragment("")) < 2500
-    assert page.stylesheet() in page.fragment("<svg></svg>")
+    assert page.styles("views.css") + page.styles("graph.css") in page.fragment("<svg></svg>")

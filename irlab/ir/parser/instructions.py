@@ -171,17 +171,12 @@ class InstructionReader(OperandReader):
         type = self.type()
         if opcode == "ret":
             return [] if type is VOID else [self.value(type)]
-        operands = [self.value(type)]
-        self.expect(",", "and a label")
-        operands.append(self.label())
+        operands = [self.value(type), self.label(",", "and a label")]
         if opcode == "br":
-            self.expect(",", "and the label for false")
-            return [*operands, self.label()]
+            return [*operands, self.label(",", "and the label for false")]
         self.expect("[", "to open the list of cases")
         while not self.accept("]"):
-            operands.append(self.typed_constant())
-            self.expect(",", "and the case's label")
-            operands.append(self.label())
+            operands += [self.typed_constant(), self.label(",", "and the case's label")]
         return operands
 
     def _call(self, opcode: str, tail: str) -> Instruction:
@@ -201,14 +196,10 @@ class InstructionReader(OperandReader):
             bundle = [self.typed_value() for _ in self.each("()")]
             bundles.append((tag, len(bundle)))
             operands += bundle
-        if opcode != "call":
-            self.expect("to")
-            operands.append(self.label())
         if opcode == "invoke":
-            self.expect("unwind")
-            operands.append(self.label())
+            operands += [self.label("to"), self.label("unwind")]
         elif opcode == "callbr":
-            operands += [self.label() for _ in self.each("[]")]
+            operands += [self.label("to"), *(self.label() for _ in self.each("[]"))]
         call = Instruction(opcode, type.result, [*operands, callee])
         call.call = CallSite(type, tuple(attributes), result_attributes, function_attributes, tail, tuple(bundles))
         return call

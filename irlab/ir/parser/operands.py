@@ -58,7 +58,9 @@ class OperandReader(TypeReader):
             self.expected("a block's name, such as %exit")
         return block
 
-    def label(self) -> Block:
+    def label(self, after: str = "", where: str = "") -> Block:
+        if after:
+            self.expect(after, where)
         self.expect("label")
         return self.block()
 

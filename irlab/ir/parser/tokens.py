@@ -79,14 +79,12 @@ class Tokens:
         self.nesting = 0
         self.distinct = set(self.tokens)
         if long := {token for token in self.distinct if len(token) > MAX_DIGITS and token.lstrip("-").isdigit()}:
-            self.fail(f"a number may have at most {MAX_DIGITS} digits", self.first_of(long))
-        if unclosed := {token for token in self.tokens[-8:] if token.startswith("/*")}:  # it runs to the end
-            self.fail("this comment is never closed with */", self.first_of(unclosed))
+            first = next(at for at, token in enumerate(self.tokens) if token in long)
+            self.fail(f"a number may have at most {MAX_DIGITS} digits", first)
+        if unclosed := [token for token in self.tokens[-8:] if token.startswith("/*")]:  # it runs to the end
+            self.fail("this comment is never closed with */", self.tokens.index(unclosed[0]))
         if raw := {token: _escaped(token) for token in filterfalse(str.isprintable, self.distinct) if '"' in token}:
             self.tokens = [raw.get(token, token) for token in self.tokens]
-
-    def first_of(self, wanted: set[str]) -> int:
-        return next(at for at, token in enumerate(self.tokens) if token in wanted)
 
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.at + ahead]

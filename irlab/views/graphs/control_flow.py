@@ -83,8 +83,7 @@ def _remove(diagram: Diagram, tree: DominatorTree, removed: Block) -> Graph:
         if removed.serial in (edge.source, edge.target):
             edge.mark = "cut"
     outcome = f"no path reaches {_listed(lost)}" if lost else "no other block becomes unreachable"
-    caption = f"Without {removed.ref}, {outcome}."
-    return Graph(diagram, [f"becomes unreachable: {_listed(lost)}"], caption=caption)
+    return Graph(diagram, [f"becomes unreachable: {_listed(lost)}"], caption=f"Without {removed.ref}, {outcome}.")
 
 
 def dominator_tree(function: Function | Module) -> Graph:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -45,8 +44,7 @@ class Route(NamedTuple):
     label: Point | None  # its centre
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     width: int
     height: int
     boxes: dict[int, Box]  # by serial
@@ -71,11 +69,9 @@ def _empty_graph(diagram: Diagram, sizes: Mapping[int, Point]) -> graphviz.Digra
     import graphviz
 
     # The limits on iterations cost a small graph nothing, and keep a tangled one to seconds.
-    graph = graphviz.Digraph(
-        graph_attr={"nodesep": "0.3", "ranksep": "0.34", "nslimit": "4", "mclimit": "0.5"},
-        node_attr={"shape": "box", "fixedsize": "true", "label": ""},
-        edge_attr={"arrowsize": "0.7"},
-    )
+    graph = graphviz.Digraph(graph_attr={"nodesep": "0.3", "ranksep": "0.34", "nslimit": "4", "mclimit": "0.5"})
+    graph.node_attr.update(shape="box", fixedsize="true", label="")
+    graph.edge_attr.update(arrowsize="0.7")
     for serial, (width, height) in sizes.items():
         graph.node(f"b{serial}", width=f"{width / _POINTS_PER_INCH:.4f}", height=f"{height / _POINTS_PER_INCH:.4f}")
     add_regions(graph, diagram.regions)

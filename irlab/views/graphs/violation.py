@@ -71,9 +71,8 @@ def placement(instruction: Instruction) -> Graph:
 
 
 def _violation_html(violation: Violation, drawn: bool) -> str:
-    explanation = prose_html(violation.explanation)
-    words = f"<b>✗ {escape(violation.message)}</b><br>In {escape(violation.function.ref)}: {explanation}"
-    html = f'<p class="irlab-verdict">{words}</p>'
+    explanation = f"In {escape(violation.function.ref)}: {prose_html(violation.explanation)}"
+    html = f'<p class="irlab-verdict"><b>✗ {escape(violation.message)}</b><br>{explanation}</p>'
     if drawn:
         try:
             return html + violation_graph(violation).figure()

@@ -51,7 +51,8 @@ def figure_html(draw: Callable[[Figure], None], size: tuple[float, float], alt: 
 
 def line_plot(lines: Mapping[Any, Mapping[Any, float]], x: str = "x", y: str = "y") -> View:
     """`lines[name][x]` is the y of a point. The arguments `x` and `y` label the axes."""
-    if not (isinstance(lines, Mapping) and lines and all(map(_is_line, lines.values()))):
+    are_dicts = lines and all(isinstance(line, Mapping) for line in lines.values())
+    if not (are_dicts and all(isinstance(n, Real) for line in lines.values() for n in (*line, *line.values()))):
         raise IRLabError('a plot is made from a dict of dicts of numbers, such as {"squares": {2: 4, 3: 9}}')
     numbers, curves = table(lines), {name: dict(sorted(points.items())) for name, points in lines.items()}
     text = f"{y} against {x}\n{numbers}"
@@ -63,7 +64,3 @@ def line_plot(lines: Mapping[Any, Mapping[Any, float]], x: str = "x", y: str = "
         axes.legend(axes.lines, map(str, curves))
 
     return View(text, lambda: figure_html(draw, (6, 3.2), f"{y} against {x}") + numbers._repr_html_())
-
-
-def _is_line(points: object) -> bool:
-    return isinstance(points, Mapping) and all(isinstance(n, Real) for point in points.items() for n in point)

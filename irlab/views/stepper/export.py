@@ -9,7 +9,7 @@ from irlab.files import write_file
 from irlab.trace.steps import Recording
 from irlab.views.display import to_html
 from irlab.views.listing import code_block
-from irlab.views.page import fragment, styles, stylesheet
+from irlab.views.page import fragment, styles
 from irlab.views.stepper.payload import payload_json
 
 _SCRIPTS = ("stepper_frame.js", "stepper_listing.js", "stepper_graph.js", "stepper_outline.js", "stepper.js")
@@ -24,8 +24,8 @@ def _script(root: str) -> str:
 
 def css() -> str:
     """Every rule that a mounted stepper needs."""
-    own = styles("stepper.css", "stepper") + styles("strips.css", "stepper")
-    return stylesheet() + styles("steps.css") + own + styles("bits.css")
+    own = styles("stepper.css", "strips.css", folder="stepper")
+    return styles("views.css", "graph.css", "steps.css") + own + styles("bits.css")
 
 
 def stepper_html(recording: Recording, still: str, at_end: bool = False) -> str:

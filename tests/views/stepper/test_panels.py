@@ -4,7 +4,7 @@ import pytest
 
 import irlab
 from irlab.trace.panels import Strips
-from irlab.views.stepper.panels import panel_html
+from irlab.views.stepper.payload import panel_html
 
 
 def cells(kind, *chain):

@@ -13,8 +13,7 @@ from irlab.trace.steps import Recording, Verdict
 from irlab.views.display import to_html
 from irlab.views.graphs import layout as graph_layout
 from irlab.views.stepper import payload as stepper
-from irlab.views.stepper.panels import panel_html
-from irlab.views.stepper.payload import minor_steps, payload, payload_json
+from irlab.views.stepper.payload import minor_steps, panel_html, payload, payload_json
 
 LOOP = """
 define i1 @f(i32 %"</script><b>") {
