@@ -40,7 +40,7 @@ METHODS = [
 ]
 RIGHT = {
     "Function": F, "Block": F["head"], "Instruction": F["next"], "Local": F["x"], "Value": F["x"], "Recording": TRACE,
-    "Callable": print, "Mapping": {}, "Iterable": [], "Sequence": [], "str": "x", "int": 1,
+    "Callable": print, "Mapping": {}, "Iterable": [], "Sequence": [], "str": "x", "int": 1, "Module": F.module,
 }  # fmt: skip
 TAKEN_BY = {type(None): "None", float: "float", int: "int float", str: "str"}
 
