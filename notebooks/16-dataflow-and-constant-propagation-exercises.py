@@ -129,6 +129,15 @@ def _slots(in_entry: str, in_then: str, in_else: str, after_join: str) -> str:
 
 
 SLOTS = [_slots(*choice) for choice in product(["%p", ""], ["%q", "%p", ""], ["%q", "%p", ""], ["head", "else"])]
+SLOTS.append("""
+    define void @not_a_slot(ptr %out) {
+    entry:
+      %p = alloca i8
+      store ptr %p, ptr %out
+      br label %done
+    done:
+      ret void
+    }""")
 
 
 def _surely_stored(function: Function) -> dict[Block, set[Value]]:
@@ -149,7 +158,8 @@ STORED = """
         slots = {each for each in function.entry if each.opcode == "alloca"}
 
         def transfer(block, stored):
-            return stored | {each.pointer for each in block if each.opcode == "store"}
+            pointers = {each.pointer for each in block if each.opcode == "store"}
+            return stored | (pointers & slots)
 
         return irlab.dataflow(function, "forward", lambda a, b: a & b, transfer, start=slots).top
 """
@@ -163,7 +173,7 @@ EXERCISES = [
             _live_in_latch,
             "{} is not live: no path from the top of `%latch` reaches a use of it without passing its definition.",
             "Follow the back edge, and go on both into the loop and out of it.",
-            _names(POWER),
+            sorted(_names(POWER)),
         ),
         hints=[
             "A phi of `%head` uses a value at the bottom of `%latch`.",
@@ -207,14 +217,21 @@ EXERCISES = [
         given=SLOTS[0],
         judge=write_analysis(SLOTS, _surely_stored),
         hints=[
-            "The fact is about the past, so it flows forward. A block adds `store.pointer` for each of its stores.",
+            "The fact is about the past, so it flows forward. A block adds each `store.pointer` that is a slot.",
             "It must hold on every path, so the meet keeps only what both sets have.",
             "What is the most hopeful first guess? From the empty set, the back edge hides the store in `%entry`.",
         ],
         right=Code(STORED),
         wrong=[
             Code(STORED.replace(old, new))
-            for old, new in [(", start=slots", ""), ("a & b", "a | b"), ("forward", "backward"), (".top", ".bottom")]
+            for old, new in [
+                (", start=slots", ""),
+                ("a & b", "a | b"),
+                ("forward", "backward"),
+                (".top", ".bottom"),
+                ("(pointers & slots)", "pointers"),
+                ("each.pointer for each in block", "used for each in block for used in each.operands"),
+            ]
         ],
     ),
 ]

@@ -91,6 +91,17 @@ GRAPHS = [
       store i8 %v, ptr %p
       br label %spin
     }""",
+    """define i8 @three_ways(i8 %k, i8 %x, i8 %y, i8 %z) {
+    entry:
+      switch i8 %k, label %first [ i8 0, label %second
+                                   i8 1, label %third ]
+    first:
+      ret i8 %x
+    second:
+      ret i8 %y
+    third:
+      ret i8 %z
+    }""",
 ]
 
 
@@ -235,6 +246,18 @@ CONSTANT_PROGRAMS = [
       %r = phi i8 [ 10, %entry ], [ 20, %two ], [ %x, %other ]
       ret i8 %r
     }""",
+    """define i8 @open_switch(i8 %x) {
+    entry:
+      switch i8 %x, label %join [ i8 1, label %one
+                                  i8 2, label %two ]
+    one:
+      br label %join
+    two:
+      br label %join
+    join:
+      %r = phi i8 [ 10, %entry ], [ 10, %one ], [ 20, %two ]
+      ret i8 %r
+    }""",
     """define i8 @division_by_zero(i1 %c) {
     entry:
       %zero = sub i8 4, 4
@@ -272,6 +295,19 @@ CONSTANT_PROGRAMS = [
       %b = phi i8 [ %three, %entry ], [ %loaded, %then ]
       store i8 %a, ptr %p
       ret i8 %b
+    }""",
+    """define i8 @count_the_halvings(i8 %n) {
+    entry:
+      br label %head
+    head:
+      %count = phi i8 [ 0, %entry ], [ %next, %head ]
+      %left = phi i8 [ %n, %entry ], [ %half, %head ]
+      %next = add i8 %count, 1
+      %half = lshr i8 %left, 1
+      %more = icmp ne i8 %half, 0
+      br i1 %more, label %head, label %done
+    done:
+      ret i8 %count
     }""",
     """define i8 @counter(i8 %n) {
     entry:
@@ -380,6 +416,17 @@ CONSTANTS = Code("""
                 trace.edit(f"replace {instruction.ref} with {facts[instruction].ref}", instruction)
 """)
 
+
+def _swapped(operation: str, result: str = "i8") -> str:
+    return f"""declare void @use({result}, {result})
+    define void @swapped(i1 %c, i8 %x, i8 %y) {{
+      %a = {operation.format("%x", "%y")}
+      %b = {operation.format("%y", "%x")}
+      call void @use({result} %a, {result} %b)
+      ret void
+    }}"""
+
+
 CSE_PROGRAMS = [
     """define i8 @twins(i8 %x, i8 %y) {
       %a = add i8 %x, %y
@@ -411,6 +458,20 @@ CSE_PROGRAMS = [
       %long = zext i8 %x to i32
       call void @use(i8 %a, i8 %b, i1 %signed, i1 %unsigned, i16 %short, i32 %long)
       ret void
+    }""",
+    *(_swapped(opcode + " i8 {}, {}") for opcode in ("shl", "lshr", "ashr", "udiv", "sdiv", "urem", "srem")),
+    _swapped("icmp ult i8 {}, {}", "i1"),
+    _swapped("select i1 %c, i8 {}, i8 {}"),
+    """define i8 @crossed_phis(i1 %c, i8 %x, i8 %y) {
+    entry:
+      br i1 %c, label %then, label %join
+    then:
+      br label %join
+    join:
+      %a = phi i8 [ %x, %entry ], [ %y, %then ]
+      %b = phi i8 [ %x, %then ], [ %y, %entry ]
+      %r = sub i8 %a, %b
+      ret i8 %r
     }""",
     """define i8 @siblings(i1 %c, i8 %x) {
     entry:
@@ -463,6 +524,14 @@ CSE_PROGRAMS = [
       %r = or i8 %c, %d
       ret i8 %r
     }""",
+    """declare i8 @peek(ptr) memory(read)
+    define i8 @calls_that_read(ptr %p) {
+      %before = call i8 @peek(ptr %p)
+      store i8 1, ptr %p
+      %after = call i8 @peek(ptr %p)
+      %r = sub i8 %before, %after
+      ret i8 %r
+    }""",
     """define i8 @store_on_one_path(i1 %c, ptr %p) {
     entry:
       %a = load i8, ptr %p
@@ -475,6 +544,16 @@ CSE_PROGRAMS = [
     join:
       %d = load i8, ptr %p
       %r = sub i8 %d, %a
+      ret i8 %r
+    }""",
+    """define i8 @loads_in_siblings(i1 %c, ptr %p) {
+    entry:
+      br i1 %c, label %left, label %right
+    left:
+      %l = load i8, ptr %p
+      ret i8 %l
+    right:
+      %r = load i8, ptr %p
       ret i8 %r
     }""",
     """define i8 @store_in_a_loop(ptr %p) {
@@ -608,6 +687,7 @@ EXERCISES = [
             _but(LIVENESS, "worklist += block.predecessors", "pass"),
             _but(LIVENESS, "reversed(list(block))", "block"),
             _but(LIVENESS, "live &= values", "pass"),
+            _but(LIVENESS, "in block.successors:", "in block.successors[:2]:"),
             _but(LIVENESS, "list(function.blocks)", "[block for block in function.blocks if not block.successors]"),
         ],
     ),
@@ -632,6 +712,7 @@ EXERCISES = [
         wrong=[
             _but(CONSTANTS, "return brought.pop()", "brought.discard(OVERDEFINED)\n            return brought.pop()"),
             _but(CONSTANTS, "if old not in (new, OVERDEFINED):", "if not old:"),
+            _but(CONSTANTS, "return branch.successors", "return branch.successors[:2]"),
             _but(CONSTANTS, "if_true, if_false =", "if_false, if_true ="),
             _but(CONSTANTS, "dict(branch.cases).get(test, branch.successors[0])", "branch.successors[0]"),
             _but(  # whatever has a poison operand is poison
@@ -671,6 +752,10 @@ EXERCISES = [
             _but(CSE, "in_memory.clear()", 'if instruction.opcode == "store": in_memory.clear()'),
             _but(CSE, " if len(block.predecessors) == 1 else {}", ""),
             _but(CSE, '"alloca", ', ""),
+            _but(CSE, '"phi", ', ""),
+            _but(CSE, ', "call"', ""),
+            _but(CSE, "dict(in_memory)", "in_memory"),
+            *(_but(CSE, '"xor")', f'"xor", "{opcode}")') for opcode in ("shl", "udiv", "icmp", "select")),
         ],
     ),
 ]

@@ -100,7 +100,7 @@ def _lesson_of(notebook: Notebook, course: list[Notebook]) -> Notebook:
 
     best = max(course, key=likeness)
     if not any(likeness(best)):
-        raise IRLabError(f"{notebook.path} has the title, the name and the exercises of no lesson")
+        raise IRLabError(f"{notebook.path} matches no lesson by title, name or exercises; see --course")
     return best
 
 

@@ -15,7 +15,7 @@ import irlab
 from irlab.cli import main
 from irlab.course.grading import Mark, Report, as_csv
 
-EXERCISE, ASSIGNMENT = re.findall(
+EXERCISE, ASSIGNMENT, _, SELF_TEST = re.findall(
     r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/course.md").read_text(), re.S
 )
 TITLE = "# Adding zero"
@@ -73,6 +73,14 @@ def test_a_solution_that_must_stay_is_named(course, tmp_path, capsys, text):
     (course / "01-zero-exercises.py").write_text(text)
     main(["handout", "--course", str(course), str(tmp_path / "students")])
     assert "students can read `answer`" in capsys.readouterr().err
+
+
+def test_a_teacher_learns_that_the_reference_does_more_than_the_task(course, monkeypatch):
+    monkeypatch.chdir(course)
+    exec(SELF_TEST, {"irlab": irlab})
+    (course / "01-zero-exercises.py").write_text(ASSIGNMENT.replace("add i8 %x, 1", "sub i8 %x, 0"))
+    with pytest.raises(AssertionError, match="yours saves 0, and `instcombine` 1"):
+        exec(SELF_TEST, {"irlab": irlab})
 
 
 def test_a_pass_is_told_what_is_wrong(course, monkeypatch):
