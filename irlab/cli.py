@@ -3,9 +3,10 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import irlab
 from irlab.course import launch
@@ -54,14 +55,16 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    lab = commands.add_parser("lab", help="open the lessons in JupyterLab", epilog="Other flags go to JupyterLab.")
+    def add(command: Callable[[argparse.Namespace], int], bad_input: int, **texts: Any) -> argparse.ArgumentParser:
+        (own := commands.add_parser(command.__name__[1:], **texts)).set_defaults(command=command, bad_input=bad_input)
+        return own
+
+    lab = add(_lab, bad_input=1, help="open the lessons in JupyterLab", epilog="Other flags go to JupyterLab.")
     lab.add_argument("directory", nargs="?", type=Path, help="copy the lessons here, and open the copies")
     lab.add_argument("--version", action="version", version=version)
-    lab.set_defaults(command=_lab, bad_input=1)
 
-    opt = commands.add_parser("opt", help="run passes on LLVM IR", allow_abbrev=False)
-    reduce = commands.add_parser("reduce", help="shrink IR on which passes go wrong")
-    reduce.set_defaults(command=_reduce, bad_input=2)
+    opt = add(_opt, bad_input=1, help="run passes on LLVM IR", allow_abbrev=False)
+    reduce = add(_reduce, bad_input=2, help="shrink IR on which passes go wrong")
     for runner in (opt, reduce):
         runner.add_argument("file", nargs="?", default="-", help="a .ll file, or - for standard input")
         runner.add_argument("-passes", "--passes", "-p", default="verify", help="such as mem2reg,instcombine")
@@ -72,26 +75,23 @@ def _parser() -> argparse.ArgumentParser:
     opt.add_argument("-mcpu", "--mcpu", help="the CPU for functions that name none")
     opt.add_argument("-mattr", "--mattr", help="target features, such as +avx2, for functions that name none")
     opt.add_argument("--function", help="work on this function alone, even if it is marked optnone")
-    opt.set_defaults(command=_opt, bad_input=1)
 
-    replay = commands.add_parser("replay", help="read a compiler's -print-changed -print-module-scope log")
+    replay = add(_replay, bad_input=2, help="read a compiler's -print-changed -print-module-scope log")
     replay.add_argument("file", metavar="LOG", help="the log, or - for standard input")
     replay.add_argument("--function", help="follow this function alone")
-    replay.set_defaults(command=_replay, bad_input=2)
     for tracer in (opt, replay):
         tracer.add_argument("--explain", action="store_true", help="print every step, with the lines that it changed")
         tracer.add_argument("--html", metavar="FILE", help="write the stepper as one page, even if a pass fails")
         tracer.add_argument("--check", action="store_true", help="prove each edit; exit with 1 if one is wrong")
 
-    run = commands.add_parser("run", help="interpret a function", usage="irlab run FILE [--function F] [ARG ...]")
+    run = add(_run, bad_input=2, help="interpret a function", usage="irlab run FILE [--function F] [ARG ...]")
     run.epilog = "An ARG is a number, true, false, poison, null, @global, or a list such as [1,2]."
     run.add_argument("file", help="a .ll file, or - for standard input")
     run.add_argument("--function", metavar="F", help="the default is @main, or the only function")
     run.add_argument("--vscale", type=int, help="the length factor of scalable vectors")
     run.add_argument("--max-steps", type=int, default=10_000_000, help="stop after this many instructions")
-    run.set_defaults(command=_run, bad_input=2)
 
-    prove = commands.add_parser("prove", help="check that @tgt refines @src, or that one file refines another")
+    prove = add(_prove, bad_input=2, help="check that @tgt refines @src, or that one file refines another")
     prove.add_argument("file", help="a .ll file, or - for standard input")
     prove.add_argument("after", nargs="?", help="a second file, whose functions are the targets of their namesakes")
     prove.add_argument("--function", metavar="F", help="prove only this source function")
@@ -100,14 +100,12 @@ def _parser() -> argparse.ArgumentParser:
     prove.add_argument("--every-trip", action="store_true", help="exit with 0 only if no bound on loops remains")
     prove.add_argument("--bounded", action="store_true", help="only unroll loops; do not try induction")
     prove.add_argument("--invariant", default="", help="prove loops with this, such as '%%i <= %%n'")
-    prove.set_defaults(command=_prove, bad_input=2)
 
-    site = commands.add_parser("site", help="build the course as a static site")
+    site = add(_site, bad_input=1, help="build the course as a static site")
     site.add_argument("directory", type=Path, help="where the pages go")
     site.add_argument("--live", action="store_true", help="add the lessons with a kernel that runs in the browser")
-    site.set_defaults(command=_site, bad_input=1)
 
-    check = commands.add_parser("check", help="run learners' notebooks and report their exercises")
+    check = add(_check, bad_input=2, help="run learners' notebooks and report their exercises")
     check.epilog = "The notebooks' code runs with your rights."
     check.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
     form = check.add_mutually_exclusive_group()
@@ -115,11 +113,9 @@ def _parser() -> argparse.ArgumentParser:
     form.add_argument("--csv", action="store_true", help="print CSV for a gradebook in place of the table")
     check.add_argument("--jobs", type=int, default=os.cpu_count(), help="notebooks at a time (default: one a core)")
     check.add_argument("--timeout", type=_seconds, default=120, help="seconds for each cell (default: 120)")
-    check.set_defaults(command=_check, bad_input=2)
 
-    handout = commands.add_parser("handout", help="write the students' copy of a course, without solutions")
+    handout = add(_handout, bad_input=1, help="write the students' copy of a course, without solutions")
     handout.add_argument("directory", type=Path, help="where the copy goes")
-    handout.set_defaults(command=_handout, bad_input=1)
     for command in (lab, site, check, handout):
         command.add_argument("--course", type=Path, metavar="FOLDER", help="your own lessons, in place of irlab's")
     return parser

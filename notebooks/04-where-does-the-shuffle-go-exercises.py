@@ -1,8 +1,7 @@
 """Exercises for "Where does the new shuffle go?"."""
 
-from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, Wrong
-from irlab.course.judges import instances, predict, predict_names, require_refinement, without, write_ir
+from irlab.course.judges import WrongForm, ask, instances, predict, predict_names, require_refinement, without, write_ir
 from irlab.ir import build
 from irlab.ir.function import Function
 from irlab.ir.instruction import Instruction

@@ -5,9 +5,8 @@ from functools import cache
 from itertools import product
 
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, Judge, Wrong
-from irlab.course.judges import breaking_input, predict_bits
+from irlab.course.judges import WrongForm, ask, breaking_input, predict_bits
 from irlab.ir.parser import parse
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.run import evaluate

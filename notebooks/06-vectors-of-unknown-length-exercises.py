@@ -2,9 +2,8 @@
 
 from itertools import combinations, product
 
-from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, Wrong
-from irlab.course.judges import breaking_input, predict_bits
+from irlab.course.judges import WrongForm, ask, breaking_input, predict_bits
 from irlab.ir.parser import parse
 from irlab.semantics.interpreter.run import run
 

@@ -2,9 +2,8 @@
 
 from functools import cache
 
-from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, Wrong
-from irlab.course.judges import predict, predict_names, write_ir
+from irlab.course.judges import WrongForm, ask, predict, predict_names, write_ir
 from irlab.ir.function import Block, Function
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize

@@ -5,9 +5,8 @@ from itertools import product
 
 from irlab.analysis.assumptions import assumes, is_valid_at
 from irlab.analysis.known_bits.query import known_bits
-from irlab.course.answers import ask
 from irlab.course.exercise import Code, Exercise, Wrong
-from irlab.course.judges import breaking_input, predict_names
+from irlab.course.judges import ask, breaking_input, predict_names
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.parser import parse
 

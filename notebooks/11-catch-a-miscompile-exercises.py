@@ -3,9 +3,8 @@
 from functools import cache
 from itertools import product
 
-from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, Judge, Wrong
-from irlab.course.judges import predict_names
+from irlab.course.judges import WrongForm, ask, predict_names
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize
 from irlab.semantics.interpreter.machine import Program

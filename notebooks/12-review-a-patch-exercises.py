@@ -4,9 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from irlab.course.answers import WrongForm
 from irlab.course.exercise import Exercise, Judge, NotYet, Wrong
-from irlab.course.judges import breaking_input, instances, require_refinement
+from irlab.course.judges import WrongForm, breaking_input, instances, require_refinement
 from irlab.ir.parser import parse
 from irlab.passes.instcombine import instcombine
 from irlab.passes.instcombine.language.rules import PatternRule

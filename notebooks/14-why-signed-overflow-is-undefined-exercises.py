@@ -1,8 +1,7 @@
 """Exercises for "Why signed overflow is undefined"."""
 
-from irlab.course.answers import WrongForm
 from irlab.course.exercise import Exercise, Judge, NotYet, Wrong
-from irlab.course.judges import breaking_input, predict
+from irlab.course.judges import WrongForm, breaking_input, predict
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize
 from irlab.semantics.prover.prove import prove

@@ -3,9 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from irlab.course.answers import WrongForm
 from irlab.course.exercise import Exercise, Wrong
-from irlab.course.judges import write_ir
+from irlab.course.judges import WrongForm, write_ir
 from irlab.ir import Function, IntType
 from irlab.ir.parser import parse
 from irlab.llvm.replay import replay

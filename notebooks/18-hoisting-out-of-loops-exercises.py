@@ -4,9 +4,8 @@ from functools import cache
 from itertools import product
 
 from irlab.analysis.loops import Loops
-from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Code, Exercise, NotYet, Wrong
-from irlab.course.judges import breaking_input, predict_names, require_refinement, spell_bounds
+from irlab.course.judges import WrongForm, ask, breaking_input, predict_names, require_refinement, spell_bounds
 from irlab.ir import DominatorTree, Function
 from irlab.ir.parser import parse
 from irlab.ir.verifier import verify

@@ -6,7 +6,7 @@ import pytest
 
 import irlab
 from irlab.course.notebooks import started_kernel
-from irlab.semantics.prover.limits import interrupts_kept
+from irlab.semantics.prover.solver import interrupts_kept
 
 PATIENCE = 120  # seconds; only a lost interrupt takes this long
 

@@ -9,7 +9,6 @@ import pytest
 import irlab
 from irlab.ir.parser import MAX_SIZE, parse_file
 from irlab.semantics.interpreter import compiler, state
-from irlab.semantics.prover import limits
 
 HUGE = "[1099511627776 x i8]"
 CAPPED = "import resource, sys; resource.setrlimit(resource.RLIMIT_AS, (2 << 30,) * 2); import irlab.__main__"
@@ -105,7 +104,7 @@ def test_a_block_may_not_outgrow_pythons_compiler(monkeypatch):
 def test_a_formula_may_not_outgrow_its_budget(monkeypatch):
     function = irlab.parse(define("%v = load <4 x i64>, ptr %p\nstore <4 x i64> %v, ptr %p"))["f"]
     assert irlab.prove(function, function, timeout=300)
-    monkeypatch.setattr(limits, "MAX_TERMS", 0)
+    monkeypatch.setattr("irlab.semantics.prover.solver.MAX_TERMS", 0)
     other = irlab.parse(define("%v = load <5 x i32>, ptr %p\nstore <5 x i32> %v, ptr %p"))["f"]
     assert "the formula has over 0 terms" in irlab.prove(other, other, timeout=300).reason
 

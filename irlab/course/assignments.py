@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from irlab.course.answers import WrongForm, ask
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
-from irlab.course.judges import spell_bounds
+from irlab.course.judges import WrongForm, ask, spell_bounds
 from irlab.ir import Function, Module, Value
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize

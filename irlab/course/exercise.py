@@ -1,9 +1,11 @@
 """An exercise, what it says to an answer, and how to find it by its name."""
 
 import importlib
+import json
 import os
 import re
 import runpy
+import sys
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -220,3 +222,19 @@ def _is_blank(answer: object) -> bool:
     if isinstance(answer, dict):
         answer = list(answer.values())
     return answer is ... or (isinstance(answer, list | tuple | set) and any(map(_is_blank, answer)))
+
+
+def log_verdicts(path: str, course: str) -> None:
+    """Run in a kernel before the first cell: append each verdict to a file, which outlives the kernel."""
+    os.environ["IRLAB_COURSE"] = course
+    check = Exercise.check
+
+    def logged_check(self: Exercise, answer: object) -> Feedback:
+        feedback = check(self, answer)
+        with open(path, "a", encoding="utf-8") as log:
+            print(json.dumps([feedback.name, feedback.status, feedback.reason]), file=log)
+        return feedback
+
+    Exercise.check = logged_check  # type: ignore[method-assign]
+    # Make `exit()` fail its own cell. Otherwise the kernel ends a moment later, and the next cell gets the blame.
+    sys.modules["IPython"].get_ipython().ask_exit = lambda: sys.exit("the cell called exit()")

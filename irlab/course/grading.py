@@ -16,6 +16,7 @@ from irlab.course.notebooks import Notebook, copy_data, read_course, read_notebo
 from irlab.errors import IRLabError
 
 _EXERCISE = re.compile(r"""\bexercise\(\s*["']([^"']+)["']""")
+_LOG_VERDICTS = "__import__('irlab.course.exercise').course.exercise.log_verdicts"
 
 
 @dataclass
@@ -69,7 +70,7 @@ def _check(notebook: Notebook, lesson: Notebook, known: set[str], timeout: float
             code = "".join(lesson.code.values())
             if any(file.name in code and not (folder / file.name).exists() for file in lesson.path.parent.iterdir()):
                 folder = copy_data(lesson, scratch)  # it was handed in without the lesson's files
-            setup = f"__import__('irlab.course.hooks').course.hooks.grade({str(log)!r}, {str(lesson.path.parent)!r})"
+            setup = f"{_LOG_VERDICTS}({str(log)!r}, {str(lesson.path.parent)!r})"
             report.failed_cells = _run(notebook, folder, setup, timeout)
             for name, status, reason in map(json.loads, log.read_text(encoding="utf-8").splitlines()):
                 # Trying a wrong answer after a right one takes nothing away.

@@ -1,4 +1,4 @@
-"""The four kinds of exercise. Each judge computes, runs or proves; none compares with a stored answer."""
+"""Reading an answer, and judging it. Each judge computes, runs or proves; none compares with a stored answer."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from irlab.analysis.known_bits.query import known_bits
-from irlab.course.answers import WrongForm, read_list, read_names
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
+from irlab.errors import UnknownName
 from irlab.ir import ConstantInt, Function, Instruction, Module, Value
 from irlab.ir.parser import parse
 from irlab.ir.verifier import verify
@@ -23,6 +23,54 @@ from irlab.semantics.prover.prove import prove
 Goal = Callable[[Function], str]
 
 _KINDS = {bool: "True or False", int: "a number", str: "a word"}
+
+
+class WrongForm(Wrong):
+    """A fault in an answer's form is reported as one, and never as a wrong idea."""
+
+    def __init__(self, advice: str) -> None:
+        super().__init__(f"The answer is not in a form that can be judged. {advice}")
+
+
+def read_list(answer: object, advice: str, length: int | None = None) -> list[Any]:
+    """`[30, 15]`, `("30", "15")` and `"{30,+,15}"` are the same list."""
+    if isinstance(answer, str):
+        answer = re.findall(r"-?[\w.]+", answer)
+    if not isinstance(answer, list | tuple) or length not in (None, len(answer)):
+        raise WrongForm(advice)
+    return [_read_word(item) if isinstance(item, str) else item for item in answer]
+
+
+def _read_word(text: str) -> object:
+    word = text.strip().lower()
+    return int(word) if re.fullmatch(r"-?\d+", word) else {"true": True, "false": False}.get(word, word)
+
+
+def read_names(answer: object, among: Collection[str]) -> set[str]:
+    items = [answer] if isinstance(answer, str) else answer
+    if not (isinstance(items, set | frozenset | list | tuple) and all(isinstance(item, str | int) for item in items)):
+        raise WrongForm('Give a set of names, such as `{"a", "b"}`.')
+    names = {name for item in items for name in re.findall(r"""[^\s,%{}\[\]"':]+""", str(item))}
+    if among and (unknown := names.difference(among)):
+        raise WrongForm(f"Of those that the task asks about, {UnknownName('one', min(unknown), among)}")
+    return names
+
+
+def ask(rule: object, *arguments: object, yes_or_no: bool = False) -> Any:
+    """What a learner's function returns."""
+    if not callable(rule):
+        raise WrongForm("Give the function itself, without calling it.")
+    try:
+        result = rule(*arguments)
+    except Exception as error:
+        long = [argument for argument in arguments if "\n" in str(argument)]
+        given = "what is shown below" if long else ", ".join(f"`{argument}`" for argument in arguments)
+        raise Wrong(f"{describe(error).splitlines()[0]}. It was given {given}.", *long) from error
+    if result is ...:
+        raise NotYet("Put your answer in place of `...`.")
+    if yes_or_no and not isinstance(result, int | None):
+        raise WrongForm(f"The function must return True or False, not `{result!r}`.")
+    return result
 
 
 def without(*opcodes: str) -> Goal:
@@ -197,9 +245,7 @@ def write_rule(fires: Sequence[str], others: Sequence[str], goal: Goal) -> Judge
             raise NotYet("The rule changes none of the functions that it was tried on.")
         if missed := next((ir for ir in fires if ir not in fired), ""):
             raise Wrong("The rule leaves `%r` alone here, but should fire.", parse(missed)["f"])
-        tried = (
-            f"The rule was tried on {len(fires) + len(others)} functions. It fired on all {len(fires)} where it must"
-        )
+        tried = f"The rule was tried on {len([*fires, *others])} functions. It fired on all {len(fires)} where it must"
         return f"{tried} and on {len(fired - set(fires))} more, and each rewrite is proved.{spell_bounds(bounds)}"
 
     return judge

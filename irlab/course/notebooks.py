@@ -48,10 +48,8 @@ class Notebook(NamedTuple):
 def read_notebook(path: Path) -> Notebook:
     """It is not checked against the schema, so a flaw that JupyterLab overlooks costs a learner nothing."""
     try:
-        cells = [
-            Cell(cell.cell_type, "".join(cell.source), "raises-exception" in cell.metadata.get("tags", ()))
-            for cell in nbformat.convert(nbformat.reader.reads(path.read_bytes()), 4).cells
-        ]
+        read = nbformat.convert(nbformat.reader.reads(path.read_bytes()), 4).cells
+        cells = [Cell(c.cell_type, "".join(c.source), "raises-exception" in c.metadata.get("tags", ())) for c in read]
     except OSError as error:
         raise IRLabError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, AttributeError, nbformat.ValidationError):

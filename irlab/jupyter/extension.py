@@ -25,7 +25,7 @@ def register_display(shell: InteractiveShell) -> None:
     for kind in to_html.registry.keys() - {object}:
         formatter.formatters["text/html"].for_type(kind, cell_html if issubclass(kind, Recording) else to_html)
     # By name, because importing their modules would load the prover in every notebook.
-    formatter.formatters["text/html"].for_type_by_name("irlab.semantics.prover.edits", "Check", check_html)
+    formatter.formatters["text/html"].for_type_by_name("irlab.semantics.prover.prove", "Check", check_html)
     formatter.formatters["text/html"].for_type_by_name("irlab.llvm.tools", "Comparison", comparison_html)
     shell.events.register("post_run_cell", _draw_violation)
 

@@ -20,7 +20,7 @@ from irlab.trace.steps import Recording, Step, counted, first_few
 from irlab.trace.why_not import why_apart, why_not
 
 if TYPE_CHECKING:
-    from irlab.semantics.prover.edits import Check
+    from irlab.semantics.prover.prove import Check
 
 _OPTNONE_REMEDY = (
     'to optimize one all the same, name it: `module["f"]`, or `--function f` on the command line. '
@@ -88,7 +88,7 @@ class Trace(Recording):
         self, step: int | str | None = None, *, unroll: int = 8, timeout: float = 10, induction: bool = True
     ) -> "Check":
         """Verify and prove each edit, or one, and mark the steps for the stepper. `timeout` is for each edit."""
-        from irlab.semantics.prover.edits import check_edits  # the prover is slow to import
+        from irlab.semantics.prover.prove import check_edits  # the prover is slow to import
 
         return check_edits(self, unroll, timeout, induction, None if step is None else self._edit(step))
 

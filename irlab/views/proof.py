@@ -5,15 +5,14 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from irlab.ir.printer import Line
-from irlab.semantics.prover.proof import Proof
-from irlab.semantics.prover.rows import LEGEND, Moment, Row, fold_summary, folded
+from irlab.semantics.prover.proof import LEGEND, Moment, Proof, Row, fold_summary, folded
 from irlab.views.listing import highlight, listing_html
 from irlab.views.page import fold_html, fragment, prose_html, styles
 from irlab.views.steps import diff_html, steps_fragment
 
 if TYPE_CHECKING:  # these load the prover
     from irlab.llvm.tools import Comparison
-    from irlab.semantics.prover.edits import Check
+    from irlab.semantics.prover.prove import Check
 
 _SYMBOLS = {"holds": "✓", "wrong": "✗", "unknown": "?"}
 _FOLDED_ROWS_KEPT = 60  # at each end of a fold, since a notebook stores them all

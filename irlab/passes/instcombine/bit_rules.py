@@ -44,9 +44,7 @@ def known_mask(mask: Instruction, context: Context) -> Value | None:
     if trace.check(not known.unknown & c.value, statement, mask, name="kept-bits-known"):
         return ConstantInt(mask.type, known.one & c.value)
     statement = f"each bit that the mask clears is 0 in {x.ref}"
-    if trace.check(known.zero | c.value == known.mask, statement, mask, name="cleared-bits-zero"):
-        return x
-    return None
+    return x if trace.check(known.zero | c.value == known.mask, statement, mask, name="cleared-bits-zero") else None
 
 
 @rule("icmp")
@@ -66,9 +64,8 @@ def count_compare(compare: Instruction, context: Context) -> Value | None:
     accepted = Range.satisfying(compare.predicate, c.value, c.type.width)
     answers = {possible in accepted for possible in range(few, many + 1)}
     statement = f"each count from {few} to {many} gives the same answer"
-    if not trace.check(len(answers) == 1, statement, compare, name="counts-agree"):
-        return None
-    return ConstantInt(compare.type, few in accepted)
+    agree = trace.check(len(answers) == 1, statement, compare, name="counts-agree")
+    return ConstantInt(compare.type, few in accepted) if agree else None
 
 
 @rule("icmp")

@@ -52,9 +52,7 @@ def _as_shuffle(root: Instruction, last: Move) -> tuple[Value, Value, list[int |
     left, right = (others.pop(), right) if others else (right, Poison(right.type))
 
     def position(vector: Value, lane: int) -> int | None:
-        if isinstance(vector, Poison):
-            return None
-        return lane if vector == left else lane_count(left) + lane
+        return None if isinstance(vector, Poison) else lane + lane_count(left) * (vector != left)
 
     mask = [position(start, lane) for lane in range(lane_count(root))]
     for move in reversed(moves):

@@ -19,7 +19,8 @@ from irlab.ir.attributes import find
 from irlab.ir.parser.types import TypeReader
 from irlab.semantics.interpreter.state import FIRST_LOCAL, Origin, Undefined
 from irlab.semantics.interpreter.undef import Undef
-from irlab.semantics.opcodes import attributes, instructions, pointers
+from irlab.semantics.opcodes import instructions, pointers
+from irlab.semantics.opcodes.calls import apply_attributes
 from irlab.semantics.opcodes.lanes import lane_widths, object_size
 from irlab.semantics.opcodes.world import OBJECT_BITS, Byte, Lane, Pointer, World
 from irlab.semantics.python_ops import HELPERS, expression
@@ -65,7 +66,7 @@ class Compiler(World):
     def compile_entry(self) -> Code:
         """The code that runs at the start of a call: it applies each argument's attributes."""
         for argument in self.function.arguments:
-            lanes = attributes.apply(argument.attributes, argument.type, self._lookup(argument), argument.ref, self)
+            lanes = apply_attributes(argument.attributes, argument.type, self._lookup(argument), argument.ref, self)
             if argument.type.is_pointer and (pointee := find(argument.attributes, "byval")):
                 lanes = [self._private_copy(argument, lanes[0], pointee)]
             self._emit(self._assignment(argument, lanes))

@@ -14,8 +14,7 @@ from irlab.semantics.interpreter import state
 from irlab.semantics.interpreter.compiler import RESULT, Code, Compiler
 from irlab.semantics.interpreter.state import Cells, LimitReached, Memory, Object, Origin, Undefined, Writes
 from irlab.semantics.interpreter.undef import MOVES_BITS, Undef, propagate
-from irlab.semantics.opcodes.dead_code import dead_instructions
-from irlab.semantics.opcodes.globals import describe_global, initial_bytes
+from irlab.semantics.opcodes.globals import dead_instructions, describe_global, initial_bytes
 from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.world import OBJECT_BITS, Lane, World
 from irlab.semantics.terms import Term, const

@@ -8,8 +8,7 @@ whether it is poison, and reports undefined behaviour and memory accesses to a `
                                  undefined  b is 0, undef or poison
 
     world.py       a value as lanes, a pointer, a byte, and the interface to memory and calls
-    integers.py, floats.py, pointers.py, calls.py    the opcodes and intrinsics, by family
+    integers.py, floats.py, pointers.py, calls.py    the opcodes and intrinsics, by family; calls.py has attributes too
     lanes.py       vectors and aggregates, and their layout in memory
-    attributes.py  range, nonnull, align, noundef
-    globals.py     sizes and initializers
+    globals.py     sizes and initializers, and dead code
 """

@@ -1,16 +1,17 @@
-"""Calls: the attributes of their arguments and results, and the intrinsics that irlab models."""
+"""Calls, the intrinsics that irlab models, and the attributes and metadata that constrain a value."""
 
 from functools import reduce
 
 from irlab.errors import Unsupported
-from irlab.ir import Instruction, PointerType, intrinsics
-from irlab.ir.attributes import find
-from irlab.semantics.opcodes import attributes, floats, integers, pointers
+from irlab.ir import Instruction, PointerType, Type, intrinsics
+from irlab.ir.attributes import Attributes, find, numbers
+from irlab.semantics.opcodes import floats, integers, pointers
 from irlab.semantics.opcodes.lanes import lane_widths, rows
 from irlab.semantics.opcodes.world import Lane, Pointer, World
-from irlab.semantics.terms import TRUE, as_bit, const, truth
+from irlab.semantics.terms import TRUE, Term, any_of, as_bit, const, truth
 
 _TRANSFERS = ("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline")
+_IMPLY_NOUNDEF = ("noundef", "dereferenceable", "dereferenceable_or_null")
 
 
 def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | None, world: World) -> list[Lane]:
@@ -21,14 +22,14 @@ def call(instruction: Instruction, arguments: list[list[Lane]], callee: Lane | N
         promised = instruction.argument_attributes(index)
         if instruction.intrinsic in _TRANSFERS:  # the access itself checks alignment, and explains it better
             promised = tuple(attribute for attribute in promised if not attribute.startswith("align"))
-        arguments[index] = attributes.apply(promised, argument.type, arguments[index], "an argument", world)
+        arguments[index] = apply_attributes(promised, argument.type, arguments[index], "an argument", world)
     result = _intrinsic(instruction, arguments, world) if callee is None else world.call(instruction, callee, arguments)
     for index, argument in enumerate(instruction.arguments):
         if "returned" in instruction.argument_attributes(index) and argument.type == instruction.type:
             result = arguments[index]
     if find(instruction.call_attributes(), "noreturn") is not None:
         world.undefined_if(TRUE, "a noreturn function returns")
-    return attributes.apply(instruction.result_attributes(), instruction.type, result, "the result", world)
+    return apply_attributes(instruction.result_attributes(), instruction.type, result, "the result", world)
 
 
 def assume_bundle(assume: Instruction, tag: str, operands: list[list[Lane]], world: World) -> None:
@@ -41,7 +42,7 @@ def assume_bundle(assume: Instruction, tag: str, operands: list[list[Lane]], wor
     if assume.intrinsic != "assume" or len(operands) != count or not is_plain:
         raise Unsupported(f"the operand bundle {tag}")
     promise = "".join([name, *(f"({amount})" for amount in amounts)])
-    attributes.apply((promise, "noundef"), PointerType(), operands[0], "the assumed value", world)
+    apply_attributes((promise, "noundef"), PointerType(), operands[0], "the assumed value", world)
 
 
 def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> list[Lane]:
@@ -74,21 +75,59 @@ def _intrinsic(call: Instruction, arguments: list[list[Lane]], world: World) -> 
     if name == "vscale":
         too_big = truth(world.vscale >= 1 << widths[0])
         return [Lane(const(world.vscale, widths[0]), world.poison_if(too_big, "vscale does not fit the type"))]
-    _effect(call, [lanes[0] for lanes in arguments], world)
-    return []
-
-
-def _effect(call: Instruction, arguments: list[Lane], world: World) -> None:
-    name = call.intrinsic
+    scalars = [lanes[0] for lanes in arguments]  # the rest have no result
     if name == "assume":
-        world.require_defined(arguments[0], "the assumed condition")
-        world.undefined_if(arguments[0].bits.eq(0), "the assumed condition is false")
+        world.require_defined(scalars[0], "the assumed condition")
+        world.undefined_if(scalars[0].bits.eq(0), "the assumed condition is false")
     elif name in _TRANSFERS:
-        pointers.transfer(call, arguments, world)
+        pointers.transfer(call, scalars, world)
     elif name in intrinsics.LIFETIME:
         slot = call.arguments[-1]
         if not (isinstance(slot, Instruction) and slot.opcode == "alloca"):
             raise Unsupported("a lifetime marker on anything but an alloca")
-        world.set_alive(Pointer.of(arguments[-1].bits).object, name == "lifetime.start")
+        world.set_alive(Pointer.of(scalars[-1].bits).object, name == "lifetime.start")
     elif name not in ("sideeffect", "donothing"):
         raise Unsupported(f"the intrinsic {call.operands[-1].ref}")
+    return []
+
+
+def apply_attributes(attributes: Attributes, type: Type, lanes: list[Lane], what: str, world: World) -> list[Lane]:
+    """The value, made poison where it violates an attribute. With noundef, poison is undefined behaviour.
+
+    %v = call range(i8 0, 10) i8 @f()            ; poison if @f returns 10
+    %w = call noundef range(i8 0, 10) i8 @f()    ; undefined behaviour if it does
+    """
+    for attribute in attributes:
+        if type.is_int and (bounds := numbers(find((attribute,), "range") or "")):
+            reason = f"{what} is outside its promised range"
+            lanes = [lane.poisoned_by(world.poison_if(~_in_range(lane.bits, bounds), reason)) for lane in lanes]
+        elif type.is_pointer:
+            lanes = [_apply_to_pointer(attribute, lane, what, world) for lane in lanes]
+        elif find((attribute,), "nofpclass"):
+            world.approximate("nofpclass")
+    if any(find(attributes, name) is not None for name in _IMPLY_NOUNDEF):
+        for lane in lanes:
+            world.require_defined(lane, f"{what}, which is noundef,")
+    if "writable" in attributes and type.is_pointer and find(attributes, "dereferenceable"):
+        read_only = ~world.is_writable(Pointer.of(lanes[0].bits).object)
+        world.undefined_if(read_only, f"{what} is read-only, despite writable")
+    return lanes
+
+
+def _in_range(bits: Term, bounds: list[int]) -> Term:
+    pairs = zip(bounds[::2], bounds[1::2], strict=False)
+    return any_of((bits - low).compare("ult", high - low) for low, high in pairs)
+
+
+def _apply_to_pointer(attribute: str, lane: Lane, what: str, world: World) -> Lane:
+    pointer, amount = Pointer.of(lane.bits), next(iter(numbers(attribute)), 1)
+    if attribute.startswith("nonnull"):
+        return lane.poisoned_by(world.poison_if(world.address(pointer).eq(0), f"{what} is null, despite nonnull"))
+    if find((attribute,), "align"):
+        reason = f"{what} is not a multiple of {amount}, despite align"
+        return lane.poisoned_by(world.poison_if(pointers.is_misaligned(pointer, amount, world), reason))
+    if attribute.startswith("dereferenceable"):
+        short = pointers.is_out_of_bounds(pointer, const(amount, 64), world)
+        short = short & world.address(pointer).ne(0) if "or_null" in attribute else short
+        world.undefined_if(short, f"{what} does not point to {amount} bytes, despite dereferenceable")
+    return lane

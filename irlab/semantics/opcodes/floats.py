@@ -57,10 +57,8 @@ def compare(predicate: str, flags: frozenset[str], left: Lane, right: Lane, worl
     unordered = is_nan(a) | is_nan(b)
     whole = {"false": FALSE, "true": TRUE, "ord": ~unordered, "uno": unordered}
     ordered = {"eq": equal, "ne": less | greater, "lt": less, "le": less | equal, "gt": greater, "ge": greater | equal}
-    if predicate in whole:
-        answer = whole[predicate]
-    else:
-        answer = ordered[predicate[1:]] | (unordered if predicate[0] == "u" else FALSE)
+    or_unordered = unordered if predicate[0] == "u" else FALSE
+    answer = whole[predicate] if predicate in whole else ordered[predicate[1:]] | or_unordered
     return Lane(as_bit(answer), left.poison | right.poison | fast_math_poison(flags, [a, b], world))
 
 

@@ -1,12 +1,12 @@
-"""Globals: their size, alignment and initial bytes, and which of them a function uses."""
+"""Globals, with their size, alignment and initial bytes; and the globals and instructions that a function uses."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from irlab.analysis.effects import speculation_hazard
 from irlab.errors import Unsupported
-from irlab.ir import ArrayType, Constant, Function, Instruction, Module, StructType, Undef, Value, Zero, constants
+from irlab.ir import ArrayType, Constant, DominatorTree, Function, Instruction, Module, StructType, Value, constants
 from irlab.ir.attributes import find
-from irlab.semantics.opcodes.dead_code import dead_instructions
+from irlab.ir.constants import ConstantInt, Undef, Zero
 from irlab.semantics.opcodes.instructions import constant_lanes
 from irlab.semantics.opcodes.lanes import leaves, members, object_size, to_bytes
 from irlab.semantics.opcodes.world import Byte, World
@@ -15,21 +15,14 @@ from irlab.semantics.terms import const
 MAX_INITIALIZER_BYTES = 1 << 22
 
 
-class GlobalObject(NamedTuple):
-    size: int
-    align: int
-    read_only: bool
-    initializer: Constant | None
-
-
-def describe_global(module: Module, name: str) -> GlobalObject:
+def describe_global(module: Module, name: str) -> tuple[int, int, bool, Constant | None]:
+    """Its size, its alignment, whether it is read-only, and its initializer."""
     definition = module.globals.get(name)
-    if definition is None or "extern_weak" in definition.prefix:
+    is_object = getattr(definition, "kind", "global") in ("global", "constant")  # an alias is not
+    if definition is None or "extern_weak" in definition.prefix or not is_object:
         raise Unsupported(f"the address of @{name}")
     if isinstance(definition, Function):  # a byte keeps its address apart from all others
-        return GlobalObject(1, int(find(definition.attributes, "align") or 1), True, None)
-    if definition.kind not in ("global", "constant"):
-        raise Unsupported(f"the address of @{name}")
+        return 1, int(find(definition.attributes, "align") or 1), True, None
     type, layout = definition.value_type, module.layout
     if not type.is_sized or (definition.initializer is None and not layout.size(type)):
         raise Unsupported(f"@{name}, whose size is not given")
@@ -37,7 +30,7 @@ def describe_global(module: Module, name: str) -> GlobalObject:
     size, initializer = object_size(type, layout), definition.initializer
     if size > MAX_INITIALIZER_BYTES and initializer and not isinstance(initializer, Zero | Undef):
         raise Unsupported(f"@{name}, whose initializer has more than {MAX_INITIALIZER_BYTES >> 20} MiB")
-    return GlobalObject(size, align, definition.kind == "constant", initializer)
+    return size, align, definition.kind == "constant", initializer
 
 
 def globals_in(value: Value) -> Iterator[str]:
@@ -54,7 +47,7 @@ def globals_in(value: Value) -> Iterator[str]:
 
 def initial_bytes(constant: Constant, world: World, start: int = 0) -> Iterator[tuple[int, Byte]]:
     """The bytes of an initializer, by offset. Those left out are zero, as in an object file."""
-    if isinstance(constant, Zero | Undef) or (isinstance(constant, constants.ConstantInt) and not constant.value):
+    if isinstance(constant, Zero | Undef) or (isinstance(constant, ConstantInt) and not constant.value):
         return
     if isinstance(constant, constants.ConstantBytes):
         yield from ((start + n, Byte(const(byte, 8))) for n, byte in enumerate(constant.data))
@@ -92,3 +85,31 @@ def named_globals(*roots: Function) -> list[str]:
     """The globals whose addresses these functions, or those that they call, use."""
     operands = (operand for instruction in reachable_instructions(*roots) for operand in instruction.operands)
     return list(dict.fromkeys(name for operand in operands for name in globals_in(operand)))
+
+
+def dead_instructions(function: Function) -> set[Instruction]:
+    """Those that never run, and those that have no effect and feed only other dead ones. No verdict depends on them.
+
+    A plain load that nothing needs is among them, but its address is not: that must still be valid.
+    """
+    runnable = [instruction for block in DominatorTree(function).reverse_postorder for instruction in block]
+    pending = [i.pointer if _is_plain_load(i) else i for i in runnable if _has_effect(i)]
+    dead = set(function.instructions())
+    while pending:
+        if isinstance(value := pending.pop(), Instruction) and value in dead:
+            dead.remove(value)
+            pending += value.operands
+    return dead
+
+
+def _is_plain_load(instruction: Instruction) -> bool:
+    promises = any(kind.startswith(("noundef", "dereferenceable")) for kind in instruction.metadata)
+    return instruction.opcode == "load" and not instruction.flags and not promises
+
+
+def _has_effect(instruction: Instruction) -> bool:
+    """Whether it may do more than give a value. Undefined behaviour counts."""
+    opcode = instruction.opcode
+    if opcode == "alloca":
+        return not all(isinstance(count, ConstantInt) for count in instruction.operands)
+    return instruction.is_terminator or opcode == "load" or (opcode != "phi" and bool(speculation_hazard(instruction)))

@@ -8,7 +8,7 @@ from irlab.errors import Unsupported
 from irlab.ir import ArrayType, Block, Constant, ConstantExpr, Instruction, StructType, Value, VectorType, constants
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.typing_rules import type_error
-from irlab.semantics.opcodes import attributes, calls, floats, integers, pointers
+from irlab.semantics.opcodes import calls, floats, integers, pointers
 from irlab.semantics.opcodes.lanes import lane_types, lane_widths, rearrange, regroup, rows
 from irlab.semantics.opcodes.world import Lane, Pointer, World, choose
 from irlab.semantics.terms import TRUE, Term, any_of, const, ite
@@ -35,7 +35,7 @@ def execute(instruction: Instruction, lookup: Lookup, world: World) -> list[Lane
         result = _compute(instruction, [lanes_of(v, lookup, world) for v in instruction.operands], world)
     if "fpmath" in instruction.metadata:
         world.approximate("!fpmath, which allows a less exact result")
-    return attributes.apply(metadata_as_attributes(instruction), instruction.type, result, "the result", world)
+    return calls.apply_attributes(metadata_as_attributes(instruction), instruction.type, result, "the result", world)
 
 
 def execute_dead(instruction: Instruction, lookup: Lookup, world: World) -> None:
@@ -70,7 +70,7 @@ def returned(ret: Instruction, lookup: Lookup, world: World) -> list[Lane]:
     lanes = lanes_of(ret.operands[0], lookup, world) if ret.operands else []
     if "noreturn" in function.attributes:
         world.undefined_if(TRUE, "a noreturn function returns")
-    return attributes.apply(function.prefix, function.result, lanes, "the returned value", world)
+    return calls.apply_attributes(function.prefix, function.result, lanes, "the returned value", world)
 
 
 def _with_fast_math(instruction: Instruction, lanes: list[Lane], world: World) -> list[Lane]:

@@ -107,13 +107,11 @@ def from_bytes(type: Type, data: Sequence[Byte], world: World) -> list[Lane]:
         world.read_as_number(data)
         return lanes
     size = len(data) // count
-    return [_pointer(lane, data[n * size : (n + 1) * size], world) for n, lane in enumerate(lanes)]
-
-
-def _pointer(address: Lane, data: Sequence[Byte], world: World) -> Lane:
-    """A loaded pointer has provenance only if all its bytes come from pointers into one object."""
-    owner = ite(all_of(byte.owner.eq(data[0].owner) for byte in data[1:]), data[0].owner, NO_OBJECT)
-    return Lane(world.pointer_at(address.bits, owner).bits, address.poison)
+    for n, (address, poison) in enumerate(lanes):  # it has provenance only if all its bytes point into one object
+        first, *rest = (byte.owner for byte in data[n * size : (n + 1) * size])
+        owner = ite(all_of(other.eq(first) for other in rest), first, NO_OBJECT)
+        lanes[n] = Lane(world.pointer_at(address, owner).bits, poison)
+    return lanes
 
 
 def _is_index(index: Lane, position: int) -> Term:

@@ -12,23 +12,18 @@ Read in this order. Start with prove.py, which chooses among the methods, and pr
 1. Turn each function into terms.
     inputs.py           the unknowns that both functions share: arguments, memory, results of calls
     executor.py         symbolic execution of the CFG, with loops unrolled
-    symbolic_state.py   the path condition and memory at one point of it
-    symbolic_world.py   undefined behaviour, undef, freeze, allocas, loads and stores
+    symbolic_world.py   the path condition, memory, undefined behaviour, undef, freeze and allocas
     external_calls.py   calls of declared functions, and volatile accesses
 2. Look for an input on which the target does not refine the source.
     refinement.py       the formula that is true of such an input
-    solver.py           asks Z3 for the smallest solution of a formula, within limits.py
-    bounded.py          the first method: the solver, for a bounded number of iterations
-    sampling.py         the second: concrete inputs, which can refute but never prove
+    solver.py           asks Z3 for the smallest solution of a formula, within limits of time and memory
+    bounded.py          the solver, for a bounded number of iterations; beyond that, concrete inputs
 3. Confirm what was found, by running both functions in the interpreter.
     scenario.py         a concrete input, and a run on it
     comparison.py       refinement between two finished runs
-    excuses.py          promises that irlab does not check, and that may excuse a difference
-    counterexamples.py  the verdict, and the two runs side by side
+    counterexamples.py  the verdict, unless a promise that irlab does not check may excuse the difference
 4. Say what a proof leaves open.
-    unchecked.py        promises that the target may not add, unless promises.py shows that it keeps them
+    unchecked.py        promises that the target may not add, unless it is shown to keep them
     undef_reads.py      the warning that an undef input may matter
 5. Relate the two functions block by block, with no bound on loops: induction/. This is tried first.
-
-edits.py applies all this to each edit of a pass, for `trace.check()`.
 """

@@ -15,7 +15,7 @@ from irlab.semantics.interpreter.run import Run
 from irlab.semantics.interpreter.state import FIRST_LOCAL
 from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover.comparison import Difference, is_pure
-from irlab.semantics.prover.rows import Moment, Role, Row
+from irlab.semantics.prover.proof import Moment, Role, Row
 
 _Pair = tuple[Executed | None, Executed | None]
 _ROWS_SHOWN = 12  # of those that feed the first difference, and again of the others that matter

@@ -18,15 +18,14 @@ from typing import NamedTuple
 from irlab.analysis.loops import Loop, Loops
 from irlab.errors import Unsupported
 from irlab.ir import Block, DominatorTree, Function, Instruction, Value
-from irlab.semantics.opcodes import attributes, instructions
-from irlab.semantics.opcodes.dead_code import dead_instructions
+from irlab.semantics.opcodes import calls, instructions
+from irlab.semantics.opcodes.globals import dead_instructions
 from irlab.semantics.opcodes.lanes import lane_widths
-from irlab.semantics.opcodes.world import NO_OBJECT, Lane, Pointer, choose
+from irlab.semantics.opcodes.world import NO_OBJECT, Lane, choose
 from irlab.semantics.prover.external_calls import WorldWithCalls
 from irlab.semantics.prover.inputs import Inputs
-from irlab.semantics.prover.limits import Undecided
-from irlab.semantics.prover.symbolic_state import State
-from irlab.semantics.prover.symbolic_world import Side
+from irlab.semantics.prover.solver import Undecided
+from irlab.semantics.prover.symbolic_world import Side, State
 from irlab.semantics.terms import FALSE, TRUE, Term, any_of, const, ite
 
 MAX_DEPTH = 50  # of calls and loops inside one another
@@ -42,17 +41,12 @@ class Arrival(NamedTuple):
 
 
 def _merge(arrivals: list[Arrival]) -> Arrival:
-    *others, (_, last) = arrivals
-    values = dict(last)
-    for state, theirs in others:
+    values = dict(arrivals[-1].values)
+    for state, theirs in arrivals[:-1]:
         # A value that is missing on one edge does not dominate this block, so nothing here can use it.
-        values = {
-            value: lanes
-            if theirs[value] is lanes
-            else [choose(state.reached, *pair) for pair in zip(theirs[value], lanes, strict=True)]
-            for value, lanes in values.items()
-            if value in theirs
-        }
+        values = {value: lanes for value, lanes in values.items() if value in theirs}
+        for value in [value for value, lanes in values.items() if theirs[value] is not lanes]:
+            values[value] = [choose(state.reached, *pair) for pair in zip(theirs[value], values[value], strict=True)]
     return Arrival(State.merged([state for state, _ in arrivals]), values)
 
 
@@ -77,10 +71,8 @@ class Execution(WorldWithCalls):
         lanes = instructions.execute(instruction, lookup, self)
         self.executed.append((instruction, self.state.reached, lanes, self.undefined))
         if instruction.opcode == "load":  # a pointer from memory may lead to an object not met before
-            for pointer in (Pointer.of(lane.bits) for lane in self.pointer_lanes([instruction.type], [lanes])):
-                self.inputs.register(
-                    ite(self.is_local(pointer.object), NO_OBJECT, pointer.object), pointer.offset.width
-                )
+            for object, offset in self.pointers_in([instruction.type], [lanes]):
+                self.inputs.register(ite(self.is_local(object), NO_OBJECT, object), offset.width)
         return lanes
 
     def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
@@ -105,7 +97,7 @@ class Execution(WorldWithCalls):
         if function in self._active:
             raise Unsupported(f"the recursion of {function.ref}")
         pairs = zip(function.arguments, arguments, strict=False)
-        values: Values = {a: attributes.apply(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
+        values: Values = {a: calls.apply_attributes(a.attributes, a.type, lanes, a.ref, self) for a, lanes in pairs}
         earlier = set(self.allocas)
         with self.inside(function):
             self.last = _merge(self.walk(function, values) or [Arrival(replace(self.state, reached=FALSE), {})])

@@ -17,8 +17,7 @@ from irlab.semantics.opcodes.pointers import volatile_name
 from irlab.semantics.opcodes.world import Lane, Pointer, choose
 from irlab.semantics.prover.comparison import is_pure
 from irlab.semantics.prover.inputs import Inputs, byte_key
-from irlab.semantics.prover.symbolic_state import State, widened, within
-from irlab.semantics.prover.symbolic_world import Side, SymbolicWorld
+from irlab.semantics.prover.symbolic_world import Side, State, SymbolicWorld, widened, within
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, as_bit, concat, const, ite
 
 Region = Callable[[Pointer], Term]  # whether a byte is in it
@@ -29,7 +28,7 @@ class Event(NamedTuple):
     name: str
     types: list[Type]
     arguments: list[list[Lane]]
-    sees: Term  # whether it can read the probed byte
+    sees: Term = FALSE  # whether it can read the probed byte
 
 
 class WorldWithCalls(SymbolicWorld):
@@ -43,7 +42,8 @@ class WorldWithCalls(SymbolicWorld):
         # The bytes that a volatile load reads may have changed by themselves.
         size = const(self.layout.store_size(access.access_type, self.vscale), 64)
         changes = within(widened(Pointer.of(operands[-1][0].bits)), size) if access.opcode == "load" else nowhere
-        self._event(access, volatile_name(access), [v.type for v in access.operands], operands, nowhere, changes)
+        types = [operand.type for operand in access.operands]
+        self._event(access, Event(self.state, volatile_name(access), types, operands), changes)
 
     def call_external(self, call: Instruction, name: str, arguments: list[list[Lane]]) -> list[Lane]:
         """A pointer that is called counts as one more argument."""
@@ -54,17 +54,13 @@ class WorldWithCalls(SymbolicWorld):
             return self._call_pure(call, f"pure {name}{types}", [lane for value in arguments for lane in value])
         if falls_through(call) and not may_write_memory(call) and not self.inputs.is_loose:  # it may move, or go
             raise Unsupported(f"a call of {name}, which has no body and only reads memory")
-        passed = [Pointer.of(lane.bits).object for lane in self.pointer_lanes(types, arguments)]
 
         def region(kind: str) -> Region:
-            if kind in access["other"]:
-                return lambda at: TRUE
-            if kind in access["argmem"]:
-                return lambda at: any_of(at.object.eq(object) for object in passed)
-            return nowhere
+            passed = self.pointers_in(types, arguments) if kind in access["argmem"] else []
+            return lambda at: TRUE if kind in access["other"] else any_of(at.object.eq(p.object) for p in passed)
 
         result = self.inputs.answer(name, call.type, self.state.event_count)
-        self._event(call, name, types, arguments, region("r"), region("w"))
+        self._event(call, Event(self.state, name, types, arguments, region("r")(self.inputs.probe)), region("w"))
         return result
 
     def _call_pure(self, call: Instruction, name: str, lanes: list[Lane]) -> list[Lane]:
@@ -91,28 +87,22 @@ class WorldWithCalls(SymbolicWorld):
             self.undefined_if(is_new, "a call that the source does not make may have undefined behaviour")
         return result
 
-    def pointer_lanes(self, types: list[Type], values: list[list[Lane]]) -> list[Lane]:
+    def pointers_in(self, types: list[Type], values: list[list[Lane]]) -> list[Pointer]:
         scalars = (scalar for type in types for scalar in lane_types(type, self.layout, self.vscale))
         lanes = (lane for value in values for lane in value)
-        return [lane for scalar, lane in zip(scalars, lanes, strict=True) if scalar.is_pointer]
+        return [Pointer.of(lane.bits) for scalar, lane in zip(scalars, lanes, strict=True) if scalar.is_pointer]
 
     def escape(self, types: list[Type], values: list[list[Lane]]) -> None:
         """These values are returned or passed to an external function, so any alloca that they point into escapes."""
-        self.escape_if(
-            any_of(self.is_local(Pointer.of(lane.bits).object) for lane in self.pointer_lanes(types, values))
-        )
+        self.escape_if(any_of(self.is_local(pointer.object) for pointer in self.pointers_in(types, values)))
 
-    def _event(
-        self, instruction: Instruction, name: str, types: list[Type], arguments: list[list[Lane]],
-        reads: Region, writes: Region,
-    ) -> None:  # fmt: skip
-        self.escape(types, arguments)
-        sees, may_write = reads(self.inputs.probe), writes(self.inputs.probe)
-        self.events.append(Event(self.state, name, types, arguments, sees))
+    def _event(self, instruction: Instruction, event: Event, writes: Region) -> None:
+        self.escape(event.types, event.arguments)
+        self.events.append(event)
         epoch = self.state.event_count + 1
         # A byte that the callee can read is compared at the call, so it is safe to count it as overwritten. A
         # write-only callee might leave the byte alone, and then a difference in it must still show afterwards.
-        writes_unseen = sees is not TRUE and sees is not may_write
+        writes_unseen = event.sees is not TRUE and event.sees is not writes(self.inputs.probe)
 
         def overwrites(at: Pointer) -> Term:
             if self.is_local(at.object) is TRUE:

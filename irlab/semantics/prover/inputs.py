@@ -62,7 +62,7 @@ class Inputs(World):
 
     def __init__(self, function: Function, vscale: int, is_loose: bool = False) -> None:
         super().__init__(function.module.layout, vscale)
-        self.is_loose = is_loose  # it allows more than can happen: see induction/unknowns.py
+        self.is_loose = is_loose  # it allows more than can happen: see `SharedExecution`
         self.by_kind: dict[str, list[Term]] = {kind: [] for kind in _KINDS}
         self.facts: list[Term] = []
         self.objects: dict[Term, int] = {}  # each object that a pointer from outside may point into, and its width

@@ -12,7 +12,7 @@ from irlab.semantics.opcodes.floats import is_nan
 from irlab.semantics.opcodes.lanes import lane_types
 from irlab.semantics.opcodes.world import Byte, Lane, Pointer
 from irlab.semantics.prover.executor import Execution
-from irlab.semantics.prover.symbolic_state import SymbolicMemory
+from irlab.semantics.prover.symbolic_world import SymbolicMemory
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, any_of, arms, ite, subterms, truth
 
 
@@ -48,12 +48,12 @@ class Refinement:
         return not set(choices).isdisjoint(subterms(deciding))
 
     def _noalias_facts(self, function: Function) -> Iterator[Term]:
-        pointers = self.source.pointer_lanes([a.type for a in function.arguments], self.inputs.arguments)
+        pointers = self.source.pointers_in([a.type for a in function.arguments], self.inputs.arguments)
         for argument, lanes in zip(function.arguments, self.inputs.arguments, strict=True):
             if "noalias" in argument.attributes:
-                own = Pointer.of(lanes[0].bits).object
-                others = [Pointer.of(other.bits).object for other in pointers if other is not lanes[0]]
-                yield from (own.eq(0) | own.ne(other) for other in (*others, *self.inputs.globals.values()))
+                own = Pointer.of(lanes[0].bits)
+                others = [*(other.object for other in pointers if other != own), *self.inputs.globals.values()]
+                yield from (own.object.eq(0) | own.object.ne(other) for other in others)
 
     def _differences(self) -> Iterator[Term]:
         """Each way in which the target can differ from the source, short of undefined behaviour."""

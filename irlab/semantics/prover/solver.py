@@ -1,31 +1,86 @@
-"""The Z3 back end: terms as SMT-LIB, and a search for the smallest values that make a formula true."""
+"""The Z3 back end: terms as SMT-LIB, a search for the smallest values that make a formula true, and its limits."""
 
+import sys
 import time
-from collections.abc import Iterable, Sequence
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from irlab.errors import Unsupported
-from irlab.semantics.prover.limits import MAX_PRODUCT_BITS, MAX_SOLVER_MEGABYTES, Undecided
+from irlab.semantics import terms
 from irlab.semantics.python_ops import QUIET_NAN, operation
 from irlab.semantics.terms import Term, subterms
 
+MAX_TERMS = 500_000
+MAX_SOLVER_MEGABYTES = 1000
+MAX_PRODUCT_BITS = 512  # the circuit grows with the square, and Z3 takes the memory before it checks its limit
 z3: Any = ModuleType("z3")  # a stand-in until Z3 is used: importing it is slow, and in a browser is a download
 z3.__getattr__ = lambda name: getattr(import_module("z3"), name)
 
-_PLAIN = {
-    **{op: f"bv{op}" for op in ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr")},
-    **{op: f"bv{op}" for op in ("and", "or", "xor", "ult", "slt")},
-    **{"concat": "concat", "ite": "ite", "eq": "=", "both": "and", "either": "or", "not": "not"},
-}
+PRODUCTS = ("mul", "udiv", "sdiv", "urem", "srem")
+_PLAIN = {op: f"bv{op}" for op in (*PRODUCTS, "add", "sub", "shl", "lshr", "ashr", "and", "or", "xor", "ult", "slt")}
+_PLAIN |= {"concat": "concat", "ite": "ite", "eq": "=", "both": "and", "either": "or", "not": "not"}
 _ROUNDED = {"fadd": "fp.add RNE", "fsub": "fp.sub RNE", "fmul": "fp.mul RNE", "fdiv": "fp.div RNE"}
 _ROUNDED |= {"fsqrt": "fp.sqrt RNE", "ftrunc": "fp.roundToIntegral RTZ"}
-PRODUCTS = ("mul", "udiv", "sdiv", "urem", "srem")
 _TO_FLOAT = {32: "(_ to_fp 8 24)", 64: "(_ to_fp 11 53)"}
 
 # In Z3's own units of work, which unlike seconds give the same answer on every machine.
 _EFFORT_PER_SHRINK, _SHRINKS_GIVEN_UP = 1_000_000, 3
+
+
+class Undecided(Exception):
+    """The proof ran out of time, of memory, or of the effort that it was allowed."""
+
+    def __init__(self, reason: str = "the solver ran out of time; a longer `timeout` or narrower types may help"):
+        self.reason = reason
+
+
+@contextmanager
+def within_budget(deadline: float) -> Iterator[None]:
+    """Raise `Undecided` if the formula being built grows too large, or takes too long.
+
+    This counts terms, not instructions, because one instruction on a wide vector can be too much.
+    """
+    most = terms.count() + MAX_TERMS
+
+    def check() -> None:
+        if terms.count() > most:
+            raise Undecided(f"the formula has over {MAX_TERMS:,} terms; fewer lanes or loop iterations may help")
+        if time.monotonic() > deadline:
+            raise Undecided
+
+    try:
+        terms.on_new_term = check
+        yield
+    finally:
+        terms.on_new_term = None
+
+
+@contextmanager
+def interrupts_kept() -> Iterator[None]:
+    """Python drops an exception in `__del__`, which each object of Z3 has. Raise a dropped Ctrl-C afterwards."""
+    usual, dropped = sys.unraisablehook, []
+
+    def hook(report: Any) -> None:
+        if report.exc_type is KeyboardInterrupt:
+            dropped.append(report.exc_type)
+        else:
+            usual(report)
+
+    try:
+        sys.unraisablehook = hook
+        yield
+    except KeyboardInterrupt as interrupt:
+        # A notebook keeps the traceback. Z3's objects must not live on in it, to be freed during some later call.
+        traceback.clear_frames(interrupt.__traceback__)
+        raise
+    finally:
+        sys.unraisablehook = usual
+        if dropped:
+            raise KeyboardInterrupt
 
 
 def is_float(term: Term) -> bool:

@@ -11,7 +11,7 @@ from functools import reduce
 from operator import or_
 
 from irlab.ir import Block, DominatorTree, Function, Instruction, Value, VectorType
-from irlab.semantics.opcodes.dead_code import dead_instructions
+from irlab.semantics.opcodes.globals import dead_instructions
 
 Reads = Counter[str]  # for each input, how much of it is read in making a value
 _ONCE = 1 << 16  # a whole value, so that one lane can count as a part of it
@@ -26,19 +26,12 @@ def may_read_undef(source: Function, target: Function) -> bool:
 
 def undef_warnings(source: Function, target: Function) -> Iterator[str]:
     tested = source.entry.terminator.operands[:1] if source.entry.terminator.opcode in ("br", "switch") else []
-    inputs = [
-        Reads({argument.ref: _ONCE})
-        if not (argument in tested or any(a.startswith(("noundef", "dereferenceable")) for a in argument.attributes))
-        else Reads()
-        for argument in source.arguments
-    ]
+    promised = [a for a in source.arguments for word in a.attributes if word.startswith(("noundef", "dereferenceable"))]
+    inputs = [Reads() if a in tested or a in promised else Reads({a.ref: _ONCE}) for a in source.arguments]
     old, new = (_observed(function, inputs, ()) for function in (source, target))
-    for name in new:
-        if new[name] > old[name] > 0:
-            yield (
-                f"the target reads {name} more often than the source does. If it is undef, each read may see "
-                "another value and the target may be wrong; `freeze` or `noundef` rules that out"
-            )
+    risk = "If it is undef, each read may see another value and the target may be wrong"
+    for name in (name for name in new if new[name] > old[name] > 0):
+        yield f"the target reads {name} more often than the source does. {risk}; `freeze` or `noundef` rules that out"
 
 
 def _most(alternatives: Iterable[Reads]) -> Reads:

@@ -94,12 +94,8 @@ def relations(source: Scope, target: Scope, hints: Sequence[str]) -> Iterator[st
 
 def _closed_forms(*scopes: Scope) -> Iterator[str]:
     """Each counter y, in terms of how far another, x, has come."""
-    counters = [
-        (scope.names[phi], phi.type.width, [*map(scope.spell, (scope.start(phi), *steps))])
-        for scope in scopes
-        for phi, steps in scope.steps.items()
-        if scope.spell(scope.start(phi))
-    ]
+    phis = [(scope, phi) for scope in scopes for phi in scope.steps if scope.spell(scope.start(phi))]
+    counters = [(s.names[phi], phi.type.width, [*map(s.spell, (s.start(phi), *s.steps[phi]))]) for s, phi in phis]
     for (x, width, (x0, dx, *_)), (y, other, (y0, dy, *ddy)) in permutations(counters, 2):
         wider = [f"sext({{}}, {other})", f"zext({{}}, {other})"]
         for cast in ["{}"] if width == other else wider if width < other else [f"trunc({{}}, {other})"]:

@@ -19,11 +19,10 @@ from irlab.semantics.prover.induction.claims import choose2
 from irlab.semantics.prover.induction.guesses import Scope
 from irlab.semantics.prover.induction.premise import EFFORT, Premise, Substitution
 from irlab.semantics.prover.inputs import EVENT_BITS, Inputs
-from irlab.semantics.prover.limits import Undecided
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.scenario import Model
-from irlab.semantics.prover.solver import Search
+from irlab.semantics.prover.solver import Search, Undecided
 from irlab.semantics.prover.symbolic_world import Side
 from irlab.semantics.terms import Term, all_of, any_of, const, subterms, variable
 

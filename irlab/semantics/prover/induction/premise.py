@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from itertools import combinations, product
 
-from irlab.semantics.prover.limits import Undecided
-from irlab.semantics.prover.solver import PRODUCTS, Search, is_float
+from irlab.semantics.prover.solver import PRODUCTS, Search, Undecided, is_float
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of, concat, ite, make, subterms, variable
 
 EFFORT = 6_000_000  # for one question, in Z3's units of work

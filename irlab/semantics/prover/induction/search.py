@@ -25,8 +25,8 @@ from irlab.semantics.prover.induction.premise import GLANCE, Premise
 from irlab.semantics.prover.induction.slots import without_slots
 from irlab.semantics.prover.induction.steps import Cut, Step, choose_cuts
 from irlab.semantics.prover.inputs import Inputs
-from irlab.semantics.prover.limits import Undecided, interrupts_kept, within_budget
 from irlab.semantics.prover.proof import Proof
+from irlab.semantics.prover.solver import Undecided, interrupts_kept, within_budget
 from irlab.semantics.terms import FALSE, TRUE, Term, all_of
 
 Scopes = dict[Cut, tuple[Scope, Scope]]

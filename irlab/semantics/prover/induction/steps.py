@@ -6,6 +6,8 @@ target's refines the source's. That is safe: more poison can only give the targe
 """
 
 import re
+from collections import Counter
+from dataclasses import replace
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
@@ -13,15 +15,16 @@ from typing import NamedTuple
 from irlab.analysis.loops import Loop, Loops
 from irlab.errors import Unsupported
 from irlab.ir import VOID, Block, ConstantInt, DominatorTree, Function, Instruction, intrinsics
-from irlab.semantics.opcodes.dead_code import dead_instructions
+from irlab.semantics.opcodes.globals import dead_instructions, reachable
 from irlab.semantics.opcodes.instructions import arrive
-from irlab.semantics.prover.executor import MAX_DEPTH, Arrival, Values, Walk
+from irlab.semantics.opcodes.world import Lane
+from irlab.semantics.prover.executor import MAX_DEPTH, Arrival, Execution, Values, Walk
+from irlab.semantics.prover.external_calls import Event, nowhere
 from irlab.semantics.prover.induction.claims import Moment
-from irlab.semantics.prover.induction.unknowns import SharedExecution
 from irlab.semantics.prover.inputs import Inputs
 from irlab.semantics.prover.refinement import Refinement
 from irlab.semantics.prover.symbolic_world import Side
-from irlab.semantics.terms import FALSE, TRUE, all_of, any_of, truth
+from irlab.semantics.terms import FALSE, TRUE, TRUTH, Term, all_of, any_of, make, truth
 
 
 class Cut(NamedTuple):
@@ -64,10 +67,8 @@ def _waits(cut: Cut) -> bool:
     """Whether the target's loop never goes round. It then waits while the source's does, which must end."""
     assert cut.loop and cut.partner
     tests = [(latch.terminator.condition, latch.successors) for latch in cut.partner.latches]
-    leaves = (
-        isinstance(test, ConstantInt) and ways[0 if test.value else -1] not in cut.partner for test, ways in tests
-    )
-    return all(leaves) and must_progress(cut.loop)
+    taken = (ways[0 if test.value else -1] if isinstance(test, ConstantInt) else None for test, ways in tests)
+    return all(way is not None and way not in cut.partner for way in taken) and must_progress(cut.loop)
 
 
 def must_progress(loop: Loop) -> bool:
@@ -89,6 +90,61 @@ def is_unknown(i: Instruction) -> bool:
     """Whether its operands do not determine its value."""
     is_call = bool(i.call) and i.intrinsic not in intrinsics.PURE
     return is_call or i.opcode in ("load", "freeze") or (i.opcode == "phi" and len(i.operands) > 1)
+
+
+class SharedExecution(Execution):
+    """What both functions leave alone need not be modelled: it can be one unknown that they share.
+
+    Memory and the sizes of objects are unknown functions, so equal addresses give the very same term. An alloca
+    is one more object of the caller's, and a call that cannot be followed is a side effect like any other.
+    This allows more than can really happen, so it can prove a step, but never refute one.
+    """
+
+    def __init__(self, function: Function, inputs: Inputs, side: Side, deadline: float) -> None:
+        self._made = Counter[tuple[int, int, bool]]()
+        self.has_markers = any(i.intrinsic in intrinsics.LIFETIME for i in function.instructions())
+        self._current: Instruction | None = None
+        super().__init__(function, inputs, side, 0, deadline)
+
+    def execute(self, instruction: Instruction, values: Values) -> list[Lane]:
+        self._current = instruction
+        return super().execute(instruction, values)
+
+    def allocate(self, size: Term, align: int) -> Term:
+        """The target's nth alloca of one size and alignment is where the source's is."""
+        if size.value is None or not self._current or self._current.parent is not self.function.entry:
+            raise Unsupported("an alloca outside the entry block, or of varying size")
+        starts_dead = any(user.intrinsic == "lifetime.start" for user in self._current.users)
+        self._made[kind := (size.value, align, starts_dead)] += 1
+        object = self.inputs.named_object(f"alloca {kind} {self._made[kind]}", self.layout.width(self._current.type))
+        passed = self.pointers_in([a.type for a in self.function.arguments], self.inputs.arguments)
+        self.inputs.facts += [pointer.object.ne(object) for pointer in passed]
+        self.inputs.facts += [self.size(object).eq(size), self.is_writable(object)]
+        self.inputs.facts.append((self.base(object) & (align - 1)).eq(0))
+        self.outlives &= self.inputs.probe.object.ne(object)
+        return object
+
+    def set_alive(self, object: Term, alive: bool) -> None:
+        """A lifetime marker is a side effect, so the number of those so far decides what is alive."""
+        if self._current and self._current.intrinsic:
+            self._event(self._current, Event(self.state, f"{self._current.intrinsic} {object.value}", [], []), nowhere)
+            epoch = self.state.event_count
+            memory = self.state.memory.then(lambda at: at.object.eq(object), lambda at: self.inputs.byte(epoch, at))
+            self.state = replace(self.state, memory=memory)
+
+    def is_alive(self, object: Term) -> Term:
+        return make("apply", TRUTH, object, self.state.event_count, datum="alive") if self.has_markers else TRUE
+
+    def call(self, call: Instruction, callee: Lane, arguments: list[list[Lane]]) -> list[Lane]:
+        if call.callee is None:
+            self.require_defined(callee, "the callee")
+            return self.call_external(call, f"a pointer to {call.call and call.call.type}", [*arguments, [callee]])
+        # A callee with a loop or an alloca cannot be followed. It need not be, if both functions have the same one.
+        parts, module = reachable(call.callee) if call.callee.blocks else [], self.inputs.module
+        is_hard = any(Loops(DominatorTree(f)).all or any(i.opcode == "alloca" for i in f.entry) for f in parts)
+        if is_hard and all(f.name in module and str(f) == str(module[f.name]) for f in parts):
+            return self.call_external(call, call.callee.ref, arguments)
+        return super().call(call, callee, arguments)
 
 
 class Segment(SharedExecution):
