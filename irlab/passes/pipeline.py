@@ -53,8 +53,9 @@ class Trace(Recording):
             answer.caveats.append(f"The passes stopped early: {self.error.splitlines()[0]}")
         function, real = locate(self, instruction)[0], self
         if llvm and not any(step.given for step in self.steps):
-            passes = plain_passes("verify," + self.title)
-            real = optimize(self.listings[function].module[function], f"opt:module({passes})")
+            given = clone_module(self.listings[function].module)
+            given.add(self.rebuild(self.listings[function]))  # the function as it was before irlab's passes
+            real = optimize(clone_module(given)[function], f"opt:module({plain_passes('verify,' + self.title)})")
             fates = (real.error or why_not(real, value).headline for value in (instruction, other) if value)
             answer.answer += "".join(f"\nIn the real opt: {fate}" for fate in fates)
         remarks = (text for owner, text in dict.fromkeys(real.llvm_remarks) if owner == function)
