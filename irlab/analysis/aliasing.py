@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from irlab.analysis.addresses import address_space, as_sum, global_variable, is_operator, underlying_object
 from irlab.analysis.effects import call_access, may_read_memory, may_write_memory
-from irlab.ir import Argument, GlobalRef, Instruction, Local, Module, Value
-from irlab.ir.layout import is_scalable
+from irlab.ir import Argument, GlobalRef, Instruction, Local, Module, Value, is_scalable
 
 _HINTS = ("assume", "sideeffect", "pseudoprobe", "donothing")
 _MOST_SELECTS = 3

@@ -8,9 +8,8 @@ from typing import Any
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Block, DominatorTree, Function
-from irlab.trace.panels import ITEMS_SHOWN, Items
+from irlab.trace import ITEMS_SHOWN, Items, Recording
 from irlab.trace.recorder import Recorder, spell_fact
-from irlab.trace.steps import Recording
 
 
 @dataclass(repr=False, eq=False)

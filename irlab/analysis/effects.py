@@ -2,10 +2,7 @@
 
 from irlab.analysis.addresses import global_variable, strip_constant_offsets
 from irlab.analysis.values import promised_alignment
-from irlab.ir import Argument, ConstantInt, Instruction, intrinsics
-from irlab.ir.attributes import Attributes, find
-from irlab.ir.layout import is_scalable
-from irlab.ir.opcodes import OPCODES
+from irlab.ir import OPCODES, Argument, Attributes, ConstantInt, Instruction, find, intrinsics, is_scalable
 
 _ACCESS = {"none": "", "read": "r", "write": "w", "readwrite": "rw"}
 _OLD_SPELLINGS = {

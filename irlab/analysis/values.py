@@ -3,11 +3,10 @@
 from irlab.analysis.addresses import global_variable
 from irlab.analysis.ranges import Range
 from irlab.errors import IRLabError
-from irlab.ir import Argument, Function, Instruction, Local, Module, Value
+from irlab.ir import Argument, Function, Instruction, Local, Module, Value, require_valid
 from irlab.ir.attributes import Attributes, find, numbers
 from irlab.ir.constants import ConstantAggregate, ConstantFloat, ConstantInt, GlobalRef, Zero
 from irlab.ir.intrinsics import is_well_typed
-from irlab.ir.verifier import require_valid
 
 _MAX_DEPTH = 6
 _ON_VALUES = ("range", "nonnull", "align", "noundef", "dereferenceable", "dereferenceable_or_null")

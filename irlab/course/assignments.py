@@ -5,12 +5,11 @@ from typing import Any
 
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
 from irlab.course.judges import WrongForm, ask, spell_bounds
-from irlab.ir import Function, Module, Value
-from irlab.ir.parser import parse
+from irlab.ir import Function, Module, Value, parse
 from irlab.passes.pipeline import optimize
 from irlab.passes.registry import function_pass
+from irlab.trace import counted
 from irlab.trace.recorder import spell_fact
-from irlab.trace.steps import counted
 from irlab.views.graphs.control_flow import cfg
 
 

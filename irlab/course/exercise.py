@@ -17,7 +17,7 @@ from typing import Any, Literal
 
 from irlab.course.launch import EXERCISE_FILES, original_lessons
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir.parser import parse
+from irlab.ir import parse
 from irlab.passes.pipeline import Trace
 from irlab.views.display import to_html
 from irlab.views.listing import python_html

@@ -9,9 +9,7 @@ from typing import Any
 from irlab.analysis.known_bits.query import known_bits
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
 from irlab.errors import UnknownName
-from irlab.ir import ConstantInt, Function, Instruction, Module, Value
-from irlab.ir.parser import parse
-from irlab.ir.verifier import verify
+from irlab.ir import ConstantInt, Function, Instruction, Module, Value, parse, verify
 from irlab.passes.inserter import replace_instruction
 from irlab.passes.pipeline import optimize
 from irlab.semantics.interpreter.python_values import POISON

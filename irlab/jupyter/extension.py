@@ -8,10 +8,9 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.display import display
 
 from irlab.errors import IRLabError
-from irlab.ir import Module
-from irlab.ir.parser import parse
+from irlab.ir import Module, parse
 from irlab.ir.verifier import InvalidIR, Verification, verify
-from irlab.trace.steps import Recording
+from irlab.trace import Recording
 from irlab.views.display import to_html
 from irlab.views.proof import check_html, comparison_html
 from irlab.views.stepper.export import cell_html

@@ -17,9 +17,7 @@ from IPython.core.formatters import format_display_data
 
 from irlab.errors import IRLabError
 from irlab.files import write_file
-from irlab.ir import Function, Module
-from irlab.ir.parser import parse
-from irlab.ir.verifier import verify
+from irlab.ir import Function, Module, parse, verify
 from irlab.jupyter.widgets import Explorer
 from irlab.llvm.tools import compile_c
 from irlab.passes.pipeline import Trace, optimize

@@ -10,7 +10,7 @@ from IPython.core.formatters import format_display_data
 from IPython.display import DisplayHandle, display
 
 from irlab.errors import IRLabError
-from irlab.trace.steps import Recording
+from irlab.trace import Recording
 from irlab.views.stepper.export import cell_html, cell_script
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"

@@ -8,9 +8,7 @@ from functools import partial
 from typing import Any
 
 from irlab.errors import IRLabError
-from irlab.ir import Argument, Instruction, Module, build, clone_module, constants
-from irlab.ir.parser import parse
-from irlab.ir.verifier import require_valid, verify
+from irlab.ir import Argument, Instruction, Module, build, clone_module, constants, parse, require_valid, verify
 from irlab.llvm.replay import step_between
 from irlab.passes.blocks import merge_into_predecessor, remove_unreachable_blocks, replace_terminator
 from irlab.passes.inserter import replace_instruction

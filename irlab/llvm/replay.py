@@ -10,9 +10,7 @@ from typing import NamedTuple
 
 from irlab.analysis.control_flow import ControlFlow
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import Function, Module, clone_module, collector_paused
-from irlab.ir.names import quote, unquote
-from irlab.ir.parser import parse
+from irlab.ir import Function, Module, clone_module, collector_paused, parse, quote, unquote
 from irlab.llvm.matching import align
 from irlab.llvm.tools import opt_command, run_tool
 from irlab.passes.pipeline import Trace

@@ -12,9 +12,7 @@ from pathlib import Path
 from subprocess import CompletedProcess, TimeoutExpired, run
 
 from irlab.errors import IRLabError
-from irlab.ir import Function, Module, clone_module
-from irlab.ir.parser import parse
-from irlab.ir.printer import body_lines
+from irlab.ir import Function, Module, body_lines, clone_module, parse
 from irlab.llvm.matching import align
 from irlab.passes.pipeline import Trace, optimize
 from irlab.passes.registry import plain_passes

@@ -8,10 +8,9 @@ from collections.abc import Iterable
 
 from irlab.analysis.loops import Loop
 from irlab.errors import IRLabError
-from irlab.ir import Block, Function, Instruction, Poison, Value, build, require_value
+from irlab.ir import Block, Function, Instruction, Poison, Value, build, require_valid, require_value
 from irlab.ir.opcodes import EXCEPTION_PADS
-from irlab.ir.verifier import require_valid
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 def replace_terminator(block: Block, new: Instruction) -> Instruction:

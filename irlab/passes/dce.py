@@ -10,7 +10,7 @@ Erasing %b takes the last use from %a, so the operands of what is erased are vis
 from irlab.analysis.effects import reason_to_keep
 from irlab.ir import Function, Instruction
 from irlab.passes.worklist import Worklist, describe
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 def dce(function: Function, trace: Recorder) -> None:

@@ -12,12 +12,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from irlab.analysis.effects import may_read_memory, may_write_memory
-from irlab.ir import Block, ConstantInt, DominatorTree, Function, Instruction, Value, predicates
-from irlab.ir.opcodes import OPCODES
+from irlab.ir import OPCODES, Block, ConstantInt, DominatorTree, Function, Instruction, Value, predicates
 from irlab.passes.worklist import describe
 from irlab.semantics.folding import fold
-from irlab.trace.panels import FACTS_SHOWN
-from irlab.trace.recorder import Recorder
+from irlab.trace import FACTS_SHOWN, Recorder
 
 
 class Entry(NamedTuple):

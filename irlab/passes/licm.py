@@ -16,7 +16,7 @@ from irlab.ir import DominatorTree, Function, Instruction
 from irlab.passes.blocks import simplify_loop
 from irlab.passes.early_cse import reason_to_leave
 from irlab.passes.worklist import describe
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 class Decisions(NamedTuple):

@@ -3,7 +3,7 @@
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir import DominatorTree, Function
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 def print_domtree(function: Function) -> str:

@@ -17,7 +17,7 @@ from irlab.passes.instcombine.rule import Decisions, Rule
 from irlab.passes.mem2reg import mem2reg
 from irlab.passes.vectorizer import offsets
 from irlab.passes.vectorizer import variants as vectorizer_variants
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 PASSES: dict[str, Callable[..., None]] = {
     "verify": lambda function, trace: None,  # every pass is followed by the verifier

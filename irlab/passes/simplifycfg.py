@@ -9,7 +9,7 @@ from irlab.analysis.effects import speculate, speculation_hazard
 from irlab.analysis.loops import Loops
 from irlab.ir import Block, ConstantInt, DominatorTree, Function, Instruction, build
 from irlab.passes import blocks
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 MOST_SPECULATED = 4  # instructions and selects for one branch; LLVM weighs each by the target's costs
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from irlab.ir import VOID, Instruction, Value
-from irlab.trace.panels import ITEMS_SHOWN, Items
-from irlab.trace.recorder import Recorder
+from irlab.trace import ITEMS_SHOWN, Items, Recorder
 
 
 def describe(instruction: Instruction) -> str:

@@ -15,8 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from irlab.arguments import checks
-from irlab.ir import Block, Function, Instruction, Local, Metadata, Value
-from irlab.ir.names import unquote
+from irlab.ir import Block, Function, Instruction, Local, Metadata, Value, unquote
 from irlab.ir.printer import Line, body_lines, header_text, line_of
 from irlab.trace.panels import FACTS_SHOWN, Marks, Panel, Table
 from irlab.trace.steps import Change, Kind, Listing, Recording, Remark, Role, Step

@@ -8,10 +8,8 @@ from itertools import pairwise
 from os import PathLike
 from typing import Literal, NamedTuple
 
-from irlab.ir import Function, Module
+from irlab.ir import Function, Line, Module, Verification
 from irlab.ir.parser import parse_listing
-from irlab.ir.printer import Line
-from irlab.ir.verifier import Verification
 from irlab.trace.panels import Panel
 
 # scope: opens a group of steps. check: a condition and its answer. note: a fact found or a remark.

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.query import KnownBitsAnswer
-from irlab.trace.panels import Derivation
+from irlab.trace import Derivation
 from irlab.views.listing import highlight
 from irlab.views.page import fold_html, fragment, more_note, prose_html, styles, table_html
 from irlab.views.steps import STEPS_SHOWN, steps_fragment, steps_html

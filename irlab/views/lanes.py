@@ -3,9 +3,7 @@
 from typing import NamedTuple, TypeGuard
 
 from irlab.errors import IRLabError
-from irlab.ir import ConstantInt, Instruction, Poison, Value, VectorType
-from irlab.ir.layout import is_scalable
-from irlab.ir.verifier import require_valid
+from irlab.ir import ConstantInt, Instruction, Poison, Value, VectorType, is_scalable, require_valid
 from irlab.views.page import CHARACTER_WIDTH, View, clip, fragment, svg_element, svg_figure, svg_text
 
 CELL_HEIGHT = 26

@@ -11,7 +11,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String, _To
 
 from irlab.ir import Function, Module
 from irlab.ir.printer import Line, body_lines, function_text, header_text, module_text
-from irlab.trace.steps import counted
+from irlab.trace import counted
 from irlab.views.page import fold_html, fragment
 
 # A longer module shows one folded line for each function.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
-from irlab.ir.printer import Line
+from irlab.ir import Line
 from irlab.semantics.prover.proof import LEGEND, Moment, Proof, Row, fold_summary, folded
 from irlab.views.listing import highlight, listing_html
 from irlab.views.page import fold_html, fragment, prose_html, styles

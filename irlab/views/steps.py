@@ -5,10 +5,9 @@ from difflib import SequenceMatcher
 from html import escape
 from itertools import islice
 
-from irlab.ir.names import quote
-from irlab.ir.printer import Line
+from irlab.ir import Line, quote
+from irlab.trace import Listing, Recording, Step
 from irlab.trace.explanation import Divergence, Explanation
-from irlab.trace.steps import Listing, Recording, Step
 from irlab.views.listing import highlight
 from irlab.views.page import fold_html, fragment, prose_html, styles
 

@@ -14,8 +14,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from irlab.analysis.known_bits.bits import KnownBits
-from irlab.ir import ConstantInt, Instruction, Type, Value, VectorType
-from irlab.ir.layout import is_scalable
+from irlab.ir import ConstantInt, Instruction, Type, Value, VectorType, is_scalable
 
 if TYPE_CHECKING:
     from irlab.analysis.known_bits.query import Query

@@ -11,9 +11,8 @@ from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.demanded import THROUGH, Demanded
 from irlab.analysis.values import checked_operation, is_well_defined, vscale_bounds
-from irlab.ir import Block, ConstantExpr, ConstantInt, Instruction, Value
+from irlab.ir import OPCODES, Block, ConstantExpr, ConstantInt, Instruction, Value
 from irlab.ir.intrinsics import is_well_typed
-from irlab.ir.opcodes import OPCODES
 
 if TYPE_CHECKING:
     from irlab.analysis.known_bits.query import Query

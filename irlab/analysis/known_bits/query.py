@@ -16,9 +16,7 @@ from irlab.analysis.values import function_of, promised_alignment, promised_rang
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Block, DominatorTree, Instruction, Local, Value, VectorType
 from irlab.ir.constants import ConstantAggregate, ConstantExpr, ConstantInt, Poison, Zero
-from irlab.trace.panels import Derivation
-from irlab.trace.recorder import Recorder
-from irlab.trace.steps import Recording
+from irlab.trace import Derivation, Recorder, Recording
 
 MAX_DEPTH = 6
 _MOST_VISITS = 1024  # depth alone is no bound: a bitcast asks once for each lane, and a phi for each edge

@@ -13,9 +13,7 @@ from irlab.analysis.values import function_of
 from irlab.arguments import checks
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Block, DominatorTree, Local, to_signed
-from irlab.trace.explanation import Explanation
-from irlab.trace.recorder import Recorder
-from irlab.trace.steps import Recording, Step
+from irlab.trace import Explanation, Recorder, Recording, Step
 
 _FLAGS = ("nuw", "nsw", "nw")
 Iterations = int | Mapping[str, int] | None  # backedges taken: by every loop, or by each header's name

@@ -16,7 +16,7 @@ from irlab.analysis.scev.flags import FlagProver
 from irlab.analysis.scev.trip_counts import LoopCounts, TripCount
 from irlab.analysis.scev.values import ValueMap
 from irlab.ir import DominatorTree, Instruction, IntType, PointerType, Type, Value
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 Answer = TypeVar("Answer")
 

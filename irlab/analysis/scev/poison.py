@@ -12,8 +12,7 @@ from collections.abc import Iterator
 
 from irlab.analysis.effects import falls_through
 from irlab.analysis.loops import Loop
-from irlab.ir import Block, DominatorTree, Instruction
-from irlab.ir.opcodes import OPCODES
+from irlab.ir import OPCODES, Block, DominatorTree, Instruction
 
 _LOOKAHEAD = 32  # LLVM's
 # A branch's condition, an address and a divisor, each by its place among the operands.

@@ -14,7 +14,7 @@ from irlab.analysis.scev import poison, translation
 from irlab.analysis.scev.algebra import add, addrec, constant, minus
 from irlab.analysis.scev.expressions import Expr
 from irlab.ir import Block, ConstantExpr, ConstantInt, Instruction, Undef, Value
-from irlab.trace.panels import ITEMS_SHOWN, Table
+from irlab.trace import ITEMS_SHOWN, Table
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

@@ -22,7 +22,7 @@ from irlab.passes.indvars.exits import fold_exits, rewrite_exit_values, simplify
 from irlab.passes.indvars.users import ARITHMETIC, FlagSource, compare_before_truncating, simplify_compare, strengthen
 from irlab.passes.indvars.widening import WrapTest, has_flag, widen
 from irlab.passes.worklist import Worklist, describe
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 def no_preparation(users: list[Instruction], se: ScalarEvolution) -> None:

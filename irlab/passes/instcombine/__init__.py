@@ -18,7 +18,7 @@ from irlab.passes.inserter import insert_result, not_yet_inserted
 from irlab.passes.instcombine import bit_rules, book, canonical, icmp_add, shuffles
 from irlab.passes.instcombine.rule import Context, Decisions, Rule
 from irlab.passes.worklist import Worklist, describe
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 RULES = (
     canonical.fold_constants,

@@ -10,7 +10,7 @@ from irlab.passes.instcombine.language.matching import kind_of, matches
 from irlab.passes.instcombine.language.syntax import Pattern, patterns, read
 from irlab.passes.instcombine.rule import Rule
 from irlab.semantics.folding import fold
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 WIDTHS = frozenset({1, 8, 16, 32, 64})  # irlab's tests prove each rule at these, and at no others does it fire
 _TEXT = (files("irlab.passes.instcombine") / "book.rules").read_text("utf-8")

@@ -1,8 +1,7 @@
 """Canonical forms. They make nothing faster: they let every other rule look for one spelling."""
 
 from irlab.analysis.ranges import Range
-from irlab.ir import Constant, ConstantInt, Instruction, Poison, Undef, Value, predicates
-from irlab.ir.opcodes import OPCODES
+from irlab.ir import OPCODES, Constant, ConstantInt, Instruction, Poison, Undef, Value, predicates
 from irlab.passes.instcombine.rule import Context, rule
 from irlab.semantics.folding import fold
 

@@ -4,7 +4,7 @@ from irlab.analysis.ranges import Range, limits
 from irlab.ir import ConstantInt, Instruction, Value, build, predicates
 from irlab.passes.instcombine.canonical import simplest_compare
 from irlab.passes.instcombine.rule import Context, rule
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 def match_add(compare: Instruction, trace: Recorder) -> tuple[Instruction, Value, ConstantInt, ConstantInt] | None:

@@ -8,7 +8,7 @@ from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.ir import Instruction, Value
 from irlab.passes.instcombine.widening import Placement, place_widening
 from irlab.passes.worklist import Worklist
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from irlab.ir import ConstantInt, Instruction, Poison, Value, VectorType, build, constants
-from irlab.ir.layout import is_scalable
+from irlab.ir import ConstantInt, Instruction, Poison, Value, VectorType, build, constants, is_scalable
 from irlab.ir.types import I64
 from irlab.passes.instcombine.rule import Context, rule
 from irlab.passes.instcombine.widening import widen

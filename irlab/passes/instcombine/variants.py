@@ -3,7 +3,7 @@
 from irlab.analysis.known_bits.demanded import fixed_vectors_only
 from irlab.ir import Instruction, Value
 from irlab.passes.instcombine.widening import Placement, at_top_of, earliest_safe_place
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 def may_compare_directly(x: Value, trace: Recorder) -> bool:

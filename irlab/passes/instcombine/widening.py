@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irlab.ir import Block, Instruction, Local, VectorType, build
 from irlab.passes.worklist import Worklist
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 class Placement(NamedTuple):

@@ -15,8 +15,7 @@ from irlab.analysis.values import is_well_defined
 from irlab.ir import DominatorTree, Function, Instruction, Poison, Undef, Value
 from irlab.passes.mem2reg.placement import Slot, obstacle, place_phis
 from irlab.passes.mem2reg.renaming import Declarations, rename
-from irlab.trace.recorder import Recorder
-from irlab.trace.steps import counted
+from irlab.trace import Recorder, counted
 
 
 def mem2reg(function: Function, trace: Recorder) -> None:

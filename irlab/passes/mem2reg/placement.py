@@ -6,8 +6,7 @@ from itertools import islice
 
 from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Poison, build
 from irlab.ir.intrinsics import LIFETIME
-from irlab.trace.panels import ITEMS_SHOWN, Items, Marks
-from irlab.trace.recorder import Recorder
+from irlab.trace import ITEMS_SHOWN, Items, Marks, Recorder
 
 _MOST_MARKS = 200
 

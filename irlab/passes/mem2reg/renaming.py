@@ -6,7 +6,7 @@ from itertools import takewhile
 from irlab.ir import I1, PTR, Block, DebugRecord, DominatorTree, Function, Instruction, Metadata, Value, build
 from irlab.ir.constants import ConstantInt, Poison, Undef
 from irlab.passes.mem2reg.placement import Slot
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 _FEW_DEFINITIONS = 8  # asking each of so few is quicker than climbing a tall dominator tree
 _MOST_EDGE_STEPS = 16  # each step spells the whole phi, so a wider one is filled in a single step

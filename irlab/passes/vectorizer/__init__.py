@@ -15,7 +15,7 @@ from irlab.passes.vectorizer.emission import emit
 from irlab.passes.vectorizer.gathering import Chain, accesses, equivalence_classes, gather, names, stretches, strips
 from irlab.passes.vectorizer.offsets import Decisions, Offsets
 from irlab.passes.vectorizer.targets import UNKNOWN, Target, target_of
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 _OFFSETS = "geps-or-selects", "last-index-only", "extended-alike", "constant-index-distance", "no-wrap-by-known-bits"
 # By the checks on whose refusals they bear.

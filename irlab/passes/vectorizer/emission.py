@@ -2,7 +2,7 @@
 
 from irlab.ir import Instruction, IntType, Poison, Type, Value, VectorType, Zero, build
 from irlab.passes.vectorizer.gathering import Chain, Link, accesses, element_type, lying_between, names, span
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 # Each of these stays true of the whole if every part has the same. Others, such as !range, speak of one value.
 _SHARED_METADATA = ("dbg", "tbaa", "alias.scope", "noalias", "nontemporal", "invariant.load", "llvm.access.group")

@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 from irlab.analysis.addresses import address_space, is_operator, underlying_object
 from irlab.analysis.effects import falls_through
-from irlab.ir import Block, Instruction, IntType, PointerType, Type
-from irlab.ir.layout import is_scalable
+from irlab.ir import Block, Instruction, IntType, PointerType, Type, is_scalable
 from irlab.passes.vectorizer.offsets import Offsets
 from irlab.passes.vectorizer.targets import Space, Target
-from irlab.trace.panels import ITEMS_SHOWN, Strips, Table
-from irlab.trace.recorder import Recorder
-from irlab.trace.steps import first_few
+from irlab.trace import ITEMS_SHOWN, Recorder, Strips, Table, first_few
 
 _TITLE = "Chains, most recently used first"
 _CHAINS_SHOWN = 5

@@ -9,8 +9,7 @@ from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.algebra import minus
 from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir import ConstantInt, DominatorTree, Instruction, Value, wrap_signed
-from irlab.trace.panels import Marks
-from irlab.trace.recorder import Recorder
+from irlab.trace import Marks, Recorder
 
 MAX_SELECTS = 3
 _MOST_TERMS = 16

@@ -8,7 +8,7 @@ from irlab.analysis.aliasing import Answer, can_cross, touches_memory
 from irlab.ir import Instruction
 from irlab.passes.vectorizer.gathering import Chain, accesses, element_type, lying_between, name, names, space_of, span
 from irlab.passes.vectorizer.targets import Target
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 _STACK_ALIGNMENT = 4  # LLVM raises an alloca's alignment to this and no further
 # Each member of a piece is weighed against all that lies between. No vector has more lanes than this,

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from irlab.analysis.aliasing import AddressSpaces
-from irlab.ir import Function
-from irlab.ir.attributes import find
+from irlab.ir import Function, find
 from irlab.trace.steps import Role
 
 ANY = frozenset(1 << n for n in range(33))

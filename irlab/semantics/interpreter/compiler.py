@@ -14,8 +14,7 @@ from types import CodeType, FunctionType
 from typing import Any, cast
 
 from irlab.errors import Unsupported
-from irlab.ir import Argument, Block, Function, Instruction, Local, Value
-from irlab.ir.attributes import find
+from irlab.ir import Argument, Block, Function, Instruction, Local, Value, find
 from irlab.ir.parser.types import TypeReader
 from irlab.semantics.interpreter.state import FIRST_LOCAL, Origin, Undefined
 from irlab.semantics.interpreter.undef import Undef

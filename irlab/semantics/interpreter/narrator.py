@@ -7,8 +7,7 @@ from irlab.ir import VOID, Block, Function, Instruction
 from irlab.semantics.interpreter.machine import Machine, Watcher
 from irlab.semantics.interpreter.python_values import spell, to_python
 from irlab.semantics.interpreter.state import UNWRITTEN, Cells, Object, Origin
-from irlab.trace.panels import ITEMS_SHOWN, Marks, Table
-from irlab.trace.recorder import Recorder
+from irlab.trace import ITEMS_SHOWN, Marks, Recorder, Table
 
 MAX_NARRATED = 1000  # instructions; the run goes on after them, at full speed
 _BYTES_SHOWN, _OBJECTS_SHOWN = 32, 6

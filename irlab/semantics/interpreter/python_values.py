@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from irlab.errors import IRLabError, UnknownName, Unsupported
-from irlab.ir import VOID, ArrayType, StructType, Type, VectorType, to_signed, wrap_signed
-from irlab.ir.names import unquote
+from irlab.ir import VOID, ArrayType, StructType, Type, VectorType, to_signed, unquote, wrap_signed
 from irlab.semantics.interpreter.machine import Environment, Event, Machine
 from irlab.semantics.interpreter.state import Cell, Cells, Memory, Origin
 from irlab.semantics.opcodes.floats import require_supported

@@ -6,16 +6,13 @@ from typing import Any, Literal
 
 from irlab.analysis.values import vscale_bounds
 from irlab.errors import IRLabError
-from irlab.ir import Function, Instruction
-from irlab.ir.attributes import find
-from irlab.ir.verifier import require_valid
+from irlab.ir import Function, Instruction, find, require_valid
 from irlab.semantics.interpreter.libc import CLibrary
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.narrator import Narrator, place
 from irlab.semantics.interpreter.python_values import spell, spell_call, to_python
 from irlab.semantics.interpreter.state import Cells, Halted, LimitReached, Origin, Undefined
-from irlab.trace.recorder import Recorder
-from irlab.trace.steps import Recording
+from irlab.trace import Recorder, Recording
 
 MAX_STEPS = 1_000_000
 MAX_VSCALE = 1 << 16  # where the function sets no bound

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from irlab.errors import Unsupported
-from irlab.ir import ArrayType, Instruction, StructType, Type, VectorType, predicates
-from irlab.ir.attributes import find
+from irlab.ir import ArrayType, Instruction, StructType, Type, VectorType, find, predicates
 from irlab.semantics.opcodes.integers import overflows
 from irlab.semantics.opcodes.lanes import from_bytes, lane_types, leaves, object_size, to_bytes
 from irlab.semantics.opcodes.world import Byte, Lane, Pointer, World, choose

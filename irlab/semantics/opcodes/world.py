@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from irlab.errors import Unsupported
-from irlab.ir import Instruction
-from irlab.ir.layout import DataLayout
+from irlab.ir import DataLayout, Instruction
 from irlab.semantics.terms import FALSE, Term, concat, const, ite, truth
 
 OBJECT_BITS = 32

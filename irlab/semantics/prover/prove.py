@@ -7,9 +7,7 @@ from dataclasses import dataclass
 
 from irlab.analysis.values import vscale_bounds
 from irlab.errors import IRLabError, ParseError, Unsupported
-from irlab.ir import Function, Instruction
-from irlab.ir.layout import is_scalable
-from irlab.ir.verifier import verify
+from irlab.ir import Function, Instruction, is_scalable, verify
 from irlab.semantics.interpreter.run import allows_vscale, require_definition
 from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover import unchecked

@@ -6,7 +6,7 @@ from importlib.resources import files
 from os import PathLike
 
 from irlab.files import write_file
-from irlab.trace.steps import Recording
+from irlab.trace import Recording
 from irlab.views.display import to_html
 from irlab.views.listing import code_block
 from irlab.views.page import fragment, styles

@@ -14,10 +14,8 @@ from typing import Any, Generic, TypeVar
 
 from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.errors import IRLabError, ParseError
-from irlab.ir.names import quote
-from irlab.ir.printer import Line
-from irlab.trace.panels import Derivation, Items, Marks, Panel, Strips, Table
-from irlab.trace.steps import Listing, Recording, Step
+from irlab.ir import Line, quote
+from irlab.trace import Derivation, Items, Listing, Marks, Panel, Recording, Step, Strips, Table
 from irlab.views.bits import derivation_html
 from irlab.views.graphs.control_flow import cfg, dominator_tree
 from irlab.views.graphs.graph import render

@@ -12,7 +12,7 @@ from irlab.passes.instcombine.language import syntax
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, tree, values_in
 from irlab.passes.instcombine.rule import Context
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 Bindings = dict[str, Value]  # for each name; and for each operand, under a key such as "%t 0"
 Oracle = Callable[["Match", str], bool]  # answers a guard that speaks of values

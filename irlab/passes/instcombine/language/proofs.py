@@ -9,14 +9,13 @@ from irlab.analysis.conditions import implied
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.values import promised_ranges
 from irlab.errors import IRLabError
-from irlab.ir import ConstantInt, DominatorTree, Instruction, Module
-from irlab.ir.parser import parse
+from irlab.ir import ConstantInt, DominatorTree, Instruction, Module, parse
 from irlab.passes.instcombine.language.formulas import Formulas
 from irlab.passes.instcombine.language.matching import Match
 from irlab.passes.instcombine.language.syntax import CASTS, Pattern, Widths, tree, values_in
 from irlab.semantics.prover.proof import Proof
 from irlab.semantics.prover.prove import prove
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 
 def as_functions(pattern: Pattern, widths: Widths, values: Sequence[int] = (), with_poison: bool = False) -> Module:

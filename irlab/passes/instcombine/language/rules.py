@@ -10,8 +10,7 @@ from typing import Any
 from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
-from irlab.ir import Constant, DominatorTree, Function, Instruction, Value, build, predicates, wrap_signed
-from irlab.ir.parser import parse
+from irlab.ir import Constant, DominatorTree, Function, Instruction, Value, build, parse, predicates, wrap_signed
 from irlab.ir.types import I1, Type, VectorType
 from irlab.passes.inserter import insert_result
 from irlab.passes.instcombine import instcombine
@@ -23,7 +22,7 @@ from irlab.passes.instcombine.rule import Context, Rule
 from irlab.passes.pipeline import optimize
 from irlab.passes.registry import register
 from irlab.semantics.prover.proof import Proof
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 _WIDTHS = (8, 4, 16, 32, 64)
 _NUMBERS = list(dict.fromkeys([3, 5, 6, 4, 2, 7, 8, -4, 127, -128, 255, 65535, *sorted(range(-256, 257), key=abs)]))

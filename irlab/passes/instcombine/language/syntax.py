@@ -7,8 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import predicates
-from irlab.ir.opcodes import OPCODES
+from irlab.ir import OPCODES, predicates
 
 CASTS = ("zext", "sext", "trunc")
 WITH_SWITCH = ("abs", "ctlz", "cttz")  # a second operand says whether the awkward input gives poison

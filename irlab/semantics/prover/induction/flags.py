@@ -13,9 +13,8 @@ from irlab.analysis.scev.answer import scev
 from irlab.analysis.scev.expander import can_expand, expand
 from irlab.analysis.values import function_of
 from irlab.errors import IRLabError, UnknownName, Unsupported
-from irlab.ir import I1, VOID, Argument, Block, DominatorTree, Function, Instruction, Local, build, clone_module
+from irlab.ir import I1, VOID, Argument, Block, DominatorTree, Function, Instruction, Local, build, clone_module, parse
 from irlab.ir.module import clone_function
-from irlab.ir.parser import parse
 from irlab.semantics.prover.counterexamples import FunctionPair
 from irlab.semantics.prover.induction.search import by_induction
 from irlab.semantics.prover.induction.steps import available, is_unknown

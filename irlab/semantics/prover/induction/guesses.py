@@ -10,7 +10,7 @@ from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, IntType, Value
 from irlab.semantics.prover.induction.claims import NAME
 from irlab.semantics.prover.induction.steps import available, is_unknown
-from irlab.trace.recorder import Recorder
+from irlab.trace import Recorder
 
 MATCH = re.compile(rf"(?:bits\()?({NAME.pattern})\)? (?:==|is) (?:bits\()?({NAME.pattern}(?<='))\)?")  # of two values
 _ORDERS = ("{} >= {}", "{} <= {}", "ule({}, {})", "uge({}, {})", "{} < {}", "{} > {}", "ult({}, {})", "{} == {}")

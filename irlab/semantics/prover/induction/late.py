@@ -9,8 +9,7 @@ from dataclasses import replace
 
 from irlab.analysis.loops import Loop
 from irlab.errors import Unsupported
-from irlab.ir import I1, ConstantInt, Function, Instruction, IntType, Value
-from irlab.ir.parser import parse
+from irlab.ir import I1, ConstantInt, Function, Instruction, IntType, Value, parse
 from irlab.semantics.opcodes.instructions import lanes_of
 from irlab.semantics.opcodes.world import Lane, choose
 from irlab.semantics.prover.counterexamples import FunctionPair

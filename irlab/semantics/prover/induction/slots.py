@@ -4,8 +4,7 @@ This is not mem2reg, whose edits it must judge: every block gets a phi for every
 """
 
 from irlab.analysis.values import metadata_as_attributes
-from irlab.ir import Block, DominatorTree, Function, Instruction, Undef, Value, build, intrinsics
-from irlab.ir.module import clone_function
+from irlab.ir import Block, DominatorTree, Function, Instruction, Undef, Value, build, clone_function, intrinsics
 
 
 def without_slots(source: Function, target: Function) -> tuple[Function, Function]:
