@@ -91,7 +91,8 @@ def _of_call(call: Instruction) -> Promises:
     on_arguments = map(call.argument_attributes, range(len(call.arguments)))
     promises = _unchecked(call.call_attributes() + call.result_attributes(), *on_arguments)
     used = next(filter(CONVENTION.fullmatch, call.call.result if call.call else ()), "ccc")
-    if not call.callee or used != next(filter(CONVENTION.fullmatch, call.callee.prefix), "ccc"):
+    declared = call.callee and next(filter(CONVENTION.fullmatch, call.callee.prefix), "ccc")
+    if used != declared and not call.intrinsic:
         promises.add((0, used))  # a call with another convention than its callee's is undefined
     return promises
 
