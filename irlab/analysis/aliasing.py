@@ -1,5 +1,6 @@
 """May another instruction touch the bytes that a load or store accesses? Each answer comes with its reason."""
 
+import re
 from typing import NamedTuple
 
 from irlab.analysis.addresses import address_space, as_sum, global_variable, is_operator, underlying_object
@@ -51,7 +52,27 @@ def can_cross(access: Instruction, other: Instruction, spaces: AddressSpaces = _
         return Answer(True, "both only read")
     if other.opcode == "load" and "invariant.load" in other.metadata:  # but LLVM moves no store past constant memory
         return Answer(True, f"{other.ref} is marked as reading memory that never changes")
+    if _is_outside_scopes(access, other) or _is_outside_scopes(other, access):
+        return Answer(True, "their !alias.scope and !noalias metadata promise that they do not meet")
     return _are_apart(access, other.pointer, _size(other), spaces)
+
+
+def _is_outside_scopes(inside: Instruction, outside: Instruction) -> bool:
+    """Whether, in some domain, the !noalias list of `outside` has every !alias.scope of `inside`.
+
+    LLVM: `ScopedNoAliasAAResult::mayAliasInScopes`, negated.
+    """
+
+    def members(node: str) -> list[str]:
+        return re.findall(r'!\d+|!"[^"]*"', inside.module.node(node))
+
+    if "noalias" not in outside.metadata:
+        return False
+    by_domain: dict[str, set[str]] = {}
+    for scope in members(inside.metadata.get("alias.scope", "")):
+        for domain in members(scope)[1:2]:
+            by_domain.setdefault(domain, set()).add(scope)
+    return any(scopes.issubset(members(outside.metadata["noalias"])) for scopes in by_domain.values())
 
 
 def _size(access: Instruction) -> int | None:

@@ -27,6 +27,11 @@ define void @f(ptr %p, ptr %q, ptr noalias %own, ptr addrspace(1) %far, ptr addr
   ret void
 }}
 !0 = !{{}}
+!1 = distinct !{{!1}}
+!2 = distinct !{{!2, !1}}
+!3 = distinct !{{!3, !1}}
+!4 = !{{!2}}
+!5 = !{{!2, !3}}
 """
 
 
@@ -64,6 +69,8 @@ def call(arguments="", memory=""):
         (load("%leaked"), store("%either"), False, "may point into one object"),
         (load("%p, !invariant.load !0"), store("%q"), True, "never changes"),
         (store("%q"), load("%p, !invariant.load !0"), True, "never changes"),
+        (load("%p, !alias.scope !4"), store("%q, !noalias !5"), True, "!alias.scope"),
+        (load("%p, !alias.scope !5"), store("%q, !noalias !4"), False, "may point into one object"),
         (load("addrspace(1) %far"), store("addrspace(3) %near"), True, "address spaces"),
         (load("addrspace(1) %far"), store("%generic"), True, "address spaces"),
         (load("addrspace(1) %far"), store("%p"), False, "may point into one object"),
