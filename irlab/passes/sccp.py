@@ -8,14 +8,17 @@ from unknown to a constant to overdefined, so the search ends. Only then are its
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Literal, NamedTuple
 
 from irlab.analysis.conditions import edge_condition
 from irlab.analysis.effects import may_read_memory, reason_to_keep
+from irlab.analysis.ranges import Range
 from irlab.analysis.values import is_well_defined
 from irlab.ir import VOID, Block, Constant, ConstantInt, DominatorTree, Function, Instruction, Poison, Undef, Value
+from irlab.ir.constants import Zero
+from irlab.ir.values import Argument
 from irlab.passes.simplifycfg import erase_unreachable, fold_branch, successor_for
 from irlab.passes.worklist import Worklist
 from irlab.semantics.folding import fold
@@ -35,6 +38,13 @@ def meet(a: Fact, b: Fact) -> Fact:
     return "overdefined"
 
 
+def _passing(predicate: str, bound: object) -> Range | None:
+    """The values for which a compare with an integer or with null is true. For null, any width will do."""
+    if isinstance(bound, Zero) and bound.type.is_pointer:
+        return Range.satisfying(predicate, 0, 64)
+    return Range.satisfying(predicate, bound.value, bound.type.width) if isinstance(bound, ConstantInt) else None
+
+
 class Decisions(NamedTuple):
     """The decisions that a variant may replace."""
 
@@ -52,18 +62,24 @@ class Solver:
         self.reasons: dict[Instruction, str] = {}  # why each value that was visited has its fact
         self.sources = defaultdict[Block, set[Block]](set)  # for each block, the edges into it that can run
         self.worklist, self.tree = Worklist(trace, function.entry), DominatorTree(function)
-        self.equalities = defaultdict[Value, list[tuple[Block, Block, Fact]]](list)  # LLVM: `PredicateInfo`
+        self.tested = defaultdict[Value, list[tuple[Block, Block, Range]]](list)  # LLVM: `PredicateInfo`
         for source, target in ((block, target) for block in function.blocks for target in block.successors):
             match edge_condition(source, target):
-                case Instruction(opcode="icmp", operands=[value, ConstantInt() as number]) as test, holds:
-                    if test.predicate == ("eq" if holds else "ne") and not isinstance(value, Constant):
-                        self.equalities[value].append((source, target, number))
+                case Instruction(opcode="icmp", operands=[Instruction() | Argument() as value, bound]) as test, holds:
+                    if passing := _passing(test.predicate, bound):
+                        self.tested[value].append((source, target, passing if holds else passing.complement()))
+
+    def ranges(self, value: Value, block: Block, bound_for: Block | None = None) -> Iterator[Range]:
+        """What each branch on the way to a block, or to an edge out of it, has shown of a value."""
+        for source, target, possible in self.tested[value]:
+            if (source, target) == (block, bound_for) or self.tree.edge_dominates(source, target, block):
+                yield possible
 
     def fact(self, value: Value, block: Block, bound_for: Block | None = None) -> Fact:
         """What is known of a value in a block, or on an edge out of it. After `if (x == 3)`, x is 3."""
-        for source, target, number in self.equalities[value]:
-            if (source, target) == (block, bound_for) or self.tree.edge_dominates(source, target, block):
-                return number
+        for possible in self.ranges(value, block, bound_for):
+            if possible.size == 1 and value.type.is_int:
+                return ConstantInt(value.type, possible.low)
         if isinstance(value, Instruction):
             return self.facts.get(value, "unknown")
         return value if isinstance(value, Constant) else "overdefined"
@@ -109,7 +125,18 @@ class Solver:
         known = {operand: fact for operand, fact in facts.items() if isinstance(fact, Constant)}
         if constant := fold(instruction, known):
             return constant, listed or "its operands are constants"
+        if instruction.opcode == "icmp" and (decided := self.decide(instruction, facts[instruction.operands[1]])):
+            return decided, f"a branch above has tested {instruction.operands[0].ref}"
         return "overdefined", listed if len(known) < len(facts) else "irlab cannot fold it"
+
+    def decide(self, compare: Instruction, bound: Fact) -> ConstantInt | None:
+        """After `if (x > 5)`, `x > 0` is true; and after `if (p)`, `p == NULL` is false."""
+        if passing := _passing(compare.predicate, bound):
+            for possible in self.ranges(compare.operands[0], compare.parent):
+                for answer, ruled_out in ((0, passing), (1, passing.complement())):
+                    if not ruled_out.clip(possible.low, possible.low + possible.size - 1):
+                        return ConstantInt(compare.type, answer)
+        return None
 
     def visit_terminator(self, branch: Instruction) -> None:
         block, test = branch.parent, self.fact(branch.condition, branch.parent) if branch.condition else "overdefined"

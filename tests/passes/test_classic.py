@@ -1,10 +1,12 @@
 """sccp, simplifycfg, early-cse and licm. Their rewrites are shown in data/cases/classic."""
 
+import itertools
 import random
 
 import pytest
 
 import irlab
+from irlab.analysis.ranges import Range
 from irlab.views.stepper.payload import payload
 
 from ..paths import CASES
@@ -139,3 +141,20 @@ def test_a_pass_of_ones_own_puts_facts_on_both_graphs():
     tags = [tag for panel in data["panels"] for _, tag in panel["tags"]]
     assert len(tags) == 4 and all(tag.startswith("{%a, %b, %n, <b>") and len(tag) <= 48 for tag in tags)
     assert not any("<b>" in panel["html"] for panel in data["panels"])
+
+
+def test_sccp_decides_a_compare_just_when_the_branch_above_does():
+    def passing(predicate, bound):
+        return {x for x in range(4) if x in Range.satisfying(predicate, bound, 2)}
+
+    tests = list(itertools.product(["eq", "ne", "ult", "uge", "sgt", "sle"], range(4)))
+    for first, second in itertools.product(tests, tests):
+        module = irlab.parse(f"""define i1 @f(i2 %x) {{
+            %a = icmp {first[0]} i2 %x, {first[1]}
+            br i1 %a, label %no, label %then
+            then: %b = icmp {second[0]} i2 %x, {second[1]}
+            ret i1 %b
+            no: ret i1 false }}""")
+        answers = {x in passing(*second) for x in set(range(4)) - passing(*first)}
+        returned = irlab.optimize(module, "sccp").result["f"]["then"].terminator.operands[0]
+        assert not answers or getattr(returned, "value", None) == (answers.pop() if len(answers) == 1 else None)

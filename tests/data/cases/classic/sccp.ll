@@ -81,3 +81,18 @@ join:
 }
 
 declare void @use(i8, <2 x i8>, i8, i8)
+
+; A branch above decides a second test of the same pointer.
+; CHECK-LABEL: @tested_twice(
+; CHECK: there:
+; CHECK-NEXT: ret i1 false
+define i1 @tested_twice(ptr %p) {
+entry:
+  %set = icmp ne ptr %p, null
+  br i1 %set, label %there, label %absent
+there:
+  %again = icmp eq ptr %p, null
+  ret i1 %again
+absent:
+  ret i1 true
+}
