@@ -211,8 +211,10 @@ def _run(arguments: argparse.Namespace) -> int:
     only = module.definitions[0].name if len(module.definitions) == 1 else "main"
     if not arguments.function and only not in module:
         raise IRLabError(f"there is no @main; choose with --function: {', '.join(f.name for f in module.definitions)}")
-    values = map(read_argument, arguments.extra)
-    run = irlab.run(module[arguments.function or only], *values, vscale=arguments.vscale, max_steps=arguments.max_steps)
+    function, values = module[arguments.function or only], list(map(read_argument, arguments.extra))
+    if not values and function.name == "main" and [str(each.type) for each in function.arguments] == ["i32", "ptr"]:
+        values = [0, bytearray(8)]  # argc, and an argv that holds just its closing null
+    run = irlab.run(function, *values, vscale=arguments.vscale, max_steps=arguments.max_steps)
     _write("-", f"{run}\n")
     return {"returned": 0, "undefined": 1}.get(run.outcome, 3)
 

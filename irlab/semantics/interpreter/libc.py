@@ -9,7 +9,7 @@ from irlab.errors import IRLabError, Unsupported
 from irlab.ir import VOID, Type, wrap_signed
 from irlab.semantics.interpreter.machine import Event, Machine
 from irlab.semantics.interpreter.python_values import Address, PythonEnvironment, to_python
-from irlab.semantics.interpreter.state import HEAP, ZERO, Cells, Memory, Undefined
+from irlab.semantics.interpreter.state import HEAP, ZERO, Cells, Halted, Memory, Undefined
 
 _CONVERSION = re.compile(rb"(%[-+ #0]*\d{0,3})(\.\d{0,3})?(hh?|ll?|[jzt]|)([diuoxXeEfFgGcs])")
 _UNLIKE_PYTHON = re.compile(rb".*#.*o|.*[+ ].*[uoxX]|(%[-+ #]*0.*\..*|.*\.0*\D*)[diuoxX]|.*l[cs]")
@@ -20,6 +20,8 @@ class CLibrary(PythonEnvironment):
 
     def answer(self, machine: Machine, event: Event) -> Cells:
         call, name = event.instruction, event.name[1:]
+        if name in ("exit", "abort") and name not in self._externals:
+            raise Halted
         if not call.call or name in self._externals or name not in _FUNCTIONS:
             return super().answer(machine, event)
         pairs = [(t, to_python(t, cells, machine)) for t, cells in zip(event.types, event.arguments, strict=True)]
@@ -81,6 +83,7 @@ _FUNCTIONS: dict[str, Callable[..., object]] = {
     "snprintf": lambda _, to, n, *rest: to.write(((text := _format(*rest))[: n - 1] + b"\0")[:n]) or len(text),
     "puts": lambda memory, text: memory.output.write(_text(text) + b"\n"),
     **dict.fromkeys(("putchar", "putc"), lambda memory, c, *_: memory.output.write(bytes([c % 256])) and c % 256),
+    "fflush": lambda *_: 0,
     "malloc": lambda memory, size: _reallocate(memory, 0, size),
     "calloc": lambda memory, count, size: _reallocate(memory, 0, count * size, zeroed=True),
     "realloc": lambda memory, old, size: _reallocate(memory, old.object, size, old.offset),

@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 
 import irlab
+from irlab.cli import main
 from tests.paths import DATA
 
 HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
@@ -98,3 +99,12 @@ def test_a_namesake_of_another_type_is_unsupported():
     module = irlab.parse("declare i32 @free(i32) define i32 @f() { %r = call i32 @free(i32 1) ret i32 %r }")
     with pytest.raises(irlab.Unsupported, match="@free"):
         irlab.run(module["f"])
+
+
+def test_a_main_with_parameters_runs_until_it_exits(llvm_tool, tmp_path, capsys):
+    llvm_tool("clang")
+    body = 'printf("%d %d", argc, !argv[argc]); fflush(stdout); exit(2); puts("late");'
+    (file := tmp_path / "m.ll").write_text(str(irlab.compile_c(f"{HEADERS}int main(int argc, char **argv) {{{body}}}")))
+    assert main(["run", str(file)]) == 3
+    printed, ending = capsys.readouterr().out.splitlines()[:2]
+    assert printed == "0 1" and ending.endswith("@exit does not return")
