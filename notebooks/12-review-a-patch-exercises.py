@@ -21,6 +21,8 @@ HALVE = """
       ret i8 %r
     }"""
 TWO_SHIFTS = "%t = lshr %x, C1\n%r = lshr %t, C2\n=>\n%r = lshr %x, C1 + C2"
+# A bad guard lets poison in, whatever is shifted. For 0, a proof for all constants is quick at any width.
+SHIFTS_OF_ZERO = "%zero = and %x, 0\n" + TWO_SHIFTS.replace("%x", "%zero")
 UP_AND_DOWN = "%t = shl %x, C\n%r = lshr %t, C\n=>\n"
 # A proof for all constants at once is quick only at the narrow widths. The wide ones get a proof for each case.
 NARROW, WIDE = (8, 1, 2, 3, 4, 5, 7, 16), (32, 33, 64, 129)
@@ -76,7 +78,15 @@ def guard_for_two_shifts() -> Judge:
     for width in sorted(set(range(1, max(WIDE))) - {*NARROW, *WIDE}):  # just inside the limit, and just outside
         must_fold.append(_shifts("lshr", width, 1, width - 2))
         wide.append(_shifts("lshr", width, 1, width - 1))
-    return lambda answer: _judge_rule(TWO_SHIFTS, [_text(answer)], must_fold, wide)
+
+    def judge(answer: object) -> str:
+        verdict = _judge_rule(TWO_SHIFTS, [_text(answer)], must_fold, wide)
+        proof = PatternRule("answer", SHIFTS_OF_ZERO, [_text(answer)]).prove(widths=WIDE)
+        if proof.counterexample:
+            raise Wrong("The rule is not correct, even where the value that is shifted is 0.", proof)
+        return verdict
+
+    return judge
 
 
 def rule_for_up_and_down() -> Judge:
@@ -121,6 +131,7 @@ EXERCISES = [
             "ult(C1 + C2, WIDTH) or WIDTH == 64",
             "ult(C1 + C2, WIDTH) or WIDTH == 24",
             "ult(C1 + C2, WIDTH) and WIDTH != 128",
+            "ult(C1 + C2, WIDTH) or C1 == 40 and C2 == 40",
         ],
     ),
     Exercise(
