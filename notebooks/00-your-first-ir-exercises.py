@@ -1,6 +1,6 @@
 """Exercises for "Your first IR"."""
 
-from irlab.course.exercise import Exercise, NotYet
+from irlab.course.exercise import Exercise
 from irlab.course.judges import predict_names, predict_runs, without, write_ir
 from irlab.ir.parser import parse
 
@@ -52,14 +52,6 @@ def _predecessors_of_test() -> set[str]:
     return {block.name for block in test.predecessors}
 
 
-def _judge_triple(answer: object) -> str:
-    """A proof that follows a loop only part of the way could pass an answer that goes wrong late."""
-    verdict = write_ir(TRIPLE, without("mul"))(answer)
-    if "each loop goes round at most" in verdict:
-        raise NotYet("The prover could follow your loop only for its first iterations. Try an answer with no loop.")
-    return verdict
-
-
 def _by_adding(result: str) -> str:
     return f"""
         %double = add i8 %x, %x
@@ -101,7 +93,7 @@ EXERCISES = [
         task="Write the body of this function again, with no `mul`: the lines between the braces. "
         "irlab checks that yours gives the same result for all arguments, and then says that it refines `@src`.",
         given=TRIPLE,
-        judge=_judge_triple,
+        judge=write_ir(TRIPLE, without("mul")),
         hints=[
             "Three times `x` is `x + x + x`, and an `add` has two operands.",
             "Each result needs a name of its own. Begin with `%double = add i8 %x, %x`, and end with a `ret`.",

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from irlab.course.exercise import Code, Exercise, NotYet
+from irlab.course.exercise import Code, Exercise
 from irlab.course.judges import instances, predict_names, without, write_ir, write_rule
 from irlab.ir.dominators import DominatorTree
 from irlab.ir.function import Function
@@ -59,14 +59,6 @@ def _dominators_of_last() -> set[str]:
 
 def _blocks_with_phis() -> set[str]:
     return {block.name for block in optimize(parse(SEARCH), "mem2reg").result["f"].blocks if block.phis}
-
-
-def _judge_distance(answer: object) -> str:
-    """A proof that follows a loop only part of the way could pass an answer that goes wrong late."""
-    verdict = write_ir(DISTANCE, without("alloca", "load", "store"))(answer)
-    if "each loop goes round at most" in verdict:
-        raise NotYet("The prover could follow your loop only for its first iterations. Try an answer with no loop.")
-    return verdict
 
 
 def _distance(result: str) -> str:
@@ -190,7 +182,7 @@ EXERCISES = [
         name="be-mem2reg",
         task="Write the body of this function again, with no `alloca`, `load` or `store`. (`ugt` is unsigned `>`.)",
         given=DISTANCE,
-        judge=_judge_distance,
+        judge=write_ir(DISTANCE, without("alloca", "load", "store")),
         hints=[
             "Keep the three blocks, and erase the alloca and the stores. What does the load read on each path?",
             "The load becomes `phi i8 [ VALUE, %entry ], [ VALUE, %swap ]`.",

@@ -7,9 +7,10 @@ from itertools import product
 from typing import Any
 
 from irlab.analysis.known_bits.query import known_bits
+from irlab.analysis.loops import Loops
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
 from irlab.errors import UnknownName
-from irlab.ir import ConstantInt, Function, Instruction, Module, Value, parse, verify
+from irlab.ir import ConstantInt, DominatorTree, Function, Instruction, Module, Value, parse, verify
 from irlab.passes.inserter import replace_instruction
 from irlab.passes.pipeline import optimize
 from irlab.semantics.interpreter.python_values import POISON
@@ -193,6 +194,8 @@ def require_refinement(source: Function, target: Function, complaint: str, *evid
         raise Wrong(complaint, *evidence, proof)
     if not proof:
         raise NotYet("The prover can neither prove nor refute this. Try a plainer answer.", *evidence, proof)
+    if not (proof.every_trip or Loops(DominatorTree(source)).all):  # the answer's own loop may go wrong later
+        raise NotYet("The prover follows your loop only part of the way. Try an answer with no loop.", *evidence, proof)
     return proof.bounds
 
 

@@ -149,6 +149,8 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
             run_opt(trace, plain_passes(",".join(group)), functions, isinstance(ir, Function))
     for function in trace.module.definitions:
         function.touched = function.slots = None
+    if trace.failure is not None:  # the result is numbered anew, and the message must name its values as it does
+        trace.error += f" {verify(trace.module)}"
     trace.printed = "".join(printed)
     return trace
 
@@ -192,7 +194,7 @@ def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, t
         if function.touched:
             recorder.edit("the pass made these further changes")
         if not (verification := verify(function)):
-            trace.failure, trace.error = verification, f"{name} made invalid IR. {verification}"
+            trace.failure, trace.error = verification, f"{name} made invalid IR."
             first = verification.violations[0]
             culprits = [culprit for culprit in (first.instruction, first.definition) if culprit]
             recorder.stop("the verifier rejects the result", culprits, first.explanation.removesuffix("."), role="fact")

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import irlab
-from irlab.course.exercise import Code, catalogue
+from irlab.course.exercise import Code, Exercise, catalogue
+from irlab.course.judges import without, write_ir
 from irlab.course.launch import START_PAGE
 from irlab.course.notebooks import read_course
 from irlab.ir.predicates import swapped
@@ -163,3 +164,12 @@ def test_moving_the_work_elsewhere_gains_nothing(name, answer, words):
 def test_a_correct_rule_that_gains_nothing_fails():
     feedback = irlab.exercise("cancel-x").check(lambda c: irlab.build.icmp(swapped(c.predicate), *c.operands[::-1]))
     assert "correct but no better" in feedback.reason
+
+
+def test_a_loop_that_goes_wrong_late_is_not_solved():
+    late = """entry: br label %loop
+        loop: %i = phi i8 [0, %entry], [%next, %loop]  %sum = phi i8 [0, %entry], [%more, %loop]
+        %next = add i8 %i, 1  %more = add i8 %sum, 3  %done = icmp eq i8 %i, %x  br i1 %done, label %end, label %loop
+        end: %odd = icmp eq i8 %i, 77  %r = select i1 %odd, i8 0, i8 %sum  ret i8 %r"""
+    judge = write_ir("define i8 @src(i8 noundef %x) { %r = mul i8 %x, 3 ret i8 %r }", without("mul"))
+    assert not Exercise(name="triple", task="", judge=judge).check(late)
