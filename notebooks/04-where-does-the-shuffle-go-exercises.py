@@ -80,7 +80,7 @@ def _one_shuffle(function: Function) -> str:
 
 def _block(phis: int, adds: int, narrow: str) -> str:
     lines = [f"%phi{n} = phi <2 x i8> [ %early, %entry ], [ %v, %side ]" for n in range(phis)]
-    lines += [f"%add{n} = add <2 x i8> %u, splat (i8 {n + 1})" for n in range(adds)]
+    lines += [f"%add{n} = {('add', 'mul', 'xor')[n]} <2 x i8> %u, splat (i8 {n + 1})" for n in range(adds)]
     ir = _reading(narrow).replace("%square, i8", "%v, i8")
     return ir[: ir.index("%first =")] + "\n".join([*lines, ir[ir.index("%lane =") :]])
 
@@ -164,7 +164,7 @@ EXERCISES = [
         task="Write a placement that never gives up. It is given the extract `%lane`, whose vector may be any argument "
         "or instruction that dominates it. Return the earliest instruction of the extract's block above which the "
         "widening shuffle may go. The vector is `extract.operands[0]`, and the block is `extract.block`. "
-        "`list(block)` gives a block's instructions, and `block.phis` its phis.",
+        "`list(block)` gives a block's instructions, and `block.phis` its phis. The block has no `landingpad`.",
         given=_reading("%first"),
         judge=_judge_place,
         hints=[
@@ -175,6 +175,7 @@ EXERCISES = [
         wrong=[
             _place("narrow in lines"),
             _place("narrow in lines[2:]"),
+            _place("narrow in lines and narrow.opcode == 'add'"),
             Code("def earliest(extract): return extract.block.first_insertion_point"),
             Code("def earliest(extract): return extract"),
             Code("""
