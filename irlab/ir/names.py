@@ -1,6 +1,7 @@
 """How names and strings are quoted in IR text."""
 
 import re
+from functools import lru_cache
 
 _PLAIN = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
@@ -16,6 +17,7 @@ def unescape(text: str) -> bytes:
     return _ESCAPE.sub(lambda match: b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)]), data)
 
 
+@lru_cache(maxsize=4096)
 def quote(name: str) -> str:
     """The name as it is written after `%` or `@`."""
     return name if _PLAIN.fullmatch(name) else f'"{escape(name.encode("utf-8", "surrogateescape"))}"'

@@ -1,6 +1,7 @@
 """LLVM's types. Two types are equal when they are spelled alike."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 MAX_INTEGER_BITS = 4096  # LLVM allows 8 million, but Python will not print a number of over 14,000
 MAX_LANES = 1 << 16
@@ -57,9 +58,9 @@ class Type:
             raise TypeError(f"{self} is not made of integers or floats")
         return scalar.bits
 
-    @property
+    @cached_property
     def is_sized(self) -> bool:
-        """Whether memory can hold a value of this type."""
+        """Whether memory can hold a value of this type. Ask only once the parser has given each struct its fields."""
         if isinstance(self, StructType):
             return not self.opaque and all(field.is_sized for field in set(self.fields))
         if isinstance(self, ArrayType):

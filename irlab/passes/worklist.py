@@ -22,15 +22,16 @@ class Worklist:
 
     def __init__(self, trace: Recorder, instructions: Iterable[Instruction]) -> None:
         self._trace = trace
-        self._stack = dict.fromkeys(reversed(list(instructions)))
-        self.show()
+        self._stack: dict[Instruction, str] = {}  # with how the trace refers to each
+        self.push(reversed(list(instructions)))
 
     def __bool__(self) -> bool:
         return bool(self._stack)
 
     def push(self, values: Iterable[Value]) -> None:
         """Add those values that are instructions. One that is waiting already keeps its place."""
-        self._stack.update((value, None) for value in values if isinstance(value, Instruction) and value.block)
+        placed = (value for value in values if isinstance(value, Instruction) and value.block)
+        self._stack.update((value, describe(value) if self._trace.recording else "") for value in placed)
         self.show()
 
     def pop(self) -> Instruction:
@@ -47,5 +48,5 @@ class Worklist:
 
     def show(self) -> None:
         if self._trace.recording:
-            top = tuple(map(describe, islice(reversed(self._stack), ITEMS_SHOWN)))
+            top = tuple(islice(reversed(self._stack.values()), ITEMS_SHOWN))
             self._trace.show(Items("Worklist", top, len(self._stack) - len(top)))

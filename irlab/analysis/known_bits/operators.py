@@ -156,7 +156,7 @@ def _recurrence(phi: Instruction, query: Query) -> KnownBits:
             continue
         left, right = update.operands
         if left is phi or (right is phi and OPCODES[update.opcode].commutes):
-            query.trace.note(f"{phi.ref} is a recurrence: each trip does `{update}`", [phi, update])
+            query.trace.note(f"{phi.ref} is a recurrence: each iteration does `{update}`", [phi, update])
             start = query.ask(phi.operands[1 - index], context=phi.incoming[1 - index].last)
             return _preserved_by(update, start, right if left is phi else left, phi.incoming[index], query)
     return KnownBits(query.width)

@@ -33,7 +33,8 @@ class KnownBitsAnalysis:
         reads_branches: bool = False,  # LLVM's InstCombine does; its vectorizer and scalar evolution do not
     ) -> None:  # fmt: skip
         self.tree, self.trace, self.encoding = tree, trace, encoding
-        self._branch_into, self._reach = cache(partial(branch_into, tree)), _MOST_DOMINATORS * reads_branches
+        into, reach = cache(partial(branch_into, tree)), _MOST_DOMINATORS * reads_branches
+        self._edges_above = cache(lambda block: list(filter(None, map(into, islice(tree.dominators(block), reach)))))
         self.module = tree.function.module
         self._rows: list[tuple[str, str, str]] = []
         self.visits = 0
@@ -45,8 +46,7 @@ class KnownBitsAnalysis:
 
     def branches(self, block: Block) -> list[tuple[Value, bool]]:
         """The conditions that every path to the block has branched on, with their values. LLVM: `DomConditionCache`."""
-        edges = filter(None, map(self._branch_into, islice(self.tree.dominators(block), self._reach)))
-        return [(branch.operands[0], branch.operands[1] is target) for branch, target in edges]
+        return [(branch.operands[0], branch.operands[1] is target) for branch, target in self._edges_above(block)]
 
     def of(self, value: Value, context: Instruction | None = None, lanes: Demanded | None = None) -> KnownBits:
         """The bits of an integer or pointer, as they are at `context`; by default, where it is defined.
@@ -165,9 +165,8 @@ class Query:
         known, context = unknown(self.width), self.context
         if context is None or not isinstance(self.value, Local):
             return known
-        for condition, holds in (
-            self.analysis.branches(context.parent) if self.value.use_count > bool(self.level) else ()
-        ):
+        may_be_tested = self.value.use_count > (1 if self.level else 0)  # below the top, one use is the asker's
+        for condition, holds in self.analysis.branches(context.parent) if may_be_tested else ():
             if not (fact := implied_bits(self.value, known.width, condition, holds)).says_nothing:
                 self.trace.note(f"a branch before `{context}` found {condition.ref} {str(holds).lower()}", condition)
                 known = known.plus(fact)
