@@ -49,6 +49,8 @@ def entries(log: str) -> Iterator[Entry]:
     """Read the log of `-print-changed` or `-print-after-all`. LLVM: `StandardInstrumentations.cpp` writes it."""
     _, *parts = _BANNER.split(log.replace("\r\n", "\n"))
     for kind, title, legacy, body in zip(*(parts[n::4] for n in range(4)), strict=True):
+        if re.search(r" \(\S+\) on ", title):  # the code generator has begun; -print-changed gives it no module scope
+            return
         if "\n; ModuleID = " not in body and re.search(r"^([ +-]?define |; Preheader:|; Loop:)", body, re.MULTILINE):
             raise IRLabError(f"the log does not hold the whole module after each pass. {REMEDY}")
         name, unit, ending = _TITLE.findall(title)[0]

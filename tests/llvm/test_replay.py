@@ -98,6 +98,11 @@ def test_a_log_without_whole_modules_gets_the_flag(log):
         irlab.replay(log)
 
 
+def test_the_code_generators_dumps_of_one_function_end_the_log():
+    trace = irlab.replay(f"{LOG}*** IR Dump After CodeGen Prepare (codegenprepare) on f ***\n{WRONG}\n")
+    assert names(trace) == ["dce", "instcombine"] and not trace.warnings
+
+
 def test_the_work_of_a_pass_that_left_no_dump_is_not_given_to_the_next():
     other = function("ret i8 %0", name="g")
     start = dump("At Start", DEAD, other) + "*** IR Dump After LCSSAPass on f omitted because no change ***\n"
