@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
 
+from irlab.analysis.control_flow import ControlFlow
 from irlab.ir import Block, Instruction
 from irlab.semantics.interpreter.history import Executed, History
 from irlab.semantics.interpreter.python_values import POISON, Address, spell
@@ -106,10 +107,13 @@ def _counterparts(source: Run, target: Run) -> dict[Instruction, Instruction]:
 
     named = {name(i): i for i in new if i.name and not i.name.isdigit()}
     partners = {i: named[name(i)] for i in old if name(i) in named}
-    for key in (str, _shape, lambda i: f"{i.opcode} {i.access_type if i.opcode == 'store' else i.type}"):
+    flow = cache(ControlFlow)  # an instruction in a loop and one outside any are alike only by chance
+    looping = {i for i in old + new if flow(i.parent.function).loop_of(i.parent)}
+    for text in (str, _shape, lambda i: f"{i.opcode} {i.access_type if i.opcode == 'store' else i.type}"):
         taken = set(partners.values())
         old, new = [i for i in old if i not in partners], [i for i in new if i not in taken]
-        for a, b, count in SequenceMatcher(None, [*map(key, old)], [*map(key, new)]).get_matching_blocks():
+        old_keys, new_keys = ([(text(i), i in looping) for i in side] for side in (old, new))
+        for a, b, count in SequenceMatcher(None, old_keys, new_keys).get_matching_blocks():
             partners.update(zip(old[a : a + count], new[b : b + count], strict=True))
     return partners
 

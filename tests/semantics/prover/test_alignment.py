@@ -42,6 +42,13 @@ def test_renamed_values_share_rows_and_a_harmless_difference_is_not_marked():
     assert all(row.source and row.target for row in proof.counterexample.rows) and marked(proof, "first") == ["%2"]
 
 
+def test_a_formula_is_not_compared_with_a_loop_counter_that_looks_like_it():
+    loop = """e: | %n = and i8 %x, 3 | br label %l | l: | %i = phi i8 [0, %e], [%next, %l] | %next = add i8 %i, 1
+        %more = icmp ule i8 %next, %n | br i1 %more, label %l, label %d | d: | ret i8 %next"""
+    proof = refute("i8 @f(i8 %x)", loop, "%n = and i8 %x, 3 | %m = add i8 %n, 1 | %r = or i8 %m, %n | ret i8 %r")
+    assert marked(proof, "first") == ["ret i8 %r"]
+
+
 def test_the_stores_of_the_byte_that_differs_share_the_marked_row():
     source = "%q = getelementptr i16, ptr %p, i64 1 | store i16 1, ptr %p | store i16 2, ptr %q | ret void"
     proof = refute("void @f(ptr %p)", source, "store <2 x i16> <i16 1, i16 3>, ptr %p, align 2 | ret void")
