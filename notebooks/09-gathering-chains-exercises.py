@@ -64,7 +64,7 @@ def _pieces(count: int, start: int) -> list[int]:
 
 def _why_not_these_pieces(sizes: list[int]) -> str:
     if any(size not in (4, 8, 16) for size in sizes):
-        return "Each piece has 4, 8 or 16 bytes. Give bytes, not a count of loads."
+        return "Each piece has 4, 8 or 16 bytes." + (" Give bytes, not a count of loads." if sum(sizes) <= 8 else "")
     if sum(sizes) != 32:
         return f"Those add up to {sum(sizes)} bytes, and the chain has 32."
     address = 4

@@ -131,6 +131,20 @@ def test_a_review_names_what_the_proof_did_not_need_and_what_the_result_could_ke
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize(
+    ("text", "first", "second"),
+    [
+        ("%m = mul nuw %x, C1\n%r = icmp eq %m, C2 => %r = icmp eq %x, udiv(C2, C1)", "C1 != 0", "urem(C2, C1) == 0"),
+        ("%r = mul %x, C1\n=> %r = shl %x, cttz(C1)", "ult(cttz(C1), width(C1))", "shl(1, cttz(C1)) == C1"),
+    ],
+)
+def test_a_guard_that_keeps_another_defined_is_needed(text, first, second):
+    review = irlab.rule("guarded", text, when=[first, second]).review(widths=[4])
+    assert review.startswith("Holds") and f"need `{first}`" not in review and "can be undefined" not in review
+    for guards in ([second], [second, first]):
+        assert f"`{second}` can be undefined" in str(irlab.rule("guarded", text, when=guards).prove(widths=[4]))
+
+
 @pytest.mark.parametrize(("report", "answer"), [(215103, "does not do"), (115466, "already does"), (167055, "else")])
 def test_a_review_says_whether_opt_does_the_fold(report, answer, opt):
     assert answer in irlab.rule("report", *REPORTS[report]).review([4, 8, 16], llvm=True).splitlines()[-1]

@@ -16,7 +16,7 @@ from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, spe
 
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl"}
 _OPERATORS |= {ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
-_CALLS = {"lshr": 2, "ashr": 2, "udiv": 2, "sdiv": 2, "urem": 2, "srem": 2, "log2": 1}
+_CALLS = {"shl": 2, "lshr": 2, "ashr": 2, "udiv": 2, "sdiv": 2, "urem": 2, "srem": 2, "log2": 1}
 _CALLS |= {name: arity - (name in syntax.WITH_SWITCH) for name, arity in syntax.INTRINSICS.items() if "." not in name}
 _FITS = {(test, op) for test in ("fits_signed", "fits_unsigned") for op in (ast.Add, ast.Sub, ast.Mult)}
 
@@ -91,8 +91,8 @@ class Formulas:
                 return self._apply("sub", width, ["0" if type(op) is ast.USub else "-1", self.number(operand, width)])
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 return self._apply(_OPERATORS[type(op)], width, [self.number(side, width) for side in (left, right)])
-            case ast.Call(func=ast.Name(id="width"), args=[ast.Constant(value=str(of))]) if of in self.pattern.types:
-                return str(wrap_signed(self.width(of), width))
+            case ast.Call(func=ast.Name(id="width"), args=[operand]) if spell(operand) in self.pattern.types:
+                return str(wrap_signed(self.width(spell(operand)), width))
             case ast.Call(func=ast.Name(id=name), args=[operand]) if name in syntax.CASTS:
                 old, (value,) = self._numbers(operand)
                 opcode = "trunc" if old > width else "sext" if name == "sext" else "zext"
@@ -106,7 +106,7 @@ class Formulas:
                     values = [self._select(self._reached, value, str(n), width) for n, value in enumerate(values)]
                 switch = ["false"] * (name in syntax.WITH_SWITCH)
                 return self._apply(name, width, values + switch, [width] * len(values) + [1])
-        known = f"+ - * & | ^ ~ << and the functions {', '.join([*_CALLS, *syntax.CASTS, 'width'])}"
+        known = f"+ - * & | ^ ~ << and the functions {', '.join([*_CALLS, *syntax.CASTS])} and width(name)"
         raise IRLabError(f"`{spell(node)}` is not a constant expression; those are made with {known}")
 
     def _short_circuit(self, is_and: bool, first: ast.expr, rest: list[ast.expr]) -> str:

@@ -80,6 +80,8 @@ def prove_rule(patterns: list[Pattern], widths: Sequence[int], timeout: float) -
         proof.bounds.append("a cast's operand is an i1; `zext iN %x` would stand for any narrower type")
     if vacuous := [choice for choice in choices if choice not in proved]:
         proof.warnings.append(f"at {spell_widths(*vacuous)} it can never fire: {_why_vacuous(patterns, vacuous[0])}")
+    for guard in sorted(undefined_guards(possible, widths)):
+        proof.warnings.append(f"the guard `{guard}` can be undefined or poison; for C++, rule that out before it")
     with_i1 = (choice for choice in first.choices((1, *sorted(widths)[:2])) if choice not in choices)
     if any(prove_case(pattern, choice, (), timeout).counterexample for choice in with_i1 for pattern in possible):
         proof.warnings.append("it can be wrong at i1, so there it fires only where the rewrite at hand is proved")
@@ -94,6 +96,13 @@ def follows(pattern: Pattern, widths: Widths, facts: tuple[str, ...], guard: str
     given.assume(facts)
     text = given.function("src", given.constants(), 1, "true")
     return prove(*parse(text + asked.function("tgt", given.constants(), 1, asked.truth(tree(guard)))).definitions)
+
+
+def undefined_guards(patterns: list[Pattern], widths: Sequence[int]) -> set[str]:
+    """Those that can divide by zero or shift too far when the guards before them hold."""
+    choice = patterns[0].choices(tuple(widths))[0]
+    asked = ((p, tuple(p.preconditions[:n]), guard) for p in patterns for n, guard in enumerate(p.preconditions))
+    return {guard for p, earlier, guard in asked if follows(p, choice, earlier, f"({guard}) or true").counterexample}
 
 
 def is_known(tree: DominatorTree, match: Match, guard: str) -> bool:

@@ -14,7 +14,7 @@ from irlab.ir import Constant, DominatorTree, Function, Instruction, Value, buil
 from irlab.ir.types import I1, Type, VectorType
 from irlab.passes.inserter import insert_result
 from irlab.passes.instcombine import instcombine
-from irlab.passes.instcombine.language import syntax
+from irlab.passes.instcombine.language import proofs, syntax
 from irlab.passes.instcombine.language.matching import Match, matches
 from irlab.passes.instcombine.language.proofs import as_functions, is_known, prove_case, prove_rule, spell_widths
 from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, values_in
@@ -83,7 +83,9 @@ class PatternRule:
         """The proof, and each one change to the rule that could be proved too. `llvm` asks if opt does the fold."""
         lines, parts = [str(proof := self.prove(widths, timeout))], (self.source, self.target, self.guards)
         for finding, *changed in _variations(*parts) if proof else ():
-            if not (other := prove_rule(list(syntax.patterns(*changed)), widths, timeout)).counterexample:
+            patterns = list(syntax.patterns(*changed))
+            protects = proofs.undefined_guards(patterns, widths) - proofs.undefined_guards(self.patterns, widths)
+            if not (protects or (other := prove_rule(patterns, widths, timeout)).counterexample):
                 lines.append(f"{'At these widths,' if other else 'The prover cannot tell whether'} {finding}.")
         if llvm:
             from irlab.llvm.tools import compare_with_llvm
