@@ -14,6 +14,9 @@ from irlab.ir import Block, DominatorTree, Function, Instruction, Value, VectorT
 from irlab.semantics.opcodes.globals import dead_instructions
 
 Reads = Counter[str]  # for each input, how much of it is read in making a value
+_RISK = (
+    "If it is undef, each read may see another value and the target may be wrong; `freeze` or `noundef` rules that out"
+)
 _ONCE = 1 << 16  # a whole value, so that one lane can count as a part of it
 
 
@@ -28,27 +31,28 @@ def undef_warnings(source: Function, target: Function) -> Iterator[str]:
     tested = source.entry.terminator.operands[:1] if source.entry.terminator.opcode in ("br", "switch") else []
     promised = [a for a in source.arguments for word in a.attributes if word.startswith(("noundef", "dereferenceable"))]
     inputs = [Reads() if a in tested or a in promised else Reads({a.ref: _ONCE}) for a in source.arguments]
-    old, new = (_observed(function, inputs, ()) for function in (source, target))
-    risk = "If it is undef, each read may see another value and the target may be wrong"
+    old, new = (_observed(function, inputs, (), [*map(str, tested)]) for function in (source, target))
+    aside = ", not counting branches" if len(source.blocks) > 1 else ""
     for name in (name for name in new if new[name] > old[name] > 0):
-        yield f"the target reads {name} more often than the source does. {risk}; `freeze` or `noundef` rules that out"
+        yield f"the target reads {name} more often than the source does{aside}. {_RISK}"
 
 
 def _most(alternatives: Iterable[Reads]) -> Reads:
     return reduce(or_, alternatives, Reads())
 
 
-def _observed(function: Function, arguments: list[Reads], callers: tuple[Function, ...]) -> Reads:
+def _observed(function: Function, arguments: list[Reads], callers: tuple[Function, ...], tested: list[str]) -> Reads:
     """The most reads, on any one path, that go into the result, stores and calls. A loop counts once.
 
-    Addresses and branch conditions do not count: there, undef is undefined behaviour.
+    Addresses and branch conditions do not count: there, undef is undefined behaviour. Nor does an instruction
+    that reads as one in `tested`, on which the source always branches.
     """
     values: dict[Value, Reads] = dict(zip(function.arguments, arguments, strict=False))  # an alloca's is its contents'
     totals: dict[Block, Reads] = {}
     dead = dead_instructions(function)
     for block in DominatorTree(function).reverse_postorder:
         total = _most(totals.get(earlier, Reads()) for earlier in block.predecessors)
-        for instruction in (i for i in block if i not in dead):
+        for instruction in (i for i in block if i not in dead and str(i) not in tested):
             operands = [values.get(operand, Reads()) for operand in instruction.operands]
             opcode, callee = instruction.opcode, instruction.callee
             if opcode == "store" and (slot := _slot(instruction)):
@@ -56,10 +60,11 @@ def _observed(function: Function, arguments: list[Reads], callers: tuple[Functio
             elif opcode in ("store", "ret", "freeze"):  # a freeze reads once, however often it is used
                 total += sum(operands[:1], Reads())
             elif callee and callee.blocks and callee not in callers:
-                values[instruction] = _observed(callee, operands, (*callers, callee))
+                values[instruction] = _observed(callee, operands, (*callers, callee), [])
             elif instruction.call and not instruction.intrinsic:
                 total += sum(operands, Reads())
-                returned = (n for n in range(len(operands) - 1) if "returned" in instruction.argument_attributes(n))
+                places = range(len(instruction.arguments))
+                returned = (n for n in places if "returned" in instruction.argument_attributes(n))
                 if (same := next(returned, None)) is not None:
                     values[instruction] = operands[same]
                 elif "noundef" not in instruction.result_attributes():

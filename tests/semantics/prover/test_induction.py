@@ -106,3 +106,28 @@ def test_cutting_the_loop_out_does_not_make_a_false_flag_true():
 def test_only_an_addrec_has_a_flag_to_prove():
     with pytest.raises(irlab.IRLabError, match="only the flags of an addrec"):
         irlab.prove_flag(irlab.parse(loop())["f"]["limit"], "nsw")
+
+
+def test_a_late_counterexample_is_run_on_the_function_as_it_was_at_that_edit():
+    module = irlab.parse("""
+        define void @f(ptr %p, i32 %n) {
+        entry:
+          br label %loop
+        loop:
+          %i = phi i32 [ 1, %entry ], [ %next, %loop ]
+          %dead = add i32 %i, 7
+          %next = add i32 %i, 1
+          %more = icmp ne i32 %next, %n
+          br i1 %more, label %loop, label %done
+        done:
+          ret void
+        }""")
+
+    @irlab.function_pass("flag-then-erase")
+    def flag_then_erase(function, trace):
+        function["next"].set_flags({"nsw"})
+        trace.edit("add nsw")
+        function["dead"].erase()
+        trace.edit("erase the dead add")
+
+    assert "iterations the target goes wrong" in str(irlab.optimize(module, "flag-then-erase").check(timeout=60))

@@ -49,6 +49,27 @@ def test_warning_of_a_repeated_read(argument, target, warns):
     assert ["reads %x more often" in warning for warning in proof.warnings] == [True] * warns
 
 
+def test_the_condition_that_the_source_branches_on_is_not_a_further_read():
+    test, add = "%go = icmp ne i8 %y, 0", "%v = add i8 %y, 1"
+    source = f"{test} | br i1 %go, label %a, label %b | a: | {add} | ret i8 %v | b: | ret i8 0"
+    proof = prove(f"i8 @f(i8 %y)\nsrc: {source}\ntgt: {test} | {add} | %r = select i1 %go, i8 %v, i8 0 | ret i8 %r")
+    assert proof and not proof.warnings
+
+
+def test_a_function_with_an_invoke_gets_a_verdict():
+    function = irlab.parse("""
+        declare i8 @g()
+        define i8 @f() personality ptr @g {
+          %v = invoke i8 @g() to label %a unwind label %b
+        a:
+          ret i8 %v
+        b:
+          %l = landingpad i8 cleanup
+          ret i8 0
+        }""")["f"]
+    assert irlab.prove(function, function).verdict == "holds"
+
+
 def test_memory_may_be_undef_though_each_argument_is_noundef():
     body = "%r = load i8, ptr %p | ret i8 %r"
     assert "if no input is undef" in prove(f"i8 @f(ptr noundef %p)\nsrc: {body}\ntgt: {body}").headline

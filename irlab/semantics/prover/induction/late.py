@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from irlab.analysis.loops import Loop
 from irlab.errors import Unsupported
-from irlab.ir import I1, ConstantInt, Function, Instruction, IntType, Value, parse
+from irlab.ir import I1, ConstantInt, Function, Instruction, IntType, Value
+from irlab.ir.module import clone_function
 from irlab.semantics.opcodes.instructions import lanes_of
 from irlab.semantics.opcodes.world import Lane, choose
 from irlab.semantics.prover.counterexamples import FunctionPair
@@ -63,7 +64,7 @@ class _Skipping(Execution):
 
     def started_late(self, model: Model) -> Function:
         """A copy of the function for the interpreter."""
-        copy = parse(str(self.function.module))[self.function.name]
+        copy = clone_function(self.function, self.function.module)
         for old, new in zip(self.function.instructions(), copy.instructions(), strict=True):
             for index, block in enumerate(old.incoming if old in self.starts else ()):
                 if block not in self.loop:
