@@ -91,7 +91,7 @@ def _block(earlier: str, later: str, last: str, after: str) -> str:
 
 STORE_X, STORE_Y = "store i8 %x, ptr %p", "store i8 %y, ptr %p"
 NO_WRITE = ["%sum = add i8 %x, %y", "", "%other = load i8, ptr %q"]
-CLOBBERS = ["store i8 %y, ptr %q", "store i16 %wide, ptr %p", "call void @unknown()"]
+CLOBBERS = ["store i8 %y, ptr %q", "store i16 %wide, ptr %p", "store i16 %wide, ptr %q", "call void @unknown()"]
 BLOCKS = instances(
     _block,
     lambda earlier, later, last, after: later == STORE_Y or (earlier == STORE_X and later in NO_WRITE),
@@ -192,6 +192,7 @@ EXERCISES = [
             _forward('each.opcode == "store"'),
             _forward('each.opcode == "call"'),
             _forward("True"),
+            _forward('each.opcode == "call" or (each.opcode == "store" and each.operands[0].type == load.type)'),
             _forward("irlab.may_write_memory(each)", "True"),
             SHORT_SIGHTED,
         ],

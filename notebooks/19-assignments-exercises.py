@@ -68,6 +68,18 @@ GRAPHS = [
     done:
       ret i8 %a
     }""",
+    """define i8 @previous(i1 %c, i8 %x) {
+    entry:
+      br label %head
+    head:
+      %before = phi i8 [ 0, %entry ], [ %now, %body ]
+      %now = phi i8 [ 0, %entry ], [ %x, %body ]
+      br i1 %c, label %body, label %done
+    body:
+      br label %head
+    done:
+      ret i8 %before
+    }""",
     """define i8 @irreducible(i1 %c, i1 %d, i8 %x) {
     entry:
       br i1 %c, label %side, label %two
@@ -320,6 +332,40 @@ CONSTANT_PROGRAMS = [
     done:
       ret i8 %i
     }""",
+    """define i8 @three_behind(i8 %n) {
+    entry:
+      br label %head
+    head:
+      %third = phi i8 [ 0, %entry ], [ %second, %body ]
+      %second = phi i8 [ 0, %entry ], [ %first, %body ]
+      %first = phi i8 [ 0, %entry ], [ %i, %body ]
+      %i = phi i8 [ 0, %entry ], [ %next, %body ]
+      %more = icmp ult i8 %i, %n
+      br i1 %more, label %body, label %done
+    body:
+      %next = add i8 %i, 1
+      br label %head
+    done:
+      ret i8 %third
+    }""",
+    """define i8 @set_in_the_second_iteration(i8 %n) {
+    entry:
+      br label %head
+    head:
+      %x = phi i8 [ 1, %entry ], [ %x.next, %latch ]
+      %i = phi i8 [ 0, %entry ], [ %i.next, %latch ]
+      %second = icmp eq i8 %i, 1
+      br i1 %second, label %set, label %latch
+    set:
+      br label %latch
+    latch:
+      %x.next = phi i8 [ 2, %set ], [ %x, %head ]
+      %i.next = add i8 %i, 1
+      %more = icmp ult i8 %i.next, %n
+      br i1 %more, label %head, label %done
+    done:
+      ret i8 %x.next
+    }""",
     """define i8 @still_one(i8 %n) {
     entry:
       br label %head
@@ -500,6 +546,29 @@ CSE_PROGRAMS = [
       %a = add i8 %x, 1
       %b = add nuw i8 %x, 1
       %r = select i1 %c, i8 %a, i8 %b
+      ret i8 %r
+    }""",
+    *(
+        f"""declare void @use({result}, {result})
+    define void @other_flags(i8 %x, ptr %p) {{
+      %a = {operation.format(flag + " ")}
+      %b = {operation.format("")}
+      %twice = {operation.format(flag + " ")}
+      call void @use({result} %b, {result} %twice)
+      ret void
+    }}"""
+        for operation, flag, result in [
+            ("lshr {}i8 %x, 2", "exact", "i8"),
+            ("or {}i8 %x, 2", "disjoint", "i8"),
+            ("zext {}i8 %x to i16", "nneg", "i16"),
+            ("icmp {}ult i8 %x, 2", "samesign", "i1"),
+            ("getelementptr {}i8, ptr %p, i8 %x", "inbounds", "ptr"),
+        ]
+    ),
+    """define i8 @store_of_another_type(ptr %p, ptr %q, i8 %x) {
+      store i8 %x, ptr %p
+      store i16 0, ptr %q
+      %r = load i8, ptr %p
       ret i8 %r
     }""",
     """define i8 @store_between(ptr %p, ptr %q) {
@@ -684,6 +753,7 @@ EXERCISES = [
             _but(LIVENESS, 'instruction.opcode != "phi"', "True"),
             _but(LIVENESS, "phi.value_from(block) for phi in successor.phis", "()"),
             _but(LIVENESS, "phi.value_from(block) for phi in successor.phis", "*(p.operands for p in successor.phis)"),
+            _but(LIVENESS, "in successor.phis)", "in successor.phis); live -= set(successor.phis)"),
             _but(LIVENESS, "worklist += block.predecessors", "pass"),
             _but(LIVENESS, "reversed(list(block))", "block"),
             _but(LIVENESS, "live &= values", "pass"),
@@ -712,6 +782,8 @@ EXERCISES = [
         wrong=[
             _but(CONSTANTS, "return brought.pop()", "brought.discard(OVERDEFINED)\n            return brought.pop()"),
             _but(CONSTANTS, "if old not in (new, OVERDEFINED):", "if not old:"),
+            _but(CONSTANTS, "worklist += [user.block for user in instruction.users if user.block in running]", "pass"),
+            _but(CONSTANTS, "in targets(block.t", "in [] if block in dict(edges) else targets(block.t"),
             _but(CONSTANTS, "return branch.successors", "return branch.successors[:2]"),
             _but(CONSTANTS, "if_true, if_false =", "if_false, if_true ="),
             _but(CONSTANTS, "dict(branch.cases).get(test, branch.successors[0])", "branch.successors[0]"),
@@ -745,6 +817,13 @@ EXERCISES = [
             _but(CSE, "computed = dict(computed)", "pass"),
             _but(CSE, "twin.flags & instruction.flags", "twin.flags"),
             _but(CSE, "twin.flags & instruction.flags", "instruction.flags"),
+            _but(CSE, "twin.flags & instruction.flags", 'twin.flags - ({"nsw", "nuw"} - instruction.flags)'),
+            _but(
+                CSE,
+                "in_memory.clear()",
+                "in_memory = {key: value for key, value in in_memory.items() "
+                'if instruction.opcode == "store" and key[1] != instruction.operands[0].type}',
+            ),
             _but(CSE, '"xor")', '"xor", "sub")'),
             _but(CSE, "instruction.predicate, ", ""),
             _but(CSE, "instruction.element_type, ", ""),
