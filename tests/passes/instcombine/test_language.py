@@ -154,7 +154,7 @@ def test_a_rule_that_extends_leaves_i1_alone():
     trace = irlab.optimize(function("%r = select i1 %a, i1 true, i1 false", "i1"), "extend")
     assert not trace.error and "select" in str(trace.result)
     for widths in ([1], 8, [], ["i8"]):
-        with pytest.raises(irlab.IRLabError, match=r"enough widths|`widths` takes"):
+        with pytest.raises(irlab.IRLabError, match=r"must fit the rule|`widths` takes"):
             rule.prove(widths=widths)
 
 

@@ -145,9 +145,45 @@ def test_a_guard_that_keeps_another_defined_is_needed(text, first, second):
         assert f"`{second}` can be undefined" in str(irlab.rule("guarded", text, when=guards).prove(widths=[4]))
 
 
-@pytest.mark.parametrize(("report", "answer"), [(215103, "does not do"), (115466, "already does"), (167055, "else")])
+@pytest.mark.parametrize(("report", "answer"), [(215103, "does not do"), (115466, "already turns"), (167055, "else")])
 def test_a_review_says_whether_opt_does_the_fold(report, answer, opt):
     assert answer in irlab.rule("report", *REPORTS[report]).review([4, 8, 16], llvm=True).splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("%c = icmp sge %x, 0\n%s = zext %c\n%r = add %y, %s => %t = sext %c\n%r = sub %y, %t", "into one form"),
+        ("%c = icmp uge %x, C\n%s = select %c, %a, %b\n%t = select %c, %b, %a\n%r = add %s, %t => %r = add %a, %b",
+         "already does"),
+        ("%s = lshr %x, C\n%r = icmp eq %s, 0 => %r = icmp ult %x, 1 << C when ugt(C, 8)", "was not asked"),
+    ],
+)  # fmt: skip
+def test_opt_is_judged_by_the_rules_own_sides_even_if_the_left_is_not_canonical(text, answer, opt):
+    assert answer in irlab.rule("sides", text).review([8], llvm=True).splitlines()[-1]
+
+
+def test_examples_are_at_a_width_at_which_the_rule_was_proved():
+    rule = irlab.rule(
+        "wide", "%s = select %a, 256, 0\n%z = zext %b\n%o = or %s, %z\n%r = icmp eq %o, 257 => %r = and %a, %b"
+    )
+    assert rule.prove((16, 32)) and "i16 256" in rule.alive2()
+    assert irlab.prove(*irlab.parse(rule.alive2()).definitions)
+
+
+def test_a_rule_that_adds_a_flag_fires_once(tmp_path):
+    rule = irlab.rule("infer", "%1 = mul nsw %x, %0 => %1 = mul nsw nuw %x, %0", when="sge(%x, 0) and sge(%0, 0)")
+    assert "CHECK-NEXT" in (text := rule.save_tests(tmp_path / "infer.ll")) and "mul nuw nsw" in text
+
+
+def test_the_canonical_warning_names_the_range_that_it_rests_on():
+    (warning,) = irlab.rule("mask", "%r = and %x, C => %r = %x", when="%x & ~C == 0").prove([8]).warnings
+    assert "%x has range(" in warning and "match that form" not in warning
+
+
+def test_a_value_and_a_constant_need_different_names():
+    with pytest.raises(irlab.IRLabError, match="different names"):
+        irlab.rule("clash", "%r = add %C, C => %r = add C, %C")
 
 
 def test_source_shows_a_learners_rule():

@@ -62,7 +62,7 @@ def prove_case(pattern: Pattern, widths: Widths, values: tuple[int, ...] = (), t
 def prove_rule(patterns: list[Pattern], widths: Sequence[int], timeout: float) -> Proof:
     first = patterns[0]
     if min(widths, default=0) < 1 or not (choices := first.choices(tuple(widths))):
-        raise IRLabError(f"`widths` must have enough widths for the rule's types, such as [8, 16, 32], not {widths!r}")
+        raise IRLabError(f"`widths` must fit the rule's casts and any bswap, as [8, 16, 32] would, not {widths!r}")
     proved, possible = dict[Widths, Proof](), [pattern for pattern in patterns if "false" not in pattern.preconditions]
     for choice in choices:
         for pattern in possible:

@@ -11,6 +11,7 @@ from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.ir import Constant, DominatorTree, Function, Instruction, Value, build, parse, predicates, wrap_signed
+from irlab.ir.constants import ConstantInt
 from irlab.ir.types import I1, Type, VectorType
 from irlab.passes.inserter import insert_result
 from irlab.passes.instcombine import instcombine
@@ -25,7 +26,9 @@ from irlab.semantics.prover.proof import Proof
 from irlab.trace import Recorder
 
 _WIDTHS = (8, 4, 16, 32, 64)
-_NUMBERS = list(dict.fromkeys([3, 5, 6, 4, 2, 7, 8, -4, 127, -128, 255, 65535, *sorted(range(-256, 257), key=abs)]))
+_NUMBERS = list(
+    dict.fromkeys([3, 5, 6, 4, 2, 7, 8, -4, 127, -128, 255, 256, 65535, *sorted(range(-256, 256), key=abs)])
+)
 _RANGES = ["", "0, 16", "-16, 0", "1, 3", "16, 17"]  # for a variable, so that a guard on it is known to hold
 _MOST_CONSTANTS, _MOST_TRIES, _MOST_EXAMPLES = 5000, 150, 12
 
@@ -43,7 +46,7 @@ class PatternRule:
         self.name, (self.source, self.target, self.guards) = name, syntax.read("\nwhen ".join([text, *guards]))
         self.patterns = list(syntax.patterns(self.source, self.target, self.guards))
         self._proved: set[Widths] = set()
-        as_functions(self.patterns[0], self.patterns[0].plain_widths)  # so that a mistake shows now
+        as_functions(self.patterns[0], self.patterns[0].usual_widths[0])  # so that a mistake shows now
 
     def __repr__(self) -> str:
         lines = [*map(str, self.source), "=>", *map(str, self.target), *(f"when {guard}" for guard in self.guards)]
@@ -61,6 +64,10 @@ class PatternRule:
             return None
         # Prefer a match that passes its guards. If there is none, the nearest explains why.
         match = min(found, key=lambda each: sum(not holds for holds, _, _ in each.conditions(known)))
+        old, new = match.pattern.root, match.pattern.target[-1]
+        if old.flags < new.flags <= root.flags and new._replace(flags=old.flags) == old:
+            trace.stop(f"{root.ref} has the flags that the rule adds", root, role="match")
+            return None
         if self._proved and match.widths not in self._proved and match.explain(Recorder(), known):
             statement = f"this rewrite can be proved at {spell_widths(match.widths)}, which the rule's proof left out"
             if not trace.check(prove_case(match.pattern, match.widths, match.values), statement, root):
@@ -74,8 +81,11 @@ class PatternRule:
         """
         if proof := prove_rule(self.patterns, widths, timeout):
             self._proved.update(self.patterns[0].choices(tuple(widths)))
+            for pattern in self.patterns:  # examples should be at widths where the rule holds
+                pattern.usual_widths.sort(key=lambda choice: choice not in self._proved)
             if (basic := example(self.patterns)) and (after := preempted(basic, self.patterns)):
-                change = f"irlab's InstCombine turns `{_body(basic)}` into `{_body(after)}`; match that form"
+                advice = "match that form" if after.entry.terminator.previous else "that needs no rule of yours"
+                change = f"irlab's InstCombine turns `{_body(basic)}` into `{_body(after)}`; {advice}"
                 proof.warnings.insert(0, f"the left side is not canonical, so the rule may never meet it: {change}")
         return proof
 
@@ -87,22 +97,31 @@ class PatternRule:
             protects = proofs.undefined_guards(patterns, widths) - proofs.undefined_guards(self.patterns, widths)
             if not (protects or (other := prove_rule(patterns, widths, timeout)).counterexample):
                 lines.append(f"{'At these widths,' if other else 'The prover cannot tell whether'} {finding}.")
-        if llvm:
-            from irlab.llvm.tools import compare_with_llvm
+        return "\n".join([*lines, self._ask_opt()] if llvm else lines)
 
-            ((theirs, differs, _),) = compare_with_llvm(basic := self._basic(), f"instcombine<{self.name}>").pairs()
-            verb = "does not do this fold, but leaves" if _body(theirs) == _body(basic) else "makes something else:"
-            lines.append(f"On the basic test, opt {verb if differs else 'already does this fold:'} `{_body(theirs)}`.")
-        return "\n".join(lines)
+    def _ask_opt(self) -> str:
+        from irlab.llvm.tools import differences, opt_command, run_tool
 
-    def _basic(self) -> Function:
-        if not (basic := example(self.patterns)):
-            raise IRLabError(f"found no small example on which {self.name} fires; use save_test on one of your own")
-        return basic
+        if not (left := example(self.patterns)):
+            return "opt was not asked: irlab found no small example on which the rule fires."
+        right, command = optimize(left, self.name).result["f"], opt_command("instcombine")
+        theirs, of_right = (parse(run_tool(command, str(side.module), 20).stdout)["f"] for side in (left, right))
+        outcomes = {
+            "does not do this fold, but leaves": left,
+            "already does this fold:": right,
+            "already turns both sides into one form:": of_right,
+        }
+        verb = next(
+            (words for words, form in outcomes.items() if not differences(theirs, form)), "makes something else:"
+        )
+        return f"On the basic test, opt {verb} `{_body(theirs)}`."
 
     def save_tests(self, path: str | PathLike[str]) -> str:
         """Write the tests that a review asks for, with CHECK lines for `instcombine<rule>`. Returns the text."""
-        found = list(tests(self.patterns, self._basic()))
+        if not (basic := example(self.patterns)):
+            remedy = f'`irlab.optimize(module, "instcombine<{self.name}>").save_test(path)` takes one of your own'
+            raise IRLabError(f"found no small example on which {self.name} fires; {remedy}")
+        found = list(tests(self.patterns, basic))
         bodies = [str(function).replace("@f(", f"@{name}(") for name, _, function in found if function]
         declared = {str(g): None for _, _, f in found if f for g in f.module.functions.values() if not g.blocks}
         text = optimize(parse("\n".join([*bodies, *declared])), f"instcombine<{self.name}>").save_test(path)
@@ -114,7 +133,7 @@ class PatternRule:
 
     def alive2(self) -> str:
         """@src and @tgt for all constants, with the guards assumed; a pair for each predicate and optional flag."""
-        pairs = [str(as_functions(p, p.plain_widths)) for p in self.patterns if "false" not in p.preconditions]
+        pairs = [str(as_functions(p, p.usual_widths[0])) for p in self.patterns if "false" not in p.preconditions]
         return "\n".join(re.sub("@src|@tgt", rf"\g<0>{n or ''}", pair) for n, pair in enumerate(pairs))
 
 
@@ -131,12 +150,13 @@ def _variations(source: list[Shape], target: list[Shape], guards: list[str]) -> 
 
 
 def _body(function: Function) -> str:
-    return "; ".join(map(str, function.instructions()))
+    promises = (f"{argument.ref} has {word}" for argument in function.arguments for word in argument.attributes)
+    return "; ".join([*promises, *map(str, function.instructions())])
 
 
 def _functions(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Function]:
     """Functions that are the left side, on which every precondition holds but `failing`; plain constants first."""
-    first, widths = patterns[0], patterns[0].plain_widths
+    first, widths = patterns[0], patterns[0].usual_widths[0]
 
     def as_wanted(match: Match, on_values: bool, holds: Callable[[str], object]) -> bool:
         asked = ((w, g) for w, g in match.pattern.guards.items() if bool(values_in(g)) == on_values and "_use" not in g)
@@ -156,7 +176,9 @@ def _functions(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Fu
         (ret := function.entry.terminator).set_operand(0, match.build(match.pattern.source, function.module))
         insert_result(ret, ret)
         match.found.update({value.ref: value for value in function.instructions()})
-        if as_wanted(match, True, partial(is_known, DominatorTree(function), match)):
+        amounts = (i.operands[1] for i in function.instructions() if i.opcode in ("shl", "lshr", "ashr"))
+        is_poison = not failing and any(isinstance(n, ConstantInt) and n.value >= n.type.width for n in amounts)
+        if not is_poison and as_wanted(match, True, partial(is_known, DominatorTree(function), match)):
             yield function
 
 

@@ -48,7 +48,8 @@ class Shape(NamedTuple):
 
 def read(text: str) -> tuple[list[Shape], list[Shape], list[str]]:
     """The left side, the right side, and the guards, with each operand of an outermost `and` on its own."""
-    rule, *guards = re.split(r"\swhen\s", re.sub(r";.*", "", text))
+    named = re.sub(r"%(\d+)\b", r"%v\1", text)  # reports number their values, but examples would renumber them
+    rule, *guards = re.split(r"\swhen\s", re.sub(r";.*", "", named))
     if len(halves := rule.split("=>")) != 2:
         raise IRLabError("a rule is the instructions to look for, then `=>`, then their replacement")
     source, target = ([_shape(line.strip()) for line in half.splitlines() if line.strip()] for half in halves)
@@ -114,12 +115,14 @@ class Pattern:
         self._check_names()
         self.types = self._infer_types()
         self.type_count = max(self.types.values()) + 1
-        if not (found := self.choices((8, 16, 32, 64, 128))):
+        self.usual_widths = self.choices((8, 16, 32, 64, 128))  # examples take the first
+        if not self.usual_widths:
             raise IRLabError("no widths fit this rule's casts; name the types, as in `zext iN %x to iM`")
-        self.plain_widths = found[0]  # for examples
 
     def _check_names(self) -> None:
         known = set(self.variables)
+        if clash := [symbol for symbol in self.symbols if f"%{symbol}" in (*known, *self.defined)]:
+            raise IRLabError(f"%{clash[0]} and the constant {clash[0]} need different names")
         for shape in (*self.source, *self.target):
             if unknown := [operand for operand in shape.operands if operand[0] == "%" and operand not in known]:
                 raise IRLabError(f"`{shape}` uses {unknown[0]}, which no line above it defines or matches")
