@@ -98,6 +98,24 @@ def test_a_flag_is_proved_or_refuted():
     assert f"after {2**31 // 3:,} iterations" in prove_flag("nsw", step=3, test="ne").reason
 
 
+def test_the_flag_of_a_short_loop_in_a_long_one_is_proved_by_unrolling():
+    function = irlab.parse("""
+        define void @f(ptr %p) {
+        entry:
+          br label %outer
+        outer:
+          %have = load volatile i32, ptr %p
+          %few = icmp ult i32 %have, 16
+          br i1 %few, label %fill, label %outer
+        fill:
+          %bits = phi i32 [ %have, %outer ], [ %more, %fill ]
+          %more = add i32 %bits, 8
+          %again = icmp ult i32 %bits, 8
+          br i1 %again, label %fill, label %outer
+        }""")["f"]
+    assert irlab.prove_flag(function["more"], "nuw", timeout=120).every_trip
+
+
 def test_cutting_the_loop_out_does_not_make_a_false_flag_true():
     assert not prove_flag("nsw", test="ne", result="noundef i32", returns="0").every_trip
     assert not prove_flag("nuw", test="ult", step=2, limit="load i32, ptr %p").every_trip

@@ -38,8 +38,11 @@ def prove_flag(value: Local, flag: str, *, timeout: float = 10) -> Proof:
     except Unsupported as error:
         return Proof("unsupported", error.construct)
     _cut_out_loop((alone := _copy(check)).parent)
-    if not (proof := by_induction(FunctionPair(*_pair(alone), None), time.monotonic() + timeout / 2, hints=hints)):
-        proof = prove(*_pair(check), timeout=timeout / 2)  # only the whole function can show that a run gets to a wrap
+    deadline = time.monotonic() + timeout
+    proof = by_induction(FunctionPair(*_pair(alone), None), deadline - timeout / 2, hints=hints)
+    proof = proof or prove(*_pair(alone), timeout=timeout / 4, induction=False)  # enough for a short loop
+    if not proof.every_trip:  # only the whole function can show that a run gets to a wrap
+        proof = prove(*_pair(check), timeout=max(deadline - time.monotonic(), timeout / 4))
     proof.claim = f"the addrec of {value.ref} keeps {flag}"
     argument, method = proof.explain, _METHOD.format(check.operands[0].ref, expr, flag)
     proof.explain = lambda: [method, *argument()]
