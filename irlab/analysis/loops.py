@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from irlab.ir import Block, DominatorTree, Instruction, Value
+from irlab.ir import Block, DominatorTree, Instruction, Value, reach
 
 
 class Loop:
@@ -61,13 +61,8 @@ class Loops:
             loop.parent, loop.depth = parent, parent.depth + 1
             parent.children.append(loop)
         self.all.append(loop)
-        self._innermost[loop.header] = loop
-        pending = list(loop.latches)
-        while pending:
-            block = pending.pop()
-            if self.of(block) is not loop and self.tree.is_reachable(block):
-                self._innermost[block] = loop
-                pending += block.predecessors
+        body = reach(loop.latches, lambda block: () if block is loop.header else block.predecessors)
+        self._innermost |= {block: loop for block in body if self.tree.is_reachable(block)}
 
     def of(self, block: Block) -> Loop | None:
         """The innermost loop that holds the block. LLVM: `getLoopFor`."""

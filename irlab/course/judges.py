@@ -81,8 +81,8 @@ def without(*opcodes: str) -> Goal:
 
 def one_step(value: Value) -> str:
     """For a goal: what keeps the value from being at most one instruction away from arguments and constants."""
-    operands = value.operands if isinstance(value, Instruction) else ()
-    return next((f"`{value}` still needs `{each.ref}`." for each in operands if isinstance(each, Instruction)), "")
+    operands = value.instruction_operands if isinstance(value, Instruction) else []
+    return f"`{value}` still needs `{operands[0].ref}`." if operands else ""
 
 
 def returns_in_one_step(function: Function) -> str:

@@ -23,7 +23,7 @@ from irlab.ir.module import GlobalVariable, Module, clone_function, clone_module
 from irlab.ir.names import quote, unquote
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import I1, I32, PTR, VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
-from irlab.ir.values import Argument, Local, Metadata, Value, collector_paused, require_value
+from irlab.ir.values import Argument, Local, Metadata, Value, collector_paused, reach, require_value
 
 # isort: split
 # These come last, since they use the names above.

@@ -13,7 +13,7 @@ from irlab.ir.constants import Constant, GlobalRef, Poison
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import EXCEPTION_PADS
 from irlab.ir.types import LABEL, VOID, FunctionType, Type
-from irlab.ir.values import Argument, Local, Value, require_value
+from irlab.ir.values import Argument, Local, Value, reach, require_value
 
 if TYPE_CHECKING:
     from irlab.ir.module import Module
@@ -265,12 +265,7 @@ class Function:
 
     def reachable_blocks(self) -> set[Block]:
         """The blocks that some path from the entry leads to."""
-        found, pending = set[Block](), [self.entry]
-        while pending:
-            if (block := pending.pop()) not in found:
-                found.add(block)
-                pending += block.successors
-        return found
+        return set(reach([self.entry], lambda block: block.successors))
 
     def require_blocks(self, *blocks: Block) -> None:
         for block in blocks:

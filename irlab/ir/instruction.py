@@ -118,6 +118,10 @@ class Instruction(Local):
         return "nuw" in self.flags
 
     @property
+    def instruction_operands(self) -> list[Instruction]:
+        return [operand for operand in self.operands if isinstance(operand, Instruction)]
+
+    @property
     def is_terminator(self) -> bool:
         return OPCODES[self.opcode].terminates
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from irlab.arguments import checks
 from irlab.errors import IRLabError
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from irlab.ir.function import Function
     from irlab.ir.instruction import Instruction
     from irlab.ir.module import Module
+
+Node = TypeVar("Node")
 
 
 class Value:
@@ -158,6 +160,17 @@ class Metadata(Value):
             return self.text
         listed = ", ".join(f"{value.type} {value.spell(module)}" for value in self.values)
         return f"{self.text}({listed})" if self.text else listed
+
+
+def reach(roots: Iterable[Node], follow: Callable[[Node], Iterable[Node]]) -> dict[Node, None]:
+    """The roots, those that `follow` gives for them, such as users or successors, and so on, as an ordered set."""
+    found = dict.fromkeys(roots)
+    pending = list(found)
+    while pending:
+        new = {each: None for each in follow(pending.pop()) if each not in found}
+        found |= new
+        pending += new
+    return found
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial, reduce
 
-from irlab.ir import predicates
+from irlab.ir import predicates, reach
 from irlab.semantics.python_ops import TEMPLATES, operation
 
 TRUTH = 0  # the width of a truth value
@@ -211,14 +211,8 @@ def subterms(roots: Iterable[Term], known: Container[Term] = ()) -> Iterator[Ter
 
 def arms(roots: Iterable[Term]) -> tuple[set[Term], set[Term]]:
     """The values that nests of ite choose among, and the conditions that choose."""
-    seen, conditions, stack = set[Term](), set[Term](), list(roots)
-    while stack:
-        term = stack.pop()
-        if term not in seen and term.op == "ite":
-            conditions.add(term.args[0])
-            stack += term.args[1:]
-        seen.add(term)
-    return {term for term in seen if term.op != "ite"}, conditions
+    nest = reach(roots, lambda term: term.args[1:] if term.op == "ite" else ())
+    return {term for term in nest if term.op != "ite"}, {term.args[0] for term in nest if term.op == "ite"}
 
 
 def _split(term: Term) -> tuple[Term | None, int]:

@@ -130,7 +130,7 @@ def declare_gaps(function: Function, loops: Loops, trace: Recorder) -> None:
     inside = dict.fromkeys(instruction for instruction in function.instructions() if loops.of(instruction.parent))
     branches = [block.terminator for loop in loops.all for block in loop.exiting]
     tests = [test for branch in branches for test in branch.operands[:1] if isinstance(test, Instruction)]
-    tests += [p for test in tests for p in test.operands if isinstance(p, Instruction) and p.type == test.type]
+    tests += [part for test in tests for part in test.instruction_operands if part.type == test.type]
     lacks("replaces exit tests (`linearFunctionTestReplace`) and predicates loop exits", [*branches, *tests])
     lacks("merges induction variables, widens or folds more of their users and erases dead code", list(inside))
     after = [user for instruction in inside for user in instruction.users if user not in inside]

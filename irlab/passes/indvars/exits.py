@@ -11,8 +11,8 @@ from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expander import can_expand, convert, expand
 from irlab.analysis.scev.expressions import CASTS, Expr
 from irlab.analysis.scev.trip_counts import MOST_EXITS, of_exit
-from irlab.ir import Block, ConstantInt, Instruction, Value, predicates
-from irlab.passes.indvars.users import constant_answer, erase_unused, reach
+from irlab.ir import Block, ConstantInt, Instruction, Value, predicates, reach
+from irlab.passes.indvars.users import constant_answer, erase_unused
 
 _CHEAP = 4  # operations, like LLVM's `SCEVCheapExpansionBudget`
 
@@ -124,7 +124,7 @@ def rewrite_exit_values(loop: Loop, se: ScalarEvolution) -> None:
     LLVM: `rewriteLoopExitValues` in LoopUtils.cpp, and `hasHardUserWithinLoop` for what side effects need.
     """
     body = [value for block in loop.blocks for value in block if not value.is_terminator]
-    needed = reach(list(filter(has_side_effects, body)), lambda user: user.operands if user in loop else ())
+    needed = reach(filter(has_side_effects, body), lambda user: user.instruction_operands if user in loop else ())
     for value in body:
         for user in dict.fromkeys(user for user in value.users if user not in loop):
             if user.block and se.can_describe(value.type):  # an earlier rewrite may have erased it

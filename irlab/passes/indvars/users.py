@@ -1,6 +1,6 @@
 """What can be done to one user of an induction variable. LLVM: SimplifyIndVar.cpp."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import exact, fits
@@ -11,7 +11,7 @@ from irlab.analysis.scev.expander import convert
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.scev.facts import holds_at, is_invariant
 from irlab.analysis.scev.flags import values_under
-from irlab.ir import ConstantInt, Instruction, Value, build, predicates
+from irlab.ir import ConstantInt, Instruction, Value, build, predicates, reach
 
 ARITHMETIC = ("add", "sub", "mul", "shl")
 _PURE = (*ARITHMETIC, "or", "phi", "trunc", "sext", "zext", "getelementptr")
@@ -59,23 +59,13 @@ def replace_and_erase(old: Instruction, replacement: Value, se: ScalarEvolution)
     old.erase()
 
 
-def reach(roots: list[Instruction], follow: Callable[[Instruction], Iterable[Value]]) -> dict[Instruction, None]:
-    """The roots, the instructions that `follow` gives for them, and so on, as an ordered set."""
-    found, pending = dict.fromkeys(roots), list(roots)
-    while pending:
-        new = {each: None for each in follow(pending.pop()) if isinstance(each, Instruction) and each not in found}
-        found |= new
-        pending += new
-    return found
-
-
 def erase_unused(pending: list[Instruction], se: ScalarEvolution) -> None:
     """Erase the arithmetic that only feeds itself, and then its operands likewise. LLVM: `DeleteDeadPHIs`."""
     while pending:
         group = reach([pending.pop()], lambda member: member.users if member.opcode in _PURE else ())
         if all(member.block and member.opcode in _PURE for member in group):
             for dead in group:
-                pending += (operand for operand in dead.operands if isinstance(operand, Instruction))
+                pending += dead.instruction_operands
                 replace_and_erase(dead, build.poison(dead.type), se)
 
 

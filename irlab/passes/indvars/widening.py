@@ -15,8 +15,8 @@ from irlab.analysis.scev.evolution import ScalarEvolution
 from irlab.analysis.scev.expander import can_expand, convert, expand
 from irlab.analysis.scev.expressions import Expr, wrap_flag
 from irlab.analysis.values import is_well_defined
-from irlab.ir import Instruction, Type, Value, build, predicates
-from irlab.passes.indvars.users import ARITHMETIC, erase_unused, reach, replace_and_erase
+from irlab.ir import Instruction, Type, Value, build, predicates, reach
+from irlab.passes.indvars.users import ARITHMETIC, erase_unused, replace_and_erase
 
 WrapTest = Callable[[ScalarEvolution, Expr, bool, list[Instruction]], bool]
 

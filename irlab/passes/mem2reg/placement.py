@@ -4,7 +4,7 @@ from collections import deque
 from functools import cached_property
 from itertools import islice
 
-from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Poison, build
+from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Poison, build, reach
 from irlab.ir.intrinsics import LIFETIME
 from irlab.trace import ITEMS_SHOWN, Items, Marks, Recorder
 
@@ -56,13 +56,7 @@ class Slot:
 
         LLVM: `PromoteMem2Reg::ComputeLiveInBlocks`.
         """
-        pending, live = list(self.first_readers), set(self.first_readers)
-        while pending:
-            for predecessor in pending.pop().predecessors:
-                if predecessor not in live and predecessor not in self.last_store:
-                    live.add(predecessor)
-                    pending.append(predecessor)
-        return live
+        return set(reach(self.first_readers, lambda block: (p for p in block.predecessors if p not in self.last_store)))
 
 
 def _place(access: Instruction) -> tuple[int, int]:

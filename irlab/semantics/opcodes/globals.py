@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from irlab.analysis.effects import speculation_hazard
 from irlab.errors import Unsupported
-from irlab.ir import ArrayType, Constant, DominatorTree, Function, Instruction, Module, StructType, Value, constants
-from irlab.ir.attributes import find
-from irlab.ir.constants import ConstantInt, Undef, Zero
+from irlab.ir import ArrayType, DominatorTree, Function, Instruction, Module, StructType, Value, constants, find, reach
+from irlab.ir.constants import Constant, ConstantInt, Undef, Zero
 from irlab.semantics.opcodes.instructions import constant_lanes
 from irlab.semantics.opcodes.lanes import leaves, members, object_size, to_bytes
 from irlab.semantics.opcodes.world import Byte, World
@@ -93,13 +92,9 @@ def dead_instructions(function: Function) -> set[Instruction]:
     A plain load that nothing needs is among them, but its address is not: that must still be valid.
     """
     runnable = [instruction for block in DominatorTree(function).reverse_postorder for instruction in block]
-    pending = [i.pointer if _is_plain_load(i) else i for i in runnable if _has_effect(i)]
-    dead = set(function.instructions())
-    while pending:
-        if isinstance(value := pending.pop(), Instruction) and value in dead:
-            dead.remove(value)
-            pending += value.operands
-    return dead
+    roots = [i.pointer if _is_plain_load(i) else i for i in runnable if _has_effect(i)]
+    needed = reach(roots, lambda value: value.operands if isinstance(value, Instruction) else ())
+    return {instruction for instruction in function.instructions() if instruction not in needed}
 
 
 def _is_plain_load(instruction: Instruction) -> bool:
