@@ -12,7 +12,7 @@ from irlab.ir.attributes import Attributes, CallSite
 from irlab.ir.constants import ConstantInt, GlobalRef, Poison, lane
 from irlab.ir.intrinsics import base_name
 from irlab.ir.opcodes import OPCODES
-from irlab.ir.types import LABEL, Type, VectorType
+from irlab.ir.types import LABEL, Type
 from irlab.ir.values import Local, Metadata, Value, require_value
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ class Instruction(Local):
     @property
     def mask(self) -> list[int | None]:
         """A shufflevector's source lane for each result lane; None makes the lane poison."""
-        lanes = (lane(self.operands[2], index) for index in range(cast(VectorType, self.type).count))
+        lanes = (lane(self.operands[2], index) for index in range(self.type.lane_count))
         return [choice.value if isinstance(choice, ConstantInt) else None for choice in lanes]
 
     @property

@@ -27,6 +27,11 @@ class Type:
         """The type of one lane; any type but a vector is its own."""
         return self.element if isinstance(self, VectorType) else self
 
+    @property
+    def lane_count(self) -> int:
+        """For a scalable vector, the lanes that are sure to exist. Any type but a vector has one."""
+        return self.count if isinstance(self, VectorType) else 1
+
     def with_scalar(self, scalar: "Type") -> "Type":
         """The same shape with other lanes: `<4 x i8>` with `i1` is `<4 x i1>`."""
         return VectorType(self.count, scalar, self.scalable) if isinstance(self, VectorType) else scalar

@@ -26,10 +26,6 @@ def _name(value: Value) -> str:
     return clip(value.ref, NAME_CHARACTERS)
 
 
-def _count(value: Value) -> int:
-    return value.type.count if isinstance(value.type, VectorType) else 1
-
-
 def _is_wiring(value: Value) -> TypeGuard[Instruction]:
     """Whether the instruction only moves lanes, in a way that is known before it runs."""
     if not isinstance(value, Instruction) or any(is_scalable(operand.type) for operand in value.operands):
@@ -40,12 +36,13 @@ def _is_wiring(value: Value) -> TypeGuard[Instruction]:
 
 def _step_back(instruction: Instruction, number: int) -> Lane | None:
     first, second, index = instruction.operands[0], instruction.operands[1], instruction.operands[-1]
+    count = first.type.lane_count
     if instruction.opcode == "shufflevector":
         if (chosen := instruction.mask[number]) is None:
             return None
-        return Lane(first, chosen) if chosen < _count(first) else Lane(second, chosen - _count(first))
+        return Lane(first, chosen) if chosen < count else Lane(second, chosen - count)
     assert isinstance(index, ConstantInt)
-    if index.value >= _count(first):
+    if index.value >= count:
         return None
     if instruction.opcode == "extractelement":
         return Lane(first, index.value)
@@ -79,13 +76,13 @@ def _draw(result: Instruction, origins: list[Lane | None], labels: list[str]) ->
     lefts, width = {}, GAP // 2
     # In order of name, so that they stay put while a learner changes the mask.
     for source in sorted(dict.fromkeys(origin.value for origin in origins if origin), key=_name):
-        lefts[source], width = width, width + _count(source) * cell + GAP
+        lefts[source], width = width, width + source.type.lane_count * cell + GAP
     width = max(width - GAP // 2, len(origins) * cell + GAP, round(len(_name(result)) * CHARACTER_WIDTH) + GAP)
     height, start = BOTTOM + CELL_HEIGHT + TOP, (width - len(origins) * cell) / 2
     parts = [f'<rect width="{width}" height="{height}" rx="6" style="fill:var(--paper)"/>']
     for source, left in lefts.items():
-        parts.append(svg_text("irlab-name", left + _count(source) * cell / 2, TOP - 8, _name(source), "middle"))
-        for n in range(_count(source)):
+        parts.append(svg_text("irlab-name", left + source.type.lane_count * cell / 2, TOP - 8, _name(source), "middle"))
+        for n in range(source.type.lane_count):
             label = f"lane {n}" if isinstance(source.type, VectorType) else "scalar"
             parts.append(_cell(left + n * cell, TOP, cell, label))
     for number, (origin, label) in enumerate(zip(origins, labels, strict=True)):
@@ -103,7 +100,7 @@ def lanes(instruction: Instruction) -> View:
         raise IRLabError(f'lanes are drawn for {kinds}, on vectors of fixed length; give one such as module["f"]["x"]')
     if instruction.function:
         require_valid(instruction.function)
-    origins = [_origin(Lane(instruction, number)) for number in range(_count(instruction))]
+    origins = [_origin(Lane(instruction, number)) for number in range(instruction.type.lane_count)]
     labels = [str(origin or "poison") for origin in origins]
     text, drawing = f"{instruction.ref} = <{', '.join(labels)}>", _draw(instruction, origins, labels)
     return View(text, lambda: fragment(svg_figure(drawing, text)))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from irlab.ir import ConstantInt, Instruction, Poison, Value, VectorType, build, constants, is_scalable
+from irlab.ir import ConstantInt, Instruction, Poison, Value, build, constants, is_scalable
 from irlab.ir.types import I64
 from irlab.passes.instcombine.rule import Context, rule
 from irlab.passes.instcombine.widening import widen
@@ -18,18 +18,12 @@ class Move(NamedTuple):
     to_lane: int
 
 
-def lane_count(vector: Value) -> int:
-    """For a scalable vector, the lanes that are sure to exist."""
-    assert isinstance(vector.type, VectorType)
-    return vector.type.count
-
-
 def as_move(value: Value) -> Move | None:
     match value:
         case Instruction(opcode="insertelement", operands=[base, Instruction() as extract, ConstantInt() as j]):
-            if extract.opcode == "extractelement" and j.value < lane_count(base):
+            if extract.opcode == "extractelement" and j.value < base.type.lane_count:
                 source, i = extract.operands
-                if isinstance(i, ConstantInt) and i.value < lane_count(source) and not is_scalable(source.type):
+                if isinstance(i, ConstantInt) and i.value < source.type.lane_count and not is_scalable(source.type):
                     return Move(base, extract, source, i.value, j.value)
     return None
 
@@ -51,9 +45,11 @@ def _as_shuffle(root: Instruction, last: Move) -> tuple[Value, Value, list[int |
     left, right = (others.pop(), right) if others else (right, Poison(right.type))
 
     def position(vector: Value, lane: int) -> int | None:
-        return None if isinstance(vector, Poison) else lane + lane_count(left) * (vector != left)
+        if isinstance(vector, Poison):
+            return None
+        return lane if vector == left else left.type.lane_count + lane
 
-    mask = [position(start, lane) for lane in range(lane_count(root))]
+    mask = [position(start, lane) for lane in range(root.type.lane_count)]
     for move in reversed(moves):
         mask[move.to_lane] = position(move.source, move.from_lane)
     return left, right, mask
@@ -80,12 +76,12 @@ def inserts_to_shuffle(insert: Instruction, context: Context) -> Value | None:
     statement = f"{left.ref} and {right.ref} have equally many lanes"
     if not trace.check(left.type == right.type, statement, [left, right], name="same-lane-count"):
         statement = f"{right.ref} is the narrower"
-        if not trace.check(lane_count(right) < lane_count(left), statement, right, name="source-narrower"):
+        if not trace.check(right.type.lane_count < left.type.lane_count, statement, right, name="source-narrower"):
             return None
         if not (place := context.decisions.place_widening(move.extract, insert, trace)):
             return None
         context.worklist.push([insert])  # under the new shuffle, which is visited first
-        widen(move.extract, lane_count(left), place, context.worklist, trace)
+        widen(move.extract, left.type.lane_count, place, context.worklist, trace)
         left, right, mask = _as_shuffle(insert, as_move(insert) or move)
         statement = f"{move.extract.ref} now reads the wide vector"
         if not trace.check(left.type == right.type, statement, insert, name="extract-widened"):
@@ -106,11 +102,11 @@ def extract_from_shuffle(extract: Instruction, context: Context) -> Value | None
         return None
     assert isinstance(shuffle, Instruction) and isinstance(index, ConstantInt)
     statement = f"the mask lists lane {index.value}"
-    if not context.trace.check(index.value < lane_count(shuffle), statement, extract, name="lane-in-mask"):
+    if not context.trace.check(index.value < shuffle.type.lane_count, statement, extract, name="lane-in-mask"):
         return None
     if (lane := shuffle.mask[index.value]) is None:
         return Poison(extract.type)
-    side, lane = divmod(lane, lane_count(shuffle.operands[0]))
+    side, lane = divmod(lane, shuffle.operands[0].type.lane_count)
     return build.extract(shuffle.operands[side], ConstantInt(I64, lane))
 
 
@@ -138,7 +134,7 @@ def trim_mask(shuffle: Instruction, context: Context) -> Value | None:
 
 def _lanes_read(user: Instruction, index: int) -> list[int] | None:
     if user.opcode == "shufflevector":
-        count = lane_count(user.operands[0])
+        count = user.operands[0].type.lane_count
         return [lane % count for lane in user.mask if lane is not None and lane // count == index]
     lane = user.operands[-1]
     return [lane.value] if user.opcode == "extractelement" and isinstance(lane, ConstantInt) else None

@@ -5,7 +5,7 @@ That new instruction needs a place: below its operand, above its users, and not 
 
 from typing import NamedTuple
 
-from irlab.ir import Block, Instruction, Local, VectorType, build
+from irlab.ir import Block, Instruction, Local, build
 from irlab.passes.worklist import Worklist
 from irlab.trace import Recorder
 
@@ -47,8 +47,7 @@ def place_widening(extract: Instruction, insert: Instruction, trace: Recorder) -
 def widen(extract: Instruction, count: int, place: Placement, worklist: Worklist, trace: Recorder) -> None:
     """Insert the widening shuffle, and let the extracts read it. LLVM: `replaceExtractElements`."""
     narrow = extract.operands[0]
-    assert isinstance(narrow.type, VectorType)
-    mask = [lane if lane < narrow.type.count else None for lane in range(count)]
+    mask = [lane if lane < narrow.type.lane_count else None for lane in range(count)]
     wide = build.shuffle(narrow, None, mask)
     (wide.insert_after if place.below else wide.insert_before)(place.anchor)
     worklist.push([wide])
