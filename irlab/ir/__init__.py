@@ -15,7 +15,7 @@ from irlab.ir.constants import (
     to_signed,
     wrap_signed,
 )
-from irlab.ir.dominators import DominatorTree, flow_graph
+from irlab.ir.dominators import DominatorTree, PostDominatorTree
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import DebugRecord, Instruction
 from irlab.ir.layout import DataLayout, is_scalable

@@ -17,17 +17,6 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
-def flow_graph(function: Function) -> nx.DiGraph[Block]:
-    """The control-flow graph, with the blocks themselves as nodes."""
-    import networkx as nx
-
-    graph: nx.DiGraph[Block] = nx.DiGraph()
-    graph.add_nodes_from(function.blocks)
-    # networkx meets a join's predecessors by climbing the tree from each. Deepest first, it climbs once in all.
-    graph.add_edges_from((block, target) for block in reversed(function.blocks) for target in block.successors)
-    return graph
-
-
 class DominatorTree:
     """The tree over the reachable blocks. It describes the CFG as it was when the tree was made."""
 
@@ -55,7 +44,15 @@ class DominatorTree:
 
     @cached_property
     def graph(self) -> nx.DiGraph[Block]:
-        return flow_graph(self.function)
+        """The control-flow graph, with the blocks themselves as nodes."""
+        import networkx as nx
+
+        blocks = self.function.blocks
+        graph: nx.DiGraph[Block] = nx.DiGraph()
+        graph.add_nodes_from(blocks)
+        # networkx meets a join's predecessors by climbing the tree from each. Deepest first, it climbs once in all.
+        graph.add_edges_from((block, target) for block in reversed(blocks) for target in block.successors)
+        return graph
 
     def preorder(self) -> Iterator[Block]:
         stack = [self.function.entry]
@@ -119,3 +116,26 @@ class DominatorTree:
                         break
                     found[block].append(join)
         return found
+
+
+class PostDominatorTree:
+    """Block A post-dominates block B when every path from B to the exit goes through A.
+
+    It is dominance on the reversed CFG, which needs one root. So a virtual exit, None, follows every block that
+    leaves the function, and one block of every loop that never ends, as in LLVM. Unreachable blocks are included.
+    """
+
+    def __init__(self, function: Function) -> None:
+        import networkx as nx
+
+        graph = DominatorTree(function).graph
+        visited = nx.dfs_preorder_nodes(graph, function.entry)
+        order = {block: n for n, block in enumerate(dict.fromkeys([*visited, *function.blocks]))}
+        # Control ends up in a part that no edge leaves: a block that returns, or an endless loop.
+        # A loop is left at the block found last, so that its body follows its header.
+        ends = {max(part, key=order.__getitem__) for part in nx.attracting_components(graph)}
+        self.roots = [block for block in function.blocks if block in ends]
+        backwards: nx.DiGraph[object] = nx.DiGraph((target, source) for source, target in graph.edges)
+        backwards.add_edges_from(("exit", root) for root in self.roots)
+        found = nx.immediate_dominators(backwards, "exit")
+        self.parent = {block: above if isinstance(above := found[block], Block) else None for block in function.blocks}

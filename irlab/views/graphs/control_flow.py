@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from html import escape
 
 from irlab.analysis.loops import Loops
-from irlab.analysis.post_dominators import PostDominatorTree
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import Block, DominatorTree, Function, Module
+from irlab.ir import Block, DominatorTree, Function, Module, PostDominatorTree
 from irlab.views.graphs.diagram import EXIT, Diagram, Edge, Node, branches, flow_diagram, mark_loops, with_note
 from irlab.views.graphs.graph import Graph
 from irlab.views.page import table_html

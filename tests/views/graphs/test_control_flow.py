@@ -8,9 +8,8 @@ import pygraphviz
 import pytest
 
 import irlab
-from irlab.analysis.post_dominators import PostDominatorTree
 from irlab.errors import IRLabError
-from irlab.ir.dominators import flow_graph
+from irlab.ir.dominators import DominatorTree, PostDominatorTree
 from irlab.ir.parser import parse
 from irlab.views.graphs import control_flow as graphs
 from irlab.views.graphs.graph import render
@@ -124,7 +123,7 @@ def test_a_way_into_an_endless_loop_is_a_way_around_the_return():
 @pytest.mark.parametrize("seed", range(20))
 def test_no_path_out_avoids_a_post_dominator(seed):
     f = tangle(seed, 8)
-    tree, graph = PostDominatorTree(f), flow_graph(f)
+    tree, graph = PostDominatorTree(f), DominatorTree(f).graph
     graph.add_edges_from((root, "exit") for root in tree.roots)
     for a in f.blocks:
         escaping = nx.ancestors(nx.restricted_view(graph, [a], []), "exit")
