@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
-from irlab.ir import ConstantExpr, ConstantInt, GlobalRef, GlobalVariable, Instruction, Module, Value, wrap_signed
-from irlab.ir.layout import DataLayout, is_scalable
+from irlab.ir import DataLayout, GlobalVariable, Instruction, Module, Value, is_scalable
+from irlab.ir.constants import ConstantExpr, ConstantInt, GlobalRef, wrap_signed
 from irlab.ir.types import I32, ArrayType, PointerType, StructType, VectorType
 
 _ARITHMETIC = ("getelementptr", "bitcast", "addrspacecast")

@@ -3,10 +3,9 @@
 from irlab.analysis.addresses import global_variable
 from irlab.analysis.ranges import Range
 from irlab.errors import IRLabError
-from irlab.ir import Argument, Function, Instruction, Local, Module, Value, require_valid
+from irlab.ir import Argument, Function, Instruction, Local, Module, Value, intrinsics, require_valid
 from irlab.ir.attributes import Attributes, find, numbers
 from irlab.ir.constants import ConstantAggregate, ConstantFloat, ConstantInt, GlobalRef, Zero
-from irlab.ir.intrinsics import is_well_typed
 
 _MAX_DEPTH = 6
 _ON_VALUES = ("range", "nonnull", "align", "noundef", "dereferenceable", "dereferenceable_or_null")
@@ -80,7 +79,7 @@ def checked_operation(value: Value) -> tuple[str, Value, Value] | None:
     match value:
         case Instruction(opcode="extractvalue", indices=(0,), operands=[Instruction(arguments=[a, b]) as call]):
             name = call.intrinsic
-            if name.endswith(".with.overflow") and is_well_typed(name, call.type, [a.type, b.type]):
+            if name.endswith(".with.overflow") and intrinsics.is_well_typed(name, call.type, [a.type, b.type]):
                 return name.removesuffix(".with.overflow")[1:], a, b  # without the "s" or "u"
     return None
 

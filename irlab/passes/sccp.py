@@ -16,9 +16,8 @@ from irlab.analysis.conditions import edge_condition
 from irlab.analysis.effects import may_read_memory, reason_to_keep
 from irlab.analysis.ranges import Range
 from irlab.analysis.values import is_well_defined
-from irlab.ir import VOID, Block, Constant, ConstantInt, DominatorTree, Function, Instruction, Poison, Undef, Value
-from irlab.ir.constants import Zero
-from irlab.ir.values import Argument
+from irlab.ir import VOID, Argument, Block, DominatorTree, Function, Instruction, Value
+from irlab.ir.constants import Constant, ConstantInt, Poison, Undef, Zero
 from irlab.passes.simplifycfg import erase_unreachable, fold_branch, successor_for
 from irlab.passes.worklist import Worklist
 from irlab.semantics.folding import fold

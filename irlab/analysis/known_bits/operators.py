@@ -11,8 +11,8 @@ from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.demanded import THROUGH, Demanded
 from irlab.analysis.values import checked_operation, is_well_defined, vscale_bounds
-from irlab.ir import OPCODES, Block, ConstantExpr, ConstantInt, Instruction, Value
-from irlab.ir.intrinsics import is_well_typed
+from irlab.ir import OPCODES, Block, Instruction, Value, intrinsics
+from irlab.ir.constants import ConstantExpr, ConstantInt
 
 if TYPE_CHECKING:
     from irlab.analysis.known_bits.query import Query
@@ -109,7 +109,7 @@ def _address(gep: Instruction | ConstantExpr, query: Query) -> KnownBits:
 
 def _intrinsic(call: Instruction, query: Query) -> KnownBits:
     name, arguments = call.intrinsic, call.arguments
-    if not is_well_typed(name, call.type, [argument.type for argument in arguments]):
+    if not intrinsics.is_well_typed(name, call.type, [argument.type for argument in arguments]):
         return KnownBits(query.width)
     if name in transfer.INTRINSICS:
         return transfer.INTRINSICS[name](*(query.ask(argument) for argument in arguments))

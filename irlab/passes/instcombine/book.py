@@ -4,8 +4,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from irlab.ir import ConstantInt, Instruction
-from irlab.ir.predicates import swapped
+from irlab.ir import ConstantInt, Instruction, predicates
 from irlab.passes.instcombine.language.matching import kind_of, matches
 from irlab.passes.instcombine.language.syntax import Pattern, patterns, read
 from irlab.passes.instcombine.rule import Rule
@@ -25,7 +24,8 @@ def _candidates(root: str, predicate: str, operands: frozenset[str]) -> list[tup
     """The rules that may fit such an instruction. Only they are ever parsed."""
     names = [name for name, text in ENTRIES.items() if re.search(rf"%r = {re.escape(root)} .*=>", text)]
     names = [name for name in names if operands.issuperset(map("".join, _NEEDED.findall(ENTRIES[name])))]
-    return [(n, p) for n in names for p in _patterns(n) if p.root.predicate in (predicate, swapped(predicate or "eq"))]
+    either_way = predicate, predicates.swapped(predicate or "eq")
+    return [(name, pattern) for name in names for pattern in _patterns(name) if pattern.root.predicate in either_way]
 
 
 def look_up(root: Instruction) -> Rule | None:

@@ -4,8 +4,7 @@ from collections import deque
 from functools import cached_property
 from itertools import islice
 
-from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Poison, build, reach
-from irlab.ir.intrinsics import LIFETIME
+from irlab.ir import Block, ConstantInt, DominatorTree, Instruction, Poison, build, intrinsics, reach
 from irlab.trace import ITEMS_SHOWN, Items, Marks, Recorder
 
 _MOST_MARKS = 200
@@ -27,7 +26,7 @@ def obstacle(alloca: Instruction) -> str:
 def is_only_a_hint(user: Instruction, index: int) -> bool:
     """A lifetime marker, an assume's bundle, or another name for the address that only they use."""
     if user.call:
-        return user.intrinsic in LIFETIME or (user.intrinsic == "assume" and index > 0)
+        return user.intrinsic in intrinsics.LIFETIME or (user.intrinsic == "assume" and index > 0)
     stays_put = all(isinstance(step, ConstantInt) and not step.value for step in user.operands[1:])
     is_alias = user.opcode in ("bitcast", "addrspacecast", "getelementptr") and stays_put
     return is_alias and all(hint.call and is_only_a_hint(hint, at) for hint, at in user.uses)

@@ -5,8 +5,7 @@ from itertools import islice
 
 from irlab.analysis.values import metadata_as_attributes
 from irlab.errors import Unsupported
-from irlab.ir import ArrayType, Block, Constant, ConstantExpr, Instruction, StructType, Value, VectorType, constants
-from irlab.ir.opcodes import OPCODES
+from irlab.ir import OPCODES, ArrayType, Block, Constant, Instruction, StructType, Value, VectorType, constants
 from irlab.ir.typing_rules import type_error
 from irlab.semantics.opcodes import calls, floats, integers, pointers
 from irlab.semantics.opcodes.lanes import lane_types, lane_widths, rearrange, regroup, rows
@@ -161,7 +160,7 @@ def constant_lanes(constant: Constant, world: World) -> list[Lane]:
             return [lane for element in constant.elements for lane in constant_lanes(element, world)]
         case constants.GlobalRef(name=name):
             return [Lane(Pointer(world.global_object(name), const(0, world.layout.width(constant.type))).bits)]
-        case ConstantExpr(opcode=opcode, operands=operands, flags=flags, element_type=element_type):
+        case constants.ConstantExpr(opcode=opcode, operands=operands, flags=flags, element_type=element_type):
             twin = Instruction(opcode, constant.type, operands, flags=flags, element_type=element_type)
             if not type_error(twin):
                 return _compute(twin, [constant_lanes(operand, world) for operand in operands], world)
