@@ -36,8 +36,6 @@ def listed(values: Iterable[Value], module: Module | None) -> str:
 class Constant(Value):
     """The base of all constants. On its own, one that is only kept, such as inline assembly."""
 
-    __slots__ = ("text",)
-
     def __init__(self, type: Type, text: str) -> None:
         self.type, self.text = type, text
 
@@ -53,8 +51,6 @@ class Constant(Value):
 
 class ConstantInt(Constant):
     """An integer, held unsigned. With a vector type it is a splat: that integer in every lane."""
-
-    __slots__ = ("value",)
 
     def __init__(self, type: Type, value: int) -> None:
         self.type, self.value = type, value & ((1 << type.width) - 1)

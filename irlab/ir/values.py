@@ -142,8 +142,6 @@ class Metadata(Value):
     A mention in metadata is no use: it keeps nothing alive, but it follows a replacement.
     """
 
-    __slots__ = ("text", "values")
-
     def __init__(self, text: str, values: Sequence[Value] = ()) -> None:
         self.type, self.text, self.values = METADATA, text, list(values)
         for value in values:

@@ -224,15 +224,15 @@ def next_in_text(block: Block) -> Block | None:
     return next(iter(blocks[blocks.index(block) + 1 :]), None)
 
 
-def simplify_loop(loop: Loop, trace: Recorder) -> bool:
-    """Give the loop its simplified form: a preheader and a single backedge. Returns whether the CFG changed.
+def simplify_loop(loop: Loop, trace: Recorder) -> None:
+    """Give the loop its simplified form: a preheader and a single backedge.
 
     LLVM: `InsertPreheaderForLoop` and `insertUniqueBackedgeBlock` in LoopSimplify.cpp.
     """
     header, entries = loop.header, loop.entries
     can_redirect = all(jump.opcode in ("br", "switch") for jump in header.users)
     if not trace.check(can_redirect, f"only br and switch jump to {header.ref}", header, name="edges-can-move"):
-        return False
+        return
     has_preheader = len(entries) == 1 and len(entries[0].successors) == 1
     if not trace.check(has_preheader, f"{loop} has a preheader", header, name="has-preheader"):
         preheader = split_predecessors(header, entries, "preheader", before=header)
@@ -240,4 +240,3 @@ def simplify_loop(loop: Loop, trace: Recorder) -> bool:
     if not trace.check(len(loop.latches) == 1, f"{loop} has one backedge", header, name="one-backedge"):
         latch = split_predecessors(header, loop.latches, "backedge", before=next_in_text(loop.latches[-1]))
         trace.edit(f"join the backedges of {loop} in {latch.ref}", header)
-    return not has_preheader or len(loop.latches) > 1

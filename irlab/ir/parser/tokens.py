@@ -104,9 +104,8 @@ class Tokens:
         return True
 
     def expect(self, token: str, where: str = "") -> None:
-        if self.tokens[self.at] != token:
+        if not self.accept(token):
             self.expected(f"'{token}' {where}".rstrip())
-        self.at += 1
 
     def accept_ellipsis(self) -> bool:
         """The `...` of variable arguments, which must end its list."""

@@ -56,12 +56,10 @@ class Decisions:
 
 def indvars(function: Function, trace: Recorder, decisions: Decisions) -> None:
     """LLVM: `IndVarSimplify::run`, after `simplifyLoop`."""
-    tree = DominatorTree(function)
     # A new block belongs to the loops around it, so inner loops are reshaped after the outer ones.
-    reshaped = [simplify_loop(loop, trace) for loop in Loops(tree).all]
-    if any(reshaped):
-        tree = DominatorTree(function)
-    se = ScalarEvolution(tree, trace)
+    for loop in Loops(DominatorTree(function)).all:
+        simplify_loop(loop, trace)
+    se = ScalarEvolution(DominatorTree(function), trace)
     if trace.recording:
         declare_gaps(function, se.loops, trace)
     if not se.loops.all:
