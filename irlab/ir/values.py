@@ -121,7 +121,9 @@ class Local(Value):
         for user, index in self.uses:
             user.set_operand(index, new)
         for mention in self.mentions:
-            mention.replace(self, new)
+            mention.values = [new if value is self else value for value in mention.values]
+            if isinstance(new, Local):
+                new.mentions += (mention,)
             if self.owner:
                 self.owner.touch(mention)
         self.mentions = ()
@@ -147,11 +149,6 @@ class Metadata(Value):
         for value in values:
             if isinstance(value, Local):
                 value.mentions += (self,)
-
-    def replace(self, old: Value, new: Value) -> None:
-        self.values = [new if value is old else value for value in self.values]
-        if isinstance(new, Local):
-            new.mentions += (self,)
 
     def spell(self, module: Module | None) -> str:
         if not self.values:

@@ -18,7 +18,7 @@ from irlab.analysis.ranges import Range
 from irlab.analysis.values import is_well_defined
 from irlab.ir import VOID, Argument, Block, DominatorTree, Function, Instruction, Value
 from irlab.ir.constants import Constant, ConstantInt, Poison, Undef, Zero
-from irlab.passes.simplifycfg import erase_unreachable, fold_branch, successor_for
+from irlab.passes.simplifycfg import erase_unreachable, fold_branch, possible_targets
 from irlab.passes.worklist import Worklist
 from irlab.semantics.folding import fold
 from irlab.trace.recorder import Recorder, spell_fact
@@ -138,14 +138,16 @@ class Solver:
         return None
 
     def visit_terminator(self, branch: Instruction) -> None:
-        block, test = branch.parent, self.fact(branch.condition, branch.parent) if branch.condition else "overdefined"
-        taken = {successor_for(branch, test)} if isinstance(test, ConstantInt) else set(branch.successors)
+        block = branch.parent
+        test = self.fact(branch.condition, block) if branch.condition else "overdefined"
+        taken = set() if test == "unknown" else possible_targets(branch, test)
         detail = f"the condition is {spell_fact(test)}" if branch.condition and self.runs(block) else ""
         for target in reversed(dict.fromkeys(branch.successors)):
-            sources, can_run = self.sources[target], self.runs(block) and test != "unknown" and target in taken
+            sources, can_run = self.sources[target], self.runs(block) and target in taken
             question = f"Can the edge from {block.ref} to {target.ref} run, as far as is known?"
-            if self.trace.check(can_run, question, branch, detail, name="feasible", role="fact") != (block in sources):
-                sources ^= {block}
+            self.trace.check(can_run, question, branch, detail, name="feasible", role="fact")
+            if can_run != (block in sources):
+                sources ^= {block}  # the edge is added; only the pessimist ever takes one away
                 self.worklist.push(reversed(target.phis if len(sources) > 1 else list(target)))
 
 

@@ -34,19 +34,21 @@ def erase_unreachable(function: Function, trace: Recorder) -> None:
         trace.edit("erase the code that no path reaches", dead)
 
 
-def successor_for(branch: Instruction, condition: ConstantInt) -> Block:
-    """Where a conditional br or a switch goes when its condition has this value."""
+def possible_targets(branch: Instruction, condition: object) -> set[Block]:
+    """Where a terminator may go. With a constant condition, a br or a switch has just one way."""
+    if not isinstance(condition, ConstantInt):
+        return set(branch.successors)
     if branch.opcode == "br":
-        return branch.successors[0 if condition.value else 1]
-    return dict(branch.cases).get(condition, branch.successors[0])
+        return {branch.successors[0 if condition.value else 1]}
+    return {dict(branch.cases).get(condition, branch.successors[0])}
 
 
 def fold_branch(block: Block, trace: Recorder) -> bool:
     """`br i1 true, label %a, label %b` becomes `br label %a`. LLVM: `ConstantFoldTerminator`."""
     branch = block.terminator
-    if not (condition := branch.condition):
+    if not branch.condition:
         return False
-    targets = {successor_for(branch, condition)} if isinstance(condition, ConstantInt) else set(branch.successors)
+    targets = possible_targets(branch, branch.condition)
     question = f"Does the branch in {block.ref} have a constant condition, or only one target?"
     if not trace.check(len(targets) == 1, question, branch, name="one-target"):
         return False
@@ -79,9 +81,8 @@ def branch_to_select(head: Block, trace: Recorder) -> bool:
         return False
     arms = {side: end for side in branch.successors if side.predecessors == [head] and (end := _next_block(side))}
     join, other = (arms.get(side, side) for side in branch.successors)
-    if not trace.check(
-        join is other, f"Does {head.ref} open a diamond or a triangle?", branch, name="diamond", role="match"
-    ):
+    question = f"Does {head.ref} open a diamond or a triangle?"
+    if not trace.check(join is other, question, branch, name="diamond", role="match"):
         return False
     work = [instruction for arm in arms for instruction in arm if not instruction.is_terminator]
     choices = {phi: [phi.value_from(side if side in arms else head) for side in branch.successors] for phi in join.phis}

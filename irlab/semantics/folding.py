@@ -36,7 +36,6 @@ def fold(instruction: Instruction, known: Mapping[Value, Value] | None = None) -
         lanes = execute(instruction, lambda value: [], World(instruction.module.layout))
     except Unsupported:
         return None
-    scalars = [
-        Poison(type.scalar) if poison.value else ConstantInt(type.scalar, bits.value or 0) for bits, poison in lanes
-    ]
+    scalar = type.scalar
+    scalars = [Poison(scalar) if poison.value else ConstantInt(scalar, bits.value or 0) for bits, poison in lanes]
     return constants.vector(type, scalars) if isinstance(type, VectorType) else scalars[0]

@@ -83,13 +83,10 @@ def integer_as_float(value: int, width: int) -> int:
     return float_bits(-magnitude if value < 0 else magnitude, width)
 
 
-def divide(a: float, b: float) -> float:
-    return a / b if b else a * math.copysign(math.inf, b)
-
-
 HELPERS: dict[str, Any] = {
-    **{helper.__name__: helper for helper in (quotient, as_float, float_bits, integer_as_float, divide)},
+    **{helper.__name__: helper for helper in (quotient, as_float, float_bits, integer_as_float)},
     "isfinite": math.isfinite,
+    "divide": lambda a, b: a / b if b else a * math.copysign(math.inf, b),
     "remainder": lambda a, b: math.fmod(a, b) if b and math.isfinite(a) else math.nan,
     "root": lambda a: math.sqrt(a) if a >= 0 else math.nan,
     "whole_part": lambda a: math.modf(a)[1],

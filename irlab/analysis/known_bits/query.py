@@ -42,7 +42,7 @@ class KnownBitsAnalysis:
 
     @cached_property
     def assumes(self) -> list[Instruction]:
-        return assumptions.assumes(self.tree.function)
+        return [i for i in self.tree.function.instructions() if i.call and i.intrinsic == "assume" and i.arguments]
 
     def branches(self, block: Block) -> list[tuple[Value, bool]]:
         """The conditions that every path to the block has branched on, with their values. LLVM: `DomConditionCache`."""

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlab.analysis.conditions import edge_condition, implied
+from irlab.analysis.conditions import branch_into, edge_condition, implied
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import Range, exact, fits
 from irlab.analysis.scev import bounds
@@ -77,9 +77,8 @@ class Guards:
             for assume in self._assumes.get(block, ()):
                 if block is not place.block or assume.comes_before(place):
                     yield from self._implied_by(assume.arguments[0], True)
-            guard = tree.parent.get(block)
-            if guard and block in guard.successors and tree.edge_dominates(guard, block, block):
-                yield from self._on_edge(guard, block)
+            if branch_into(tree, block):
+                yield from self._on_edge(tree.parent[block], block)
 
     def _on_edge(self, source: Block, target: Block) -> Iterator[Fact]:
         if edge := edge_condition(source, target):

@@ -117,8 +117,8 @@ def of_phi(se: ScalarEvolution, phi: Instruction) -> Expr | None:
 
 def _of_header_phi(se: ScalarEvolution, phi: Instruction, loop: Loop) -> Expr | None:
     """Treat the phi as an unknown, and see what one iteration adds to it. LLVM: `createAddRecFromPHI`."""
-    pairs = list(zip(phi.operands, phi.incoming, strict=True))
-    starts, updates = ({value for value, source in pairs if (source in loop) == inside} for inside in (False, True))
+    starts = {value for value, source in phi.incoming_pairs if source not in loop}
+    updates = {value for value, source in phi.incoming_pairs if source in loop}
     statement = f"{phi.ref} has one start and one next value"
     if not se.trace.check(len(starts) == len(updates) == 1, statement, phi, name="one-start-one-next", role="fact"):
         return None
@@ -173,7 +173,7 @@ def _of_join(se: ScalarEvolution, phi: Instruction) -> Expr | None:
 
     def arm(successor: Block) -> Value | None:
         """What the phi takes when the branch goes that way."""
-        for value, source in zip(phi.operands, phi.incoming, strict=True):
+        for value, source in phi.incoming_pairs:
             direct = source is guard and successor is phi.block
             if direct or (successor is not phi.block and se.tree.edge_dominates(guard, successor, source)):
                 return value

@@ -10,7 +10,7 @@ tests; `declare_gaps` lists what is left out.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irlab.analysis.effects import reason_to_keep
 from irlab.analysis.loops import Loop, Loops
@@ -46,8 +46,7 @@ def rewrite_and_widen(loops: list[Loop], se: ScalarEvolution, cannot_wrap: WrapT
                     widen(phi, loop, se, cannot_wrap)
 
 
-@dataclass(frozen=True)
-class Decisions:
+class Decisions(NamedTuple):
     prepare: Callable[[list[Instruction], ScalarEvolution], None] = no_preparation
     gather_flags: FlagSource = flags_as_they_are
     finish: Callable[[list[Loop], ScalarEvolution, WrapTest], None] = rewrite_and_widen

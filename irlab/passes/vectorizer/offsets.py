@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irlab.analysis.addresses import is_operator, strides, strip_constant_offsets
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
@@ -55,8 +55,7 @@ def distance_by_flags(a: Value, b: Value, wrapped: int, signed: bool) -> int | N
     return None
 
 
-@dataclass(frozen=True)
-class Decisions:
+class Decisions(NamedTuple):
     context: Callable[[Instruction, Instruction, Instruction], Instruction] = later_access
     distance_by_flags: Callable[[Value, Value, int, bool], int | None] = distance_by_flags
     in_bytes: Callable[[int, int, int], int] = in_bytes

@@ -77,10 +77,8 @@ def with_note(text: str, note: str) -> str:
     return f"{text} ({note})" if note else text
 
 
-Callouts = Mapping[Instruction, Row]  # words to put after an instruction, and its mark
-
-
-def block_rows(block: Block, callouts: Callouts) -> list[Row]:
+def block_rows(block: Block, callouts: Mapping[Instruction, Row]) -> list[Row]:
+    """A callout has words to put after an instruction, and its mark."""
     instructions = list(block)
     shown = set(instructions[: ROWS_SHOWN // 2 - 1] + instructions[1 - ROWS_SHOWN // 2 :])
     shown |= {near for marked in callouts for near in (marked.previous, marked, marked.next) if near}
