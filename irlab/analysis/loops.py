@@ -4,8 +4,6 @@ loop's header, and the loop is every block that reaches a backedge without passi
 A cycle with two ways in has no such header. It is no loop here, as in LLVM.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from irlab.ir import Block, DominatorTree, Instruction, Value, reach
@@ -32,7 +30,7 @@ class Loop:
         """The blocks inside that may jump out."""
         return [block for block in self.blocks if any(target not in self.blocks for target in block.successors)]
 
-    def __contains__(self, member: Value | Loop | None) -> bool:
+    def __contains__(self, member: "Value | Loop | None") -> bool:
         """Whether a block, an instruction or a loop is inside. A loop is inside itself."""
         if isinstance(member, Loop):
             return member.header in self.blocks

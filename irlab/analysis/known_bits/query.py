@@ -1,7 +1,5 @@
 """Asking for known bits: walk up from a value through its operands, at most six deep, and combine what is found."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -57,7 +55,7 @@ class KnownBitsAnalysis:
         at = context or (value if isinstance(value, Instruction) else None)
         return self.visit(Query(self, value, lanes or self.encoding(value.type), at, 0))
 
-    def visit(self, query: Query) -> KnownBits:
+    def visit(self, query: "Query") -> KnownBits:
         """Answer a query, and record it as a row of the derivation."""
         if not self.trace.recording:
             return query.answer()

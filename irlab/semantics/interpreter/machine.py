@@ -1,7 +1,5 @@
 """The machine that compiled blocks run on: frames, globals, calls and limits."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from dataclasses import dataclass
@@ -59,7 +57,7 @@ class Event:
 class Environment:
     """What a run cannot decide by itself: what external functions do, and what freeze picks."""
 
-    def answer(self, machine: Machine, event: Event) -> Cells:
+    def answer(self, machine: "Machine", event: Event) -> Cells:
         """Carry out an event, and give the result of a call."""
         raise NotImplementedError
 

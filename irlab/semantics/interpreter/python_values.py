@@ -1,7 +1,5 @@
 """Values to and from Python: arguments, results, buffers for memory, and callables for external functions."""
 
-from __future__ import annotations
-
 import enum
 import json
 import re
@@ -43,7 +41,7 @@ class Address:
             return name + (f"{self.offset:+}" if self.offset else "")
         return f"(char *){name} + {self.offset}" if self.offset % size else f"&{name}[{self.offset // size}]"
 
-    def __add__(self, count: int) -> Address:
+    def __add__(self, count: int) -> "Address":
         return Address(self.memory, self.object, self.offset + count)
 
     def _require(self, count: int) -> None:
