@@ -6,10 +6,9 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from irlab.ir.names import escape
 from irlab.ir.opcodes import OPCODES, spell_flags
 from irlab.ir.types import I32, TOKEN, ArrayType, PointerType, StructType, Type, VectorType
-from irlab.ir.values import Value
+from irlab.ir.values import Value, escape
 
 if TYPE_CHECKING:
     from irlab.ir.module import Module
