@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 from irlab.errors import IRLabError
 from irlab.files import write_file
+from irlab.ir import reach
 
 START_PAGE = "00-start.ipynb"
 LESSON_FILES = "[0-9]*.ipynb"
@@ -163,13 +164,11 @@ def _without_answers(path: Path) -> bytes:
         hidden = ("right", "wrong", "kept_back") if is_exercise else ("kept_back",)
         secrets += (keyword for keyword in call.keywords if keyword.arg in hidden)
         call.keywords = [keyword for keyword in call.keywords if keyword.arg not in hidden]
-    needed, kept = {"EXERCISES"}, list[ast.stmt]()
-    while more := [part for part in tree.body if part not in kept and _is_needed(part, needed)]:
-        kept += more
-        needed |= _names(more)
-    tree.body = [part for part in tree.body if part in kept]
+    roots = {"EXERCISES"} | _names(part for part in tree.body if not _defined(part))
+    needed = reach(roots, lambda name: _names(part for part in tree.body if name in _defined(part)))
+    tree.body = [part for part in tree.body if not _defined(part) or _defined(part) & needed.keys()]
     parameters = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
-    for name in sorted(_names(secrets) & parameters.union(*map(_defined, kept))):
+    for name in sorted(_names(secrets) & parameters.union(*map(_defined, tree.body))):
         print(f"irlab: students can read `{name}` in {path.name}, which needs it elsewhere too.", file=sys.stderr)
     return ast.unparse(tree).encode() + b"\n"
 
@@ -188,7 +187,3 @@ def _defined(part: ast.stmt) -> set[str]:
         case ast.Assign(targets):
             return _names(targets)
     return set()
-
-
-def _is_needed(part: ast.stmt, needed: set[str]) -> bool:
-    return not _defined(part) or bool(_defined(part) & needed)
