@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from irlab.analysis.known_bits.bits import count_trailing_zeros
@@ -64,7 +65,7 @@ class BoundsCache:
     def __init__(self, se: ScalarEvolution) -> None:
         self.se = se
         self._bounds: dict[Expr, Bounds] = {}
-        self._zeros: dict[Expr, int] = {}
+        self.trailing_zeros = cache(self._trailing_zeros)
         self._in_progress: set[Expr] = set()
         self._history: list[Expr] = []  # in the order in which they got their bounds
 
@@ -92,20 +93,16 @@ class BoundsCache:
             if not self.se.exprs.is_defined_above(expr, header):
                 self.forget(expr)
 
-    def trailing_zeros(self, expr: Expr) -> int:
+    def _trailing_zeros(self, expr: Expr) -> int:
         """How many low bits are known to be zero. LLVM: `getMinTrailingZeros`."""
-        if expr not in self._zeros:
-            counts = [self.trailing_zeros(operand) for operand in expr.operands]
-            if expr.kind == "constant":
-                count = count_trailing_zeros(expr.number, expr.width)
-            elif expr.value:
-                count = self.se.known_bits(expr.value).trailing_zeros()[0]
-            elif expr.kind == "mul":
-                count = sum(counts)
-            else:
-                count = 0 if expr.kind == "udiv" else min(counts, default=0)
-            self._zeros[expr] = min(count, expr.width)
-        return self._zeros[expr]
+        if expr.kind == "constant":
+            return count_trailing_zeros(expr.number, expr.width)
+        if expr.value:
+            return min(self.se.known_bits(expr.value).trailing_zeros()[0], expr.width)
+        counts = [self.trailing_zeros(operand) for operand in expr.operands]
+        if expr.kind == "mul":
+            return min(sum(counts), expr.width)
+        return 0 if expr.kind == "udiv" or not counts else min(*counts, expr.width)
 
 
 def compute(se: ScalarEvolution, expr: Expr, bounds_of: Callable[[Expr], Bounds]) -> Bounds:

@@ -25,14 +25,6 @@ from irlab.passes.worklist import Worklist, describe
 from irlab.trace import Recorder
 
 
-def no_preparation(users: list[Instruction], se: ScalarEvolution) -> None:
-    """LLVM 22 goes straight to the worklist."""
-
-
-def flags_as_they_are(se: ScalarEvolution, counter: Expr, compare: Instruction) -> None:
-    """LLVM 22 reads the flags that earlier queries happened to leave on the addrec."""
-
-
 def rewrite_and_widen(loops: list[Loop], se: ScalarEvolution, cannot_wrap: WrapTest) -> None:
     """Exit values go first, because their formulas are simplest while the counters are narrow."""
     # The others have no place for new code, and `simplify_loop` has said why.
@@ -47,8 +39,9 @@ def rewrite_and_widen(loops: list[Loop], se: ScalarEvolution, cannot_wrap: WrapT
 
 
 class Decisions(NamedTuple):
-    prepare: Callable[[list[Instruction], ScalarEvolution], None] = no_preparation
-    gather_flags: FlagSource = flags_as_they_are
+    # LLVM 22 goes straight to the worklist, and reads the flags that earlier queries happened to leave on the addrec.
+    prepare: Callable[[list[Instruction], ScalarEvolution], None] = lambda users, se: None
+    gather_flags: FlagSource = lambda se, counter, compare: None
     finish: Callable[[list[Loop], ScalarEvolution, WrapTest], None] = rewrite_and_widen
     cannot_wrap: WrapTest = has_flag
 
