@@ -19,11 +19,10 @@ from irlab.course.launch import EXERCISE_FILES, original_lessons
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import parse
 from irlab.passes.pipeline import Trace
-from irlab.views.display import to_html
+from irlab.views.display import cell_html, to_html
 from irlab.views.listing import python_html
 from irlab.views.page import fragment, prose_html
 from irlab.views.proof import verdict_html
-from irlab.views.stepper.export import cell_html
 
 Status = Literal["solved", "not yet", "wrong"]
 # A judge says why an answer is right, or raises `Wrong` or `NotYet`.

@@ -15,9 +15,9 @@ from irlab.course.live import build_live
 from irlab.course.notebooks import Execution, Notebook, copy_data, read_course, started_kernel
 from irlab.errors import IRLabError
 from irlab.files import write_file
+from irlab.views.display import document, without_scripts
 from irlab.views.listing import code_block, highlight, python_html
 from irlab.views.page import fragment
-from irlab.views.stepper.export import document, without_scripts
 
 _CELL_SECONDS = 300
 _SETUP = "__import__('irlab')"

@@ -11,9 +11,8 @@ from irlab.errors import IRLabError
 from irlab.ir import Module, parse
 from irlab.ir.verifier import InvalidIR, Verification, verify
 from irlab.trace import Recording
-from irlab.views.display import to_html
+from irlab.views.display import cell_html, to_html
 from irlab.views.proof import check_html, comparison_html
-from irlab.views.stepper.export import cell_html
 
 
 def register_display(shell: InteractiveShell) -> None:

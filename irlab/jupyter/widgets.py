@@ -11,7 +11,7 @@ from IPython.display import DisplayHandle, display
 
 from irlab.errors import IRLabError
 from irlab.trace import Recording
-from irlab.views.stepper.export import cell_html, cell_script
+from irlab.views.display import cell_html, cell_script
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 

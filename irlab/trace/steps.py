@@ -149,7 +149,7 @@ class Recording:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the stepper as one HTML page, which needs no kernel and no network."""
-        from irlab.views.stepper.export import save  # the one import that runs upwards; pyproject.toml names it
+        from irlab.views.display import save  # the one import that runs upwards; pyproject.toml names it
 
         save(self, path)
 

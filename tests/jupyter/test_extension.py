@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 
 import irlab
 from irlab.jupyter.extension import register_magics
-from irlab.views.stepper.export import without_scripts
+from irlab.views.display import without_scripts
 from irlab.views.stepper.payload import payload
 
 VALID = "define i32 @f(i32 %x) {\n  %dead = add i32 %x, 1\n  ret i32 %x\n}"

@@ -1,1 +1,1 @@
-"""The stepper: a recording as data for its script, the script itself, and a page that holds both."""
+"""The stepper: a recording as data for its script, and the script itself. `views/display.py` puts them on a page."""
