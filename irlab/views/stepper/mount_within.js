@@ -1,4 +1,4 @@
-// Finds the places that `stepper_html` in export.py left, and puts a stepper in each.
+// Finds the places that `stepper_html` in display.py left, and puts a stepper in each.
 
 function mountWithin(scope) {
   for (const data of scope.querySelectorAll("script.irlab-payload")) {
