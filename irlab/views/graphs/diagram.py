@@ -17,7 +17,6 @@ ROW_CHARACTERS = 64
 LABEL_CHARACTERS = 24
 # A longer block shows its two ends and the neighbours of what is marked.
 ROWS_SHOWN = 30
-LOOP_FRAMES = 16  # a loop that lies deeper gets no frame of its own
 _TWO_WAYS = {"br": ["true", "false"], "invoke": ["normal", "unwind"]}
 
 
@@ -52,19 +51,11 @@ class Edge:
 
 
 @dataclass
-class Region:
-    """A loop: the blocks that are in no loop inside it, and those loops."""
-
-    members: list[int]
-    inner: list["Region"]
-
-
-@dataclass
 class Diagram:
     title: str
     nodes: dict[int, Node]  # by serial
     edges: list[Edge]
-    regions: list[Region] = field(default_factory=list)
+    loops: list[Loop] = field(default_factory=list)  # the outermost ones
     tag_length: int = 0  # of the longest tag that a stepper will write in a box
 
     def mark(self, blocks: Iterable[Block], mark: str, note: str = "") -> None:
@@ -111,13 +102,6 @@ def branches(block: Block) -> dict[Block, str]:
     return {target: ", ".join(filter(None, found)) for target, found in labels.items()}
 
 
-def _region(loop: Loop, loops: Loops) -> Region:
-    if loop.depth == LOOP_FRAMES:
-        return Region([block.serial for block in loop.blocks], [])
-    members = [block.serial for block in loop.blocks if loops.of(block) is loop]
-    return Region(members, [_region(child, loops) for child in loop.children])
-
-
 def flow_diagram(function: Function, title: str, *, instructions: bool) -> Diagram:
     """Blocks and labelled edges. It asks for no analysis, so the function may be invalid."""
     nodes, edges = dict[int, Node](), list[Edge]()
@@ -134,4 +118,4 @@ def mark_loops(diagram: Diagram, loops: Loops) -> None:
         edge.back = (edge.source, edge.target) in back
     for loop in loops.all:
         diagram.nodes[loop.header.serial].note = "loop header"
-    diagram.regions = [_region(loop, loops) for loop in loops.all if loop.parent is None]
+    diagram.loops = [loop for loop in loops.all if loop.parent is None]

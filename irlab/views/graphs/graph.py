@@ -12,7 +12,7 @@ from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.views.graphs.diagram import Diagram, Edge, Node, with_note
-from irlab.views.graphs.layout import LABEL_HEIGHT, Box, Point, Route, add_regions, label_width, lay_out
+from irlab.views.graphs.layout import LABEL_HEIGHT, Box, Point, Route, frame_loops, label_width, lay_out
 from irlab.views.page import CHARACTER_WIDTH, fragment, svg_element, svg_figure, svg_text
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Graph:
             lines = [with_note(node.title, node.note), *(f"  {r.text}" for r in node.rows)]
             label = "".join(literal(line) + "\\l" for line in lines)
             graph.node(f"b{node.serial}", graphviz.nohtml(label), style=_DOT_STYLES.get(node.mark))
-        add_regions(graph, self.diagram.regions)
+        frame_loops(graph, self.diagram.loops)
         for edge in self.diagram.edges:
             caption = graphviz.nohtml(literal(edge.caption)) or None
             style = _DOT_STYLES.get(edge.mark, "dashed" if edge.back else None)

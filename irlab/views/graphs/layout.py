@@ -12,8 +12,9 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from irlab.analysis.loops import Loop
 from irlab.errors import IRLabError
-from irlab.views.graphs.diagram import Diagram, Region
+from irlab.views.graphs.diagram import Diagram
 
 if TYPE_CHECKING:
     import graphviz
@@ -23,6 +24,7 @@ MAX_EDGES = 800
 # The time goes on edges that pass many rows of blocks, most of it on curving them around the blocks.
 MAX_ROWS_PASSED = 6000
 MAX_ROWS_PASSED_BY_CURVES = 800
+LOOP_FRAMES = 16  # a loop that lies deeper gets no frame of its own
 MARGIN = 4
 LABEL_HEIGHT = 14
 _POINTS_PER_INCH = 72
@@ -56,13 +58,15 @@ def label_width(text: str) -> int:
     return round(len(text) * 6.7) + 8
 
 
-def add_regions(graph: graphviz.Digraph, regions: list[Region], prefix: str = "cluster") -> None:
-    for number, region in enumerate(regions):
+def frame_loops(graph: graphviz.Digraph, loops: list[Loop], prefix: str = "cluster") -> None:
+    for number, loop in enumerate(loops):
+        inner = loop.children if loop.depth < LOOP_FRAMES else []
+        nested = {block for child in inner for block in child.blocks}
         with graph.subgraph(name=f"{prefix}_{number}") as cluster:
             cluster.attr(margin="10", style="rounded", color="gray")
-            for serial in region.members:
-                cluster.node(f"b{serial}")
-            add_regions(cluster, region.inner, cluster.name)
+            for block in (each for each in loop.blocks if each not in nested):
+                cluster.node(f"b{block.serial}")
+            frame_loops(cluster, inner, cluster.name)
 
 
 def _empty_graph(diagram: Diagram, sizes: Mapping[int, Point]) -> graphviz.Digraph:
@@ -74,7 +78,7 @@ def _empty_graph(diagram: Diagram, sizes: Mapping[int, Point]) -> graphviz.Digra
     graph.edge_attr.update(arrowsize="0.7")
     for serial, (width, height) in sizes.items():
         graph.node(f"b{serial}", width=f"{width / _POINTS_PER_INCH:.4f}", height=f"{height / _POINTS_PER_INCH:.4f}")
-    add_regions(graph, diagram.regions)
+    frame_loops(graph, diagram.loops)
     for number, edge in enumerate(diagram.edges):
         size = f'width="{label_width(edge.caption)}" height="{LABEL_HEIGHT}"'
         room = f'<<table border="0" fixedsize="true" {size}><tr><td></td></tr></table>>'
