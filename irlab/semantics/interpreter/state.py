@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
-from typing import NamedTuple
 
 from irlab.ir import Instruction
 from irlab.ir.layout import align_up
@@ -64,6 +63,7 @@ HEAP = "heap"  # begins the name of a block from malloc, which is numbered like 
 UNDEF_AS_ZERO, UNWRITTEN_AS_ZERO = "undef, taken as zero", "memory that nothing had written, read as zeros"
 
 StoredByte = tuple[int, Mark, int]  # its bits, its poison, and the object of the pointer that it is part of
+Access = tuple[int, range, bool]  # an object, offsets into it, and whether they are written
 Writes = dict[tuple[int, int], StoredByte]  # by object and offset
 ZERO: StoredByte = (0, False, 0)
 UNWRITTEN: StoredByte = (0, False, -1)  # no object has this number
@@ -82,12 +82,6 @@ class Object:
 
     def __getitem__(self, offset: int) -> StoredByte:
         return self.written.get(offset) or self.initial(offset)
-
-
-class Access(NamedTuple):
-    object: int
-    offsets: range
-    writes: bool
 
 
 class Memory:
@@ -143,7 +137,7 @@ class Memory:
 
     def _record(self, number: int, offset: int, count: int, writes: bool) -> None:
         if self.log is not None:
-            self.log.append(Access(number, range(offset, offset + count), writes))
+            self.log.append((number, range(offset, offset + count), writes))
 
     def read(self, number: int, offset: int, count: int, load: Instruction | None = None) -> list[StoredByte]:
         object = self.objects[number]
