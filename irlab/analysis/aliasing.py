@@ -81,7 +81,8 @@ def _size(access: Instruction) -> int | None:
 
 def _cross_call(access: Instruction, call: Instruction, spaces: AddressSpaces) -> Answer:
     harmful = {"w"} if access.opcode == "load" else {"r", "w"}
-    verb, does = "write" if access.opcode == "load" else "read or write", call_access(call)
+    verb = "write" if access.opcode == "load" else "read or write"
+    does = call_access(call)
     if does["other"] & harmful:
         object = underlying_object(access.pointer)
         if _is_local_object(object) and not _escapes(object):

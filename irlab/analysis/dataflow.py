@@ -35,9 +35,8 @@ def dataflow(
     inputs, outputs = dict.fromkeys(order, start), dict.fromkeys(order, start)
     solution = Solution(f"{direction.title()} dataflow on {function.ref}", function.module)
     solution.top, solution.bottom = (inputs, outputs) if forward else (outputs, inputs)
-    worklist, title = (
-        (order[:], "At the bottom of each block") if forward else (order[::-1], "At the top of each block")
-    )
+    worklist = list(order if forward else reversed(order))
+    title = "At the bottom of each block" if forward else "At the top of each block"
     trace = Recorder(solution)
     trace.focus(function)
     for _ in range(len(order) * (100 + len(list(function.values())))):  # enough for any set of the function's values
@@ -47,11 +46,13 @@ def dataflow(
             trace.note("the worklist is empty, so this is a fixed point")
             return solution
         block = worklist.pop(0)
-        sources, targets = (block.predecessors, block.successors)[:: 1 if forward else -1]
+        sources = block.predecessors if forward else block.successors
+        targets = block.successors if forward else block.predecessors
         # Copies, because a learner's functions may well change the set that they are given.
         inputs[block] = reduce(meet, [copy(outputs[source]) for source in sources if source in outputs] or [boundary])
         trace.note(f"visit {block.ref}", block, f"what flows into it is {spell_fact(inputs[block])}")
-        old, outputs[block] = outputs[block], (new := transfer(block, copy(inputs[block])))
+        old, new = outputs[block], transfer(block, copy(inputs[block]))
+        outputs[block] = new
         trace.show_facts(title, outputs)
         if trace.check(new != old, "Does what flows out change?", block, f"it is {spell_fact(new)}", name="changed"):
             worklist += (target for target in dict.fromkeys(targets) if target in outputs and target not in worklist)

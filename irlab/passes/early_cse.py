@@ -78,7 +78,8 @@ def early_cse(function: Function, trace: Recorder, decisions: Decisions) -> None
                 elif (instruction.opcode == "store" and not instruction.flags) or not reason_to_leave(instruction):
                     value = instruction.operands[0] if instruction.opcode == "store" else instruction
                     as_of = generation if instruction.opcode == "store" or may_read_memory(instruction) else None
-                    stack.append(entry := Entry(expression_of(instruction), value, instruction, as_of))
+                    entry = Entry(expression_of(instruction), value, instruction, as_of)
+                    stack.append(entry)
                     table[entry.expression].append(entry)
             _show(stack, generation, trace)
         generations[block] = generation

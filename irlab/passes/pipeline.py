@@ -70,9 +70,11 @@ class Trace(Recording):
             raise IRLabError(f"{real.name or f'step {step}'} is not a real pass that irlab models")
         inner = optimize(real.given.module[real.function], real.name)
         diff = differences(inner.result[real.function], real.listing.module[real.function])
-        verdict = f"the result is {'not ' * bool(diff)}the same as LLVM's"
+        verdict = "the result is not the same as LLVM's" if diff else "the result is the same as LLVM's"
         inner.steps.append(Step("note", verdict, real.function, None, 0))
-        inner.printed = "\n".join([f"{inner.steps[-1]}{' - is irlab, + is LLVM:' * bool(diff)}", *diff])
+        inner.printed = (
+            "\n".join([f"{inner.steps[-1]} - is irlab, + is LLVM:", *diff]) if diff else str(inner.steps[-1])
+        )
         return inner
 
     def _edit(self, step: int | str) -> int:

@@ -31,8 +31,9 @@ class KnownBitsAnalysis:
         reads_branches: bool = False,  # LLVM's InstCombine does; its vectorizer and scalar evolution do not
     ) -> None:  # fmt: skip
         self.tree, self.trace, self.encoding = tree, trace, encoding
-        into, reach = cache(partial(branch_into, tree)), _MOST_DOMINATORS * reads_branches
-        self._edges_above = cache(lambda block: list(filter(None, map(into, islice(tree.dominators(block), reach)))))
+        self._dominators_read = _MOST_DOMINATORS if reads_branches else 0
+        self._branch_into = cache(partial(branch_into, tree))
+        self._edges_above = cache(self._find_edges_above)
         self.module = tree.function.module
         self._rows: list[tuple[str, str, str]] = []
         self.visits = 0
@@ -41,6 +42,10 @@ class KnownBitsAnalysis:
     @cached_property
     def assumes(self) -> list[Instruction]:
         return [i for i in self.tree.function.instructions() if i.call and i.intrinsic == "assume" and i.arguments]
+
+    def _find_edges_above(self, block: Block) -> list[tuple[Instruction, Block]]:
+        nearest = islice(self.tree.dominators(block), self._dominators_read)
+        return [edge for edge in map(self._branch_into, nearest) if edge]
 
     def branches(self, block: Block) -> list[tuple[Value, bool]]:
         """The conditions that every path to the block has branched on, with their values. LLVM: `DomConditionCache`."""

@@ -135,7 +135,8 @@ def _ub_if_poison(se: ScalarEvolution, source: Instruction, operands: Pair) -> I
     LLVM: `isSCEVExprNeverPoison`.
     """
     latest, loop = se.tree.function.entry.first or source, None
-    for part in (parts := [part for operand in operands for part in operand.parts()]):
+    parts = [part for operand in operands for part in operand.parts()]
+    for part in parts:
         place = part.loop.header.first if part.loop else part.value
         if isinstance(place, Instruction) and (place is latest or se.tree.is_available(latest, place)):
             latest, loop = place, part.loop
@@ -209,7 +210,8 @@ def choice(se: ScalarEvolution, condition: Value, then: Value, otherwise: Value)
 def _extreme_plus(se: ScalarEvolution, predicate: str, a: Expr, b: Expr, yes: Expr, no: Expr) -> Expr | None:
     if predicates.is_equality(predicate):  # `a == 0 ? 1 + x : a + x` is `umax(a, 1) + x`
         yes, no = (yes, no) if predicate == "eq" else (no, yes)
-        floor = minus(se, yes, extra := minus(se, no, a))
+        extra = minus(se, no, a)
+        floor = minus(se, yes, extra)
         return add(se, extreme(se, "umax", a, floor), extra) if b.constant == 0 and floor.constant in (0, 1) else None
     larger, smaller = (b, a) if predicates.is_less(predicate) else (a, b)
     for end, chosen, other in (("max", larger, smaller), ("min", smaller, larger)):

@@ -125,10 +125,11 @@ def _first_value(value: Value, loop: Loop, se: ScalarEvolution) -> Value | None:
     start = se.of(value).start
     if start.kind == "constant":
         return ConstantInt(value.type, start.number)
-    phi, amount = value, 0
     match value:
-        case Instruction(opcode="add", operands=[phi, ConstantInt(value=amount)]):
-            pass
+        case Instruction(opcode="add", operands=[left, ConstantInt() as right]):
+            phi, amount = left, right.value
+        case _:
+            phi, amount = value, 0
     # A phi that trails another may start as poison and recover, so its first value cannot stand for the later ones.
     is_usable = phi in loop.header.phis and phi not in se.values.trailing_phis
     if not (isinstance(phi, Instruction) and is_usable and len(loop.entries) == 1):

@@ -55,7 +55,8 @@ def instcombine(
         # Code that never runs need not obey dominance, so a rule could chase it in a circle.
         if tree.is_reachable(instruction.parent) and (fired := _visit(instruction, rules, context)):
             recent.append(fired.name)
-            if not (budget := budget - 1):
+            budget -= 1
+            if not budget:
                 names = " and ".join(name for name, _ in Counter(recent).most_common())
                 raise IRLabError(f"instcombine does not settle on {function.ref}: {names} fired again and again")
 
