@@ -224,7 +224,7 @@ def _prove(arguments: argparse.Namespace) -> int:
     pairs, proofs = _pairs(arguments.file, arguments.after, arguments.function), []
     for source, target in pairs:
         proofs.append(irlab.prove(source, target, induction=not arguments.bounded, **options))
-        _write("-", f"{source.ref}: " * (len(pairs) > 1) + f"{proofs[-1]}\n")
+        _write("-", f"{source.ref}: {proofs[-1]}\n" if len(pairs) > 1 else f"{proofs[-1]}\n")
     is_proved = all(proof.every_trip if arguments.every_trip else proof for proof in proofs)
     return 0 if is_proved else 1 if any(proof.counterexample for proof in proofs) else 3
 

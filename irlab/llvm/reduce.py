@@ -53,7 +53,7 @@ def _fault(test: str | Callable[[Module], object], module: Module) -> str:
         raise IRLabError(trace.error)  # opt refused the pipeline or the input
     if trace.error or trace.check(induction=False).first_bad is not None:
         return "invalid IR" if trace.failure is not None else "a crash" if trace.error else "a wrong edit"
-    return "a hang" * any("target may never end" in verdict.text for verdict in trace.verdicts.values())
+    return "a hang" if any("target may never end" in verdict.text for verdict in trace.verdicts.values()) else ""
 
 
 def _candidates(trace: Trace) -> Iterator[tuple[str, Module]]:

@@ -51,7 +51,7 @@ def opt_command(passes: str, timeout: float | None = 60) -> list[str]:
     major, _ = _version(opt := find_tool("opt"), timeout)
     if major >= 18:  # from then on, a bare instcombine aborts when one round was not enough
         passes = re.sub(r"(?<![-\w])instcombine(?!<)", "instcombine<no-verify-fixpoint>", passes)
-    return [opt, "-S", f"-passes={passes}", *["-opaque-pointers"] * (major == 14)]
+    return [opt, "-S", f"-passes={passes}", *(["-opaque-pointers"] if major == 14 else [])]
 
 
 def run_tool(command: list[str], text: str, timeout: float | None, check: bool = True) -> CompletedProcess[str]:
@@ -68,7 +68,7 @@ def compile_c(source: str, flags: Sequence[str] = (), timeout: float | None = 60
     """C as IR that keeps its names and is ready for mem2reg. `flags` go to clang after irlab's own."""
     flags = shlex.split(flags) if isinstance(flags, str) else flags
     command = [find_tool("clang"), *_READABLE_IR, "-x", "c", *flags, "-o", "-", "-"]
-    command += ["-gdwarf-5", "-gembed-source"] * ("-g" in flags)  # no file holds the C for the stepper to show
+    command += ["-gdwarf-5", "-gembed-source"] if "-g" in flags else []  # no file holds the C for the stepper to show
     module = parse(run_tool(command, source, timeout).stdout, "clang's output")
     if not module.definitions:
         raise IRLabError("clang wrote no function body; it leaves out a `static` or `inline` one that nothing calls")
@@ -84,7 +84,7 @@ def differences(ours: Function, theirs: Function) -> list[str]:
     """The two bodies as a diff, with "-" for irlab's lines; empty if only names and metadata differ."""
     copies = [clone_module(function.module)[function.name] for function in (ours, theirs)]
     align(*copies)
-    left, right = (["  " * (not line.is_label) + line.text for line in body_lines(copy)] for copy in copies)
+    left, right = ([line.text if line.is_label else f"  {line.text}" for line in body_lines(copy)] for copy in copies)
     for value in (value for copy in copies for value in copy.values()):
         value.rename("")
     is_alike = len({re.sub(r" #\d+", "", str([line.text for line in body_lines(copy)])) for copy in copies}) == 1

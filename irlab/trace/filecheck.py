@@ -39,7 +39,7 @@ def _checks(function: Function) -> list[str]:
 
     checks = [f"CHECK-LABEL: define {{{{.*}}}}{function.ref}("]
     for position, line in enumerate(body_lines(function)):
-        text = line.text + ", !dbg" * ("!dbg" in line.metadata)  # or a variable at the end would take that in
+        text = f"{line.text}, !dbg" if "!dbg" in line.metadata else line.text  # or a last variable would take that in
         if not line.is_label:
             parts = [record.partition("(")[0] for record in line.records] + text.splitlines()
             checks += [f"CHECK-NEXT:    {_SPECIAL.sub(pattern, part.strip())}" for part in parts]

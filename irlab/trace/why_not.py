@@ -93,7 +93,7 @@ def _history(recording: Recording, runs: dict[int, list[Step]], serial: int, nam
         for index, step in enumerate(steps, run):
             if step.kind != "edit" or not (verb := _effect(recording, index, serial)):
                 continue
-            who = steps[0].name + " probably" * (serial in step.unsure)
+            who = f"{steps[0].name} probably" if serial in step.unsure else steps[0].name
             sentence = f"{who} {verb} {name}" + (f" at step {index + 1}." if step.given else f". {step}")
             if verb in ("replaced", "erased"):
                 names = recording.names[step.function]

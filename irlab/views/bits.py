@@ -36,7 +36,7 @@ def answer_html(answer: KnownBitsAnswer) -> str:
     steps = answer.steps
     title = f"<p><b>{prose_html(answer.title)}</b> (run this cell to step through it)</p>"
     grid = "".join(derivation_html(panel) for panel in steps[-1].panels if isinstance(panel, Derivation))
-    listed = steps_html(steps[:STEPS_SHOWN]) + "<p>…</p>" * (len(steps) > STEPS_SHOWN)
+    listed = steps_html(steps[:STEPS_SHOWN]) + ("<p>…</p>" if len(steps) > STEPS_SHOWN else "")
     return steps_fragment(_STYLE + title + grid + fold_html(f"Steps: {len(steps)}", listed))
 
 

@@ -91,7 +91,7 @@ def _part_html(function: Function | str) -> str:
     first, *rest = body_lines(function)
     # An unnamed entry has no label in the text, though phis and pictures call it by its number.
     rows += [line_html(first)] if function.entry.name else []
-    rows += ["\n" * line.is_label + line_html(line) for line in rest]
+    rows += [f"\n{line_html(line)}" if line.is_label else line_html(line) for line in rest]
     return "\n".join([*rows, "}"])
 
 

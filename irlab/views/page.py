@@ -92,7 +92,7 @@ def svg_element(width: int, height: int, title: str, shapes: Iterable[str], *, i
 
 
 def svg_text(classes: str, x: float, y: float, text: str, anchor: str = "") -> str:
-    attributes = f' class="{classes}"' * bool(classes) + f' text-anchor="{anchor}"' * bool(anchor)
+    attributes = (f' class="{classes}"' if classes else "") + (f' text-anchor="{anchor}"' if anchor else "")
     return f'<text{attributes} x="{x:g}" y="{y:g}">{escape(text, quote=False)}</text>'
 
 

@@ -36,7 +36,7 @@ def proof_html(proof: Proof) -> str:
     parts = [_TABLE.format(f"<tr><th {_MARK}></th><th {_HALF}>Source</th><th {_HALF}>Target</th></tr>")]
     parts += [_rows_html(rows, is_shown) for is_shown, rows in folded(found.rows)]
     runs = f'<div class="irlab-runs">{"".join(parts)}</div><p class="irlab-caption">{LEGEND}</p>'
-    return verdict_html("wrong", proof.headline, lines, f"<div>With {setting}</div>" * bool(setting) + runs)
+    return verdict_html("wrong", proof.headline, lines, f"<div>With {setting}</div>{runs}" if setting else runs)
 
 
 def check_html(check: "Check") -> str:
@@ -56,14 +56,14 @@ def _rows_html(rows: Sequence[Row], is_shown: bool = True) -> str:
 
 
 def _row_html(row: Row) -> str:
-    classes = f"is-{row.role}" + " is-same" * (row.source == row.target)
+    classes = f"is-{row.role} is-same" if row.source == row.target else f"is-{row.role}"
     return f'<tr class="{classes}"><td {_MARK}>{row.mark}</td>{_cell_html(row.source)}{_cell_html(row.target)}</tr>'
 
 
 def _cell_html(moment: Moment | None) -> str:
     if moment is None:
         return "<td></td>"
-    outcome = f" <b>→&nbsp;{escape(moment.outcome)}</b>" * bool(moment.outcome)
+    outcome = f" <b>→&nbsp;{escape(moment.outcome)}</b>" if moment.outcome else ""
     return f"<td {_HALF}>{highlight(moment.instruction)}{outcome}</td>"
 
 

@@ -43,7 +43,7 @@ def _step_html(step: Step, depth: int, marked: bool) -> str:
     changes = [change for change in step.changes if change.old != change.new] or step.changes
     signed = [("−", old) for old, _, _ in changes if old] + [("+", new) for _, new, _ in changes if new]
     diff = diff_html(signed) if signed else ""
-    classes = f"irlab-step is-{tone(step)}" + " is-marked" * marked
+    classes = f"irlab-step is-{tone(step)}" + (" is-marked" if marked else "")
     symbol = f'<span class="irlab-st-symbol">{SYMBOLS[tone(step)]}</span>'
     return f'<div class="{classes}" style="margin-left: {depth * 16}px">{symbol} {sentence}{diff}</div>'
 
@@ -51,7 +51,7 @@ def _step_html(step: Step, depth: int, marked: bool) -> str:
 def diff_html(lines: Sequence[tuple[str, Line]]) -> str:
     """Lines that are each signed with "+", "−" or a space."""
     classes = {"+": "is-added", "−": "is-removed", " ": "is-kept"}
-    texts = ((sign, "  " * (not line.is_label) + highlight(line.text)) for sign, line in lines)
+    texts = ((sign, ("" if line.is_label else "  ") + highlight(line.text)) for sign, line in lines)
     rows = "".join(f'<span class="{classes[sign]}">{sign} {text}\n</span>' for sign, text in texts)
     return f'<pre class="irlab-diff highlight">{rows}</pre>'
 

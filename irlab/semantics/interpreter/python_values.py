@@ -13,6 +13,7 @@ from irlab.semantics.interpreter.machine import Environment, Event, Machine
 from irlab.semantics.interpreter.state import Cell, Cells, Memory, Origin
 from irlab.semantics.opcodes.floats import require_supported
 from irlab.semantics.python_ops import as_float, float_bits
+from irlab.trace import counted
 
 
 class _Poison(enum.Enum):
@@ -46,7 +47,7 @@ class Address:
 
     def _require(self, count: int) -> None:
         if not (self.memory[self.object].alive and 0 <= self.offset <= self.memory[self.object].size - count):
-            raise IRLabError(f"{self} does not point to {count} live byte{'s' * (count != 1)}")
+            raise IRLabError(f"{self} does not point to {counted(count, 'live byte')}")
 
     def read(self, count: int) -> bytes:
         self._require(count)

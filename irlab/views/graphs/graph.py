@@ -139,7 +139,7 @@ def _node(node: Node, box: Box, tagged: bool) -> str:
 
 def _name_only(node: Node, box: Box, tagged: bool) -> list[str]:
     lines = [("name", node.title), ("note", node.note)] if node.note else [("name", node.title)]
-    lines += [("tag", "")] * tagged
+    lines += [("tag", "")] if tagged else []
     first = box.y + (box.height - len(lines) * LINE) // 2 + 12
     middle = box.x + box.width // 2
     return [svg_text(_classes(kind), middle, first + n * LINE, text, "middle") for n, (kind, text) in enumerate(lines)]
