@@ -7,11 +7,15 @@ which the assume has surely run, or is sure to run.
 from bisect import bisect
 
 from irlab.analysis.effects import falls_through, may_write_memory
-from irlab.ir import DominatorTree, Instruction
+from irlab.ir import DominatorTree, Function, Instruction
 
 # LLVM looks this far ahead for an assume, counting the context instruction.
 MAX_LOOKAHEAD = 14
 _MOST_ASSUMES = 128
+
+
+def assumes(function: Function) -> list[Instruction]:
+    return [i for i in function.instructions() if i.call and i.intrinsic == "assume" and i.arguments]
 
 
 def near(assumes: list[Instruction], context: Instruction) -> list[Instruction]:

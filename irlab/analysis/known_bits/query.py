@@ -41,7 +41,7 @@ class KnownBitsAnalysis:
 
     @cached_property
     def assumes(self) -> list[Instruction]:
-        return [i for i in self.tree.function.instructions() if i.call and i.intrinsic == "assume" and i.arguments]
+        return assumptions.assumes(self.tree.function)
 
     def _find_edges_above(self, block: Block) -> list[tuple[Instruction, Block]]:
         nearest = islice(self.tree.dominators(block), self._dominators_read)
