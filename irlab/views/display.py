@@ -26,8 +26,8 @@ _TRUST = "To step without running the cell, choose Trust Notebook in JupyterLab'
 
 @singledispatch
 def to_html(result: Any) -> str:
-    """HTML that needs no script. An object of an unregistered type is drawn by its `html` method, or as text."""
-    return str(result.html()) if hasattr(result, "html") else fragment(code_block(escape(str(result))))
+    """HTML that needs no script. An object of an unregistered type is shown as text."""
+    return fragment(code_block(escape(str(result))))
 
 
 # Each view is registered for the type in its annotation.

@@ -43,7 +43,7 @@ class Graph:
 
     def _repr_html_(self) -> str:
         try:
-            return self.html()
+            return fragment(self.figure())
         except IRLabError as error:  # the facts are still worth showing
             return f"<p>{escape(str(error))}</p><pre>{escape(repr(self))}</pre>"
 
@@ -93,10 +93,6 @@ class Graph:
     def figure(self) -> str:
         """The picture with its caption, as HTML without style sheets."""
         return svg_figure(self.svg(), self.diagram.title, self._caption, self._aside)
-
-    def html(self) -> str:
-        """A cell's output."""
-        return fragment(self.figure())
 
 
 def render(diagram: Diagram, *, inline: bool) -> str:

@@ -111,7 +111,7 @@ def test_frontiers(loop):
     graph = graphs.dominance_frontiers(loop, "body")
     assert repr(graph).endswith("%body dominates %body, %odd, %latch\n  DF(%body) = {%head}")
     assert [node[2].text for node in elements(graph.svg(), "irlab-frontier")] == ["%head"]
-    assert "<td>%odd</td><td>%latch</td>" in graph.html()
+    assert "<td>%odd</td><td>%latch</td>" in graph._repr_html_()
 
 
 def test_a_way_into_an_endless_loop_is_a_way_around_the_return():
@@ -149,8 +149,8 @@ def test_inline_svg_has_what_the_stepper_needs_and_layout_is_silent(picture, cap
 def test_an_output_is_an_image_and_a_file_is_the_same_svg(loop, tmp_path):
     graph = graphs.cfg(loop)
     graph.save(tmp_path / "f.svg")
-    assert "<svg" not in graph.html()
-    assert base64.b64decode(re.search('base64,(.*?)"', graph.html())[1]) == (tmp_path / "f.svg").read_bytes()
+    assert "<svg" not in graph._repr_html_()
+    assert base64.b64decode(re.search('base64,(.*?)"', graph._repr_html_())[1]) == (tmp_path / "f.svg").read_bytes()
 
 
 @pytest.mark.parametrize("picture", PICTURES)
@@ -159,7 +159,7 @@ def test_names_stay_text(picture, name):
     f = parse(f'define void @"{name}"() {{\n br label %"{name}"\n"{name}":\n ret void\n}}').definitions[0]
     graph, ref = picture(f), f.blocks[1].ref
     assert ref in [title.text for title in elements(graph.svg(), "irlab-name")]
-    assert "<b>" not in graph.html() + render(graph.diagram, inline=True)
+    assert "<b>" not in graph._repr_html_() + render(graph.diagram, inline=True)
     read_back = pygraphviz.AGraph(string=graph.to_graphviz().source)
     label = read_back.get_node(f"b{f.blocks[1].serial}").attr["label"]
     assert label.startswith(ref.replace("\\", "\\\\").replace("&", "&amp;") + "\\l")
