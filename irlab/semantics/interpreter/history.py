@@ -26,8 +26,6 @@ class Executed:
 
 
 class History(Watcher):
-    active = True
-
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.steps: list[Executed] = []

@@ -68,7 +68,7 @@ class Environment:
 class Watcher:
     """Is told of each instruction that runs, for as long as it is `active`."""
 
-    active = False
+    active = True
 
     def entered(self, function: Function, arguments: list[Cells]) -> None: ...
     def computed(self, instruction: Instruction, cells: Cells) -> None: ...
@@ -80,6 +80,7 @@ class Machine:
         self.program, self.environment, self.max_steps = program, environment, max_steps
         self.memory = Memory()
         self.watcher = Watcher()
+        self.watcher.active = False  # until a real one takes its place
         self.globals: dict[str, int] = {}
         self.steps = 0
         self.events: list[Event] = []

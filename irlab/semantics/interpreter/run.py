@@ -150,8 +150,6 @@ def carry_out(result: Run, arguments: list[Cells]) -> None:
 class Narrator(Watcher):
     """Writes a run as steps: values, the path through the CFG, and memory."""
 
-    active = True
-
     def __init__(self, machine: Machine, trace: Recorder) -> None:
         self.machine, self.trace = machine, trace
         self._told = 0

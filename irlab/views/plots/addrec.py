@@ -32,8 +32,6 @@ Externals = Mapping[str, Callable[..., object]]
 class _Sampler(Watcher):
     """Notes in the plot the value in each iteration, for the first run of its loop that computes it."""
 
-    active = True
-
     def __init__(self, value: Instruction, formula: Expr, loop: Loop, plot: AddrecPlot) -> None:
         self._value, self._formula, self._loop, self._plot = value, formula, loop, plot
         self._loops = {part.loop.header: part.loop for part in formula.parts() if part.loop} | {loop.header: loop}
