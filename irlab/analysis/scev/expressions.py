@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from math import comb, prod
 from typing import Any, Literal, NamedTuple
 
@@ -161,7 +162,7 @@ class ExprTable:
     def __init__(self, tree: DominatorTree) -> None:
         self.tree, self.layout = tree, tree.function.module.layout
         self._expressions: dict[tuple[object, ...], Expr] = {}
-        self._above: dict[tuple[Expr, Block], bool] = {}
+        self.is_defined_above = cache(self._is_defined_above)
 
     def unique(self, kind: str, type: Type, operands: tuple[Expr, ...] = (), **own: Any) -> Expr:
         """`own` has the fields that only this kind uses, such as an addrec's `loop`."""
@@ -175,13 +176,11 @@ class ExprTable:
         number = len(self._expressions) if isinstance(value, Undef) else 0
         return self.unique("unknown", value.type, number=number, value=value)
 
-    def is_defined_above(self, expr: Expr, block: Block) -> bool:
+    def _is_defined_above(self, expr: Expr, block: Block) -> bool:
         """Whether all that the expression uses is defined before `block` starts. LLVM: `properlyDominates`."""
-        if (expr, block) not in self._above:
-            home = expr.loop.header if expr.loop else expr.value.block if isinstance(expr.value, Instruction) else None
-            own = home is None or (home is not block and self.tree.dominates(home, block))
-            self._above[expr, block] = own and all(self.is_defined_above(operand, block) for operand in expr.operands)
-        return self._above[expr, block]
+        home = expr.loop.header if expr.loop else expr.value.block if isinstance(expr.value, Instruction) else None
+        own = home is None or (home is not block and self.tree.dominates(home, block))
+        return own and all(self.is_defined_above(operand, block) for operand in expr.operands)
 
     def is_available(self, expr: Expr, loop: Loop) -> bool:
         """Whether it can be computed before the loop, and so is loop-invariant. LLVM: `isAvailableAtLoopEntry`."""

@@ -7,10 +7,11 @@ import json
 import re
 import zlib
 from base64 import b64encode
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from html import escape
 from itertools import pairwise
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from irlab.analysis.known_bits.query import KnownBitsAnswer
 from irlab.errors import IRLabError, ParseError
@@ -26,7 +27,6 @@ from irlab.views.steps import SYMBOLS, tone
 
 Json = dict[str, Any]
 Access = tuple[str, int, int]  # its name, offset and size
-Key = TypeVar("Key", bound=Hashable)
 
 MOST_BLOCKS_DRAWN = 2000  # over all the graphs of one function
 _SMALLEST_ACCESS = 36  # pixels: room for a short name, and eight of them fit in the stepper's panel
@@ -42,10 +42,10 @@ def payload_json(recording: Recording) -> str:
 
 def payload(recording: Recording) -> Json:
     lines, panels = _Table(_line), _Table(_panel)
-    functions = _Table[str](lambda name: _function(recording, name, lines))
+    functions = _Table(lambda name: _function(recording, name, lines))
     drawn = [panels.entries[panels.place(panel)] for step in recording.steps for panel in step.panels]
     room = max((len(tag) for panel in drawn for _, tag in panel["tags"]), default=0)
-    graphs = _Table[Listing | None](lambda listing: _graphs(recording, room, listing))
+    graphs = _Table(lambda listing: _graphs(recording, room, listing))
     steps = []
     for index, (step, shape) in enumerate(zip(recording.steps, _shapes(recording, graphs), strict=True)):
         entry = _step(step, lines, panels) | {"fn": functions.place(step.function), "graphs": shape}
@@ -66,21 +66,19 @@ def payload(recording: Recording) -> Json:
     }
 
 
-class _Table(Generic[Key]):
-    """Draws each distinct thing once."""
+class _Table:
+    """Draws each distinct thing once. `place(thing)` is where its picture is in `entries`."""
 
-    def __init__(self, draw: Callable[[Key], Json]) -> None:
+    def __init__(self, draw: Callable[[Any], Json]) -> None:
         self.entries: list[Json] = []
-        self._draw = draw
-        self._places: dict[Key, int] = {}  # each with its place in `entries`
+        self._draw, self.place = draw, cache(self._add)
 
-    def place(self, thing: Key) -> int:
-        if thing not in self._places:
-            self.entries.append(self._draw(thing))
-        return self._places.setdefault(thing, len(self._places))
+    def _add(self, thing: object) -> int:
+        self.entries.append(self._draw(thing))
+        return len(self.entries) - 1
 
 
-def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[int]:
+def _shapes(recording: Recording, graphs: _Table) -> Iterator[int]:
     """Each step's place in `graphs`. A function is drawn anew only where its CFG changes."""
     places: dict[str, int] = {}
     blocks_drawn = dict.fromkeys(recording.listings, 0)
@@ -93,7 +91,7 @@ def _shapes(recording: Recording, graphs: _Table[Listing | None]) -> Iterator[in
         yield places[name]
 
 
-def _step(step: Step, lines: _Table[Line], panels: _Table[Panel]) -> Json:
+def _step(step: Step, lines: _Table, panels: _Table) -> Json:
     entry: Json = {"tone": tone(step), "sentence": step.sentence, "depth": step.depth}
     optional = {"parent": step.parent, "about": step.about, "panels": tuple(map(panels.place, step.panels))}
     entry |= {key: value for key, value in optional.items() if value not in (None, ())}
@@ -105,7 +103,7 @@ def _step(step: Step, lines: _Table[Line], panels: _Table[Panel]) -> Json:
     return entry
 
 
-def _function(recording: Recording, name: str, lines: _Table[Line]) -> Json:
+def _function(recording: Recording, name: str, lines: _Table) -> Json:
     listing = recording.listings[name]
     return {
         "name": f"@{quote(name)}",
