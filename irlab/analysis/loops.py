@@ -4,11 +4,9 @@ loop's header, and the loop is every block that reaches a backedge without passi
 A cycle with two ways in has no such header. It is no loop here, as in LLVM.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
-from irlab.ir import Block, DominatorTree, Instruction, Value
+from irlab.ir import Block, DominatorTree, Instruction, Value, reach
 
 
 class Loop:
@@ -32,7 +30,7 @@ class Loop:
         """The blocks inside that may jump out."""
         return [block for block in self.blocks if any(target not in self.blocks for target in block.successors)]
 
-    def __contains__(self, member: Value | Loop | None) -> bool:
+    def __contains__(self, member: "Value | Loop | None") -> bool:
         """Whether a block, an instruction or a loop is inside. A loop is inside itself."""
         if isinstance(member, Loop):
             return member.header in self.blocks
@@ -61,13 +59,8 @@ class Loops:
             loop.parent, loop.depth = parent, parent.depth + 1
             parent.children.append(loop)
         self.all.append(loop)
-        self._innermost[loop.header] = loop
-        pending = list(loop.latches)
-        while pending:
-            block = pending.pop()
-            if self.of(block) is not loop and self.tree.is_reachable(block):
-                self._innermost[block] = loop
-                pending += block.predecessors
+        body = reach(loop.latches, lambda block: () if block is loop.header else block.predecessors)
+        self._innermost |= {block: loop for block in body if self.tree.is_reachable(block)}
 
     def of(self, block: Block) -> Loop | None:
         """The innermost loop that holds the block. LLVM: `getLoopFor`."""

@@ -2,28 +2,15 @@
 
 from irlab.ir import build
 from irlab.ir.attributes import Attributes, find
-from irlab.ir.constants import (
-    Constant,
-    ConstantAggregate,
-    ConstantExpr,
-    ConstantFloat,
-    ConstantInt,
-    GlobalRef,
-    Poison,
-    Undef,
-    Zero,
-    to_signed,
-    wrap_signed,
-)
-from irlab.ir.dominators import DominatorTree, flow_graph
+from irlab.ir.constants import Constant, ConstantInt, GlobalRef, Poison, Undef, Zero, to_signed, wrap_signed
+from irlab.ir.dominators import DominatorTree, PostDominatorTree
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import DebugRecord, Instruction
 from irlab.ir.layout import DataLayout, is_scalable
 from irlab.ir.module import GlobalVariable, Module, clone_function, clone_module
-from irlab.ir.names import quote, unquote
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import I1, I32, PTR, VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
-from irlab.ir.values import Argument, Local, Metadata, Value, collector_paused, require_value
+from irlab.ir.values import Argument, Local, Metadata, Value, collector_paused, quote, reach, require_value, unquote
 
 # isort: split
 # These come last, since they use the names above.

@@ -1,15 +1,16 @@
-"""Values and the use lists that tie each one to the instructions that read it."""
+"""Values, the use lists that tie each one to the instructions that read it, and how names and strings are quoted."""
 
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from typing import TYPE_CHECKING, TypeVar
 
 from irlab.arguments import checks
 from irlab.errors import IRLabError
-from irlab.ir.names import quote
 from irlab.ir.types import METADATA, Type
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from irlab.ir.function import Function
     from irlab.ir.instruction import Instruction
     from irlab.ir.module import Module
+
+Node = TypeVar("Node")
+_PLAIN = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
+_ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
 
 
 class Value:
@@ -119,7 +125,9 @@ class Local(Value):
         for user, index in self.uses:
             user.set_operand(index, new)
         for mention in self.mentions:
-            mention.replace(self, new)
+            mention.values = [new if value is self else value for value in mention.values]
+            if isinstance(new, Local):
+                new.mentions += (mention,)
             if self.owner:
                 self.owner.touch(mention)
         self.mentions = ()
@@ -140,24 +148,49 @@ class Metadata(Value):
     A mention in metadata is no use: it keeps nothing alive, but it follows a replacement.
     """
 
-    __slots__ = ("text", "values")
-
     def __init__(self, text: str, values: Sequence[Value] = ()) -> None:
         self.type, self.text, self.values = METADATA, text, list(values)
         for value in values:
             if isinstance(value, Local):
                 value.mentions += (self,)
 
-    def replace(self, old: Value, new: Value) -> None:
-        self.values = [new if value is old else value for value in self.values]
-        if isinstance(new, Local):
-            new.mentions += (self,)
-
     def spell(self, module: Module | None) -> str:
         if not self.values:
             return self.text
         listed = ", ".join(f"{value.type} {value.spell(module)}" for value in self.values)
         return f"{self.text}({listed})" if self.text else listed
+
+
+def escape(data: bytes) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: b"\\%02X" % match[0][0], data).decode("ascii")
+
+
+def unescape(text: str) -> bytes:
+    data = text.encode("utf-8", "surrogateescape")
+    return _ESCAPE.sub(lambda match: b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)]), data)
+
+
+@lru_cache(maxsize=4096)
+def quote(name: str) -> str:
+    """The name as it is written after `%` or `@`."""
+    return name if _PLAIN.fullmatch(name) else f'"{escape(name.encode("utf-8", "surrogateescape"))}"'
+
+
+def unquote(spelling: str) -> str:
+    if not spelling.startswith('"'):
+        return spelling
+    return unescape(spelling[1:-1]).decode("utf-8", "surrogateescape")
+
+
+def reach(roots: Iterable[Node], follow: Callable[[Node], Iterable[Node]]) -> dict[Node, None]:
+    """The roots, those that `follow` gives for them, such as users or successors, and so on, as an ordered set."""
+    found = dict.fromkeys(roots)
+    pending = list(found)
+    while pending:
+        new = {each: None for each in follow(pending.pop()) if each not in found}
+        found |= new
+        pending += new
+    return found
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """Asking for known bits: walk up from a value through its operands, at most six deep, and combine what is found."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -33,8 +31,9 @@ class KnownBitsAnalysis:
         reads_branches: bool = False,  # LLVM's InstCombine does; its vectorizer and scalar evolution do not
     ) -> None:  # fmt: skip
         self.tree, self.trace, self.encoding = tree, trace, encoding
-        into, reach = cache(partial(branch_into, tree)), _MOST_DOMINATORS * reads_branches
-        self._edges_above = cache(lambda block: list(filter(None, map(into, islice(tree.dominators(block), reach)))))
+        self._dominators_read = _MOST_DOMINATORS if reads_branches else 0
+        self._branch_into = cache(partial(branch_into, tree))
+        self._edges_above = cache(self._find_edges_above)
         self.module = tree.function.module
         self._rows: list[tuple[str, str, str]] = []
         self.visits = 0
@@ -43,6 +42,10 @@ class KnownBitsAnalysis:
     @cached_property
     def assumes(self) -> list[Instruction]:
         return assumptions.assumes(self.tree.function)
+
+    def _find_edges_above(self, block: Block) -> list[tuple[Instruction, Block]]:
+        nearest = islice(self.tree.dominators(block), self._dominators_read)
+        return [edge for edge in map(self._branch_into, nearest) if edge]
 
     def branches(self, block: Block) -> list[tuple[Value, bool]]:
         """The conditions that every path to the block has branched on, with their values. LLVM: `DomConditionCache`."""
@@ -57,7 +60,7 @@ class KnownBitsAnalysis:
         at = context or (value if isinstance(value, Instruction) else None)
         return self.visit(Query(self, value, lanes or self.encoding(value.type), at, 0))
 
-    def visit(self, query: Query) -> KnownBits:
+    def visit(self, query: "Query") -> KnownBits:
         """Answer a query, and record it as a row of the derivation."""
         if not self.trace.recording:
             return query.answer()

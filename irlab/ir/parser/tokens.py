@@ -6,8 +6,8 @@ from itertools import filterfalse, islice, pairwise
 from typing import NoReturn
 
 from irlab.errors import ParseError
-from irlab.ir.names import escape
 from irlab.ir.parser.floats import SPECIAL
+from irlab.ir.values import escape
 
 MAX_NESTING = 100
 MAX_DIGITS = 2000  # enough for the widest integer; Python itself stops at 4,300
@@ -104,9 +104,8 @@ class Tokens:
         return True
 
     def expect(self, token: str, where: str = "") -> None:
-        if self.tokens[self.at] != token:
+        if not self.accept(token):
             self.expected(f"'{token}' {where}".rstrip())
-        self.at += 1
 
     def accept_ellipsis(self) -> bool:
         """The `...` of variable arguments, which must end its list."""

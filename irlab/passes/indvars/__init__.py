@@ -10,7 +10,7 @@ tests; `declare_gaps` lists what is left out.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irlab.analysis.effects import reason_to_keep
 from irlab.analysis.loops import Loop, Loops
@@ -23,14 +23,6 @@ from irlab.passes.indvars.users import ARITHMETIC, FlagSource, compare_before_tr
 from irlab.passes.indvars.widening import WrapTest, has_flag, widen
 from irlab.passes.worklist import Worklist, describe
 from irlab.trace import Recorder
-
-
-def no_preparation(users: list[Instruction], se: ScalarEvolution) -> None:
-    """LLVM 22 goes straight to the worklist."""
-
-
-def flags_as_they_are(se: ScalarEvolution, counter: Expr, compare: Instruction) -> None:
-    """LLVM 22 reads the flags that earlier queries happened to leave on the addrec."""
 
 
 def rewrite_and_widen(loops: list[Loop], se: ScalarEvolution, cannot_wrap: WrapTest) -> None:
@@ -46,22 +38,20 @@ def rewrite_and_widen(loops: list[Loop], se: ScalarEvolution, cannot_wrap: WrapT
                     widen(phi, loop, se, cannot_wrap)
 
 
-@dataclass(frozen=True)
-class Decisions:
-    prepare: Callable[[list[Instruction], ScalarEvolution], None] = no_preparation
-    gather_flags: FlagSource = flags_as_they_are
+class Decisions(NamedTuple):
+    # LLVM 22 goes straight to the worklist, and reads the flags that earlier queries happened to leave on the addrec.
+    prepare: Callable[[list[Instruction], ScalarEvolution], None] = lambda users, se: None
+    gather_flags: FlagSource = lambda se, counter, compare: None
     finish: Callable[[list[Loop], ScalarEvolution, WrapTest], None] = rewrite_and_widen
     cannot_wrap: WrapTest = has_flag
 
 
 def indvars(function: Function, trace: Recorder, decisions: Decisions) -> None:
     """LLVM: `IndVarSimplify::run`, after `simplifyLoop`."""
-    tree = DominatorTree(function)
     # A new block belongs to the loops around it, so inner loops are reshaped after the outer ones.
-    reshaped = [simplify_loop(loop, trace) for loop in Loops(tree).all]
-    if any(reshaped):
-        tree = DominatorTree(function)
-    se = ScalarEvolution(tree, trace)
+    for loop in Loops(DominatorTree(function)).all:
+        simplify_loop(loop, trace)
+    se = ScalarEvolution(DominatorTree(function), trace)
     if trace.recording:
         declare_gaps(function, se.loops, trace)
     if not se.loops.all:
@@ -130,7 +120,7 @@ def declare_gaps(function: Function, loops: Loops, trace: Recorder) -> None:
     inside = dict.fromkeys(instruction for instruction in function.instructions() if loops.of(instruction.parent))
     branches = [block.terminator for loop in loops.all for block in loop.exiting]
     tests = [test for branch in branches for test in branch.operands[:1] if isinstance(test, Instruction)]
-    tests += [p for test in tests for p in test.operands if isinstance(p, Instruction) and p.type == test.type]
+    tests += [part for test in tests for part in test.instruction_operands if part.type == test.type]
     lacks("replaces exit tests (`linearFunctionTestReplace`) and predicates loop exits", [*branches, *tests])
     lacks("merges induction variables, widens or folds more of their users and erases dead code", list(inside))
     after = [user for instruction in inside for user in instruction.users if user not in inside]

@@ -1,7 +1,5 @@
 """The machine that compiled blocks run on: frames, globals, calls and limits."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from dataclasses import dataclass
@@ -59,7 +57,7 @@ class Event:
 class Environment:
     """What a run cannot decide by itself: what external functions do, and what freeze picks."""
 
-    def answer(self, machine: Machine, event: Event) -> Cells:
+    def answer(self, machine: "Machine", event: Event) -> Cells:
         """Carry out an event, and give the result of a call."""
         raise NotImplementedError
 
@@ -70,7 +68,7 @@ class Environment:
 class Watcher:
     """Is told of each instruction that runs, for as long as it is `active`."""
 
-    active = False
+    active = True
 
     def entered(self, function: Function, arguments: list[Cells]) -> None: ...
     def computed(self, instruction: Instruction, cells: Cells) -> None: ...
@@ -82,6 +80,7 @@ class Machine:
         self.program, self.environment, self.max_steps = program, environment, max_steps
         self.memory = Memory()
         self.watcher = Watcher()
+        self.watcher.active = False  # until a real one takes its place
         self.globals: dict[str, int] = {}
         self.steps = 0
         self.events: list[Event] = []

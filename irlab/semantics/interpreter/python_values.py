@@ -1,7 +1,5 @@
 """Values to and from Python: arguments, results, buffers for memory, and callables for external functions."""
 
-from __future__ import annotations
-
 import enum
 import json
 import re
@@ -15,6 +13,7 @@ from irlab.semantics.interpreter.machine import Environment, Event, Machine
 from irlab.semantics.interpreter.state import Cell, Cells, Memory, Origin
 from irlab.semantics.opcodes.floats import require_supported
 from irlab.semantics.python_ops import as_float, float_bits
+from irlab.trace import counted
 
 
 class _Poison(enum.Enum):
@@ -43,12 +42,12 @@ class Address:
             return name + (f"{self.offset:+}" if self.offset else "")
         return f"(char *){name} + {self.offset}" if self.offset % size else f"&{name}[{self.offset // size}]"
 
-    def __add__(self, count: int) -> Address:
+    def __add__(self, count: int) -> "Address":
         return Address(self.memory, self.object, self.offset + count)
 
     def _require(self, count: int) -> None:
         if not (self.memory[self.object].alive and 0 <= self.offset <= self.memory[self.object].size - count):
-            raise IRLabError(f"{self} does not point to {count} live byte{'s' * (count != 1)}")
+            raise IRLabError(f"{self} does not point to {counted(count, 'live byte')}")
 
     def read(self, count: int) -> bytes:
         self._require(count)

@@ -12,7 +12,7 @@ from irlab.arguments import checks
 from irlab.errors import IRLabError
 from irlab.files import write_file
 from irlab.views.graphs.diagram import Diagram, Edge, Node, with_note
-from irlab.views.graphs.layout import LABEL_HEIGHT, Box, Point, Route, add_regions, label_width, lay_out
+from irlab.views.graphs.layout import LABEL_HEIGHT, Box, Point, Route, frame_loops, label_width, lay_out
 from irlab.views.page import CHARACTER_WIDTH, fragment, svg_element, svg_figure, svg_text
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Graph:
 
     def _repr_html_(self) -> str:
         try:
-            return self.html()
+            return fragment(self.figure())
         except IRLabError as error:  # the facts are still worth showing
             return f"<p>{escape(str(error))}</p><pre>{escape(repr(self))}</pre>"
 
@@ -73,7 +73,7 @@ class Graph:
             lines = [with_note(node.title, node.note), *(f"  {r.text}" for r in node.rows)]
             label = "".join(literal(line) + "\\l" for line in lines)
             graph.node(f"b{node.serial}", graphviz.nohtml(label), style=_DOT_STYLES.get(node.mark))
-        add_regions(graph, self.diagram.regions)
+        frame_loops(graph, self.diagram.loops)
         for edge in self.diagram.edges:
             caption = graphviz.nohtml(literal(edge.caption)) or None
             style = _DOT_STYLES.get(edge.mark, "dashed" if edge.back else None)
@@ -93,10 +93,6 @@ class Graph:
     def figure(self) -> str:
         """The picture with its caption, as HTML without style sheets."""
         return svg_figure(self.svg(), self.diagram.title, self._caption, self._aside)
-
-    def html(self) -> str:
-        """A cell's output."""
-        return fragment(self.figure())
 
 
 def render(diagram: Diagram, *, inline: bool) -> str:
@@ -139,7 +135,7 @@ def _node(node: Node, box: Box, tagged: bool) -> str:
 
 def _name_only(node: Node, box: Box, tagged: bool) -> list[str]:
     lines = [("name", node.title), ("note", node.note)] if node.note else [("name", node.title)]
-    lines += [("tag", "")] * tagged
+    lines += [("tag", "")] if tagged else []
     first = box.y + (box.height - len(lines) * LINE) // 2 + 12
     middle = box.x + box.width // 2
     return [svg_text(_classes(kind), middle, first + n * LINE, text, "middle") for n, (kind, text) in enumerate(lines)]
