@@ -8,9 +8,10 @@ from irlab.ir.function import Block, Function
 from irlab.ir.instruction import DebugRecord, Instruction
 from irlab.ir.layout import DataLayout, is_scalable
 from irlab.ir.module import GlobalVariable, Module, clone_function, clone_module
+from irlab.ir.names import quote, unquote
 from irlab.ir.opcodes import OPCODES
 from irlab.ir.types import I1, I32, PTR, VOID, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
-from irlab.ir.values import Argument, Local, Metadata, Value, collector_paused, quote, reach, require_value, unquote
+from irlab.ir.values import Argument, Local, Metadata, Value, collector_paused, reach, require_value
 
 # isort: split
 # These come last, since they use the names above.

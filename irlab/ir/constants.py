@@ -6,9 +6,10 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from irlab.ir.names import escape
 from irlab.ir.opcodes import OPCODES, spell_flags
 from irlab.ir.types import I32, TOKEN, ArrayType, PointerType, StructType, Type, VectorType
-from irlab.ir.values import Value, escape
+from irlab.ir.values import Value
 
 if TYPE_CHECKING:
     from irlab.ir.module import Module

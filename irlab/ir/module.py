@@ -11,8 +11,9 @@ from irlab.ir.constants import Constant, GlobalRef
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import DebugRecord
 from irlab.ir.layout import DataLayout
+from irlab.ir.names import escape
 from irlab.ir.types import Type
-from irlab.ir.values import Argument, Local, Metadata, Value, escape
+from irlab.ir.values import Argument, Local, Metadata, Value
 
 _BEFORE_ATTRIBUTES = ("unnamed_addr", "local_unnamed_addr", "addrspace")
 

@@ -1,16 +1,15 @@
-"""Values, the use lists that tie each one to the instructions that read it, and how names and strings are quoted."""
+"""Values and the use lists that tie each one to the instructions that read it."""
 
 from __future__ import annotations
 
 import gc
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 from irlab.arguments import checks
 from irlab.errors import IRLabError
+from irlab.ir.names import quote
 from irlab.ir.types import METADATA, Type
 
 if TYPE_CHECKING:
@@ -20,9 +19,6 @@ if TYPE_CHECKING:
     from irlab.ir.module import Module
 
 Node = TypeVar("Node")
-_PLAIN = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
-_ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
-_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
 
 
 class Value:
@@ -159,27 +155,6 @@ class Metadata(Value):
             return self.text
         listed = ", ".join(f"{value.type} {value.spell(module)}" for value in self.values)
         return f"{self.text}({listed})" if self.text else listed
-
-
-def escape(data: bytes) -> str:
-    return _NEEDS_ESCAPE.sub(lambda match: b"\\%02X" % match[0][0], data).decode("ascii")
-
-
-def unescape(text: str) -> bytes:
-    data = text.encode("utf-8", "surrogateescape")
-    return _ESCAPE.sub(lambda match: b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)]), data)
-
-
-@lru_cache(maxsize=4096)
-def quote(name: str) -> str:
-    """The name as it is written after `%` or `@`."""
-    return name if _PLAIN.fullmatch(name) else f'"{escape(name.encode("utf-8", "surrogateescape"))}"'
-
-
-def unquote(spelling: str) -> str:
-    if not spelling.startswith('"'):
-        return spelling
-    return unescape(spelling[1:-1]).decode("utf-8", "surrogateescape")
 
 
 def reach(roots: Iterable[Node], follow: Callable[[Node], Iterable[Node]]) -> dict[Node, None]:

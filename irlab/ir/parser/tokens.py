@@ -6,8 +6,8 @@ from itertools import filterfalse, islice, pairwise
 from typing import NoReturn
 
 from irlab.errors import ParseError
+from irlab.ir.names import escape
 from irlab.ir.parser.floats import SPECIAL
-from irlab.ir.values import escape
 
 MAX_NESTING = 100
 MAX_DIGITS = 2000  # enough for the widest integer; Python itself stops at 4,300

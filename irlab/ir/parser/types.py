@@ -5,8 +5,8 @@ from pathlib import Path
 
 from irlab.ir import ArrayType, IntType, Module, PointerType, StructType, Type, VectorType, types
 from irlab.ir.attributes import Attributes, find, numbers
+from irlab.ir.names import quote, unquote
 from irlab.ir.parser.tokens import Tokens
-from irlab.ir.values import quote, unquote
 
 ATTRIBUTES = frozenset(Path(__file__).with_name("attributes.txt").read_text("ascii").split())
 _TAKE_A_WORD = frozenset({"align", "cc", "section", "partition", "gc", "code_model"})
