@@ -235,6 +235,8 @@ def _pairs(file: str, after: str | None, only: str | None) -> list[tuple[Functio
         raise IRLabError("only one of the two files can be standard input")
     old = _read(file)
     new = _read(after) if after else old
+    if only and not after and not only.startswith("src"):
+        raise IRLabError(f"with one file, --function names the source of a pair, such as src1, not {only}")
     names = [only] if only else [f.name for f in old.definitions if after or f.name.rstrip("0123456789") == "src"]
     pairs = {name: name if after else f"tgt{name.removeprefix('src')}" for name in names or ["src"]}
     wanted = [(name, module) for pair in pairs.items() for name, module in zip(pair, (old, new), strict=True)]

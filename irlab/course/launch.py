@@ -1,21 +1,19 @@
 """Copying the lessons for a learner, and opening them in JupyterLab."""
 
 import argparse
-import ast
 import hashlib
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
 
+from irlab.course.handout import for_students
 from irlab.errors import IRLabError
 from irlab.files import write_file
-from irlab.ir import reach
 
 START_PAGE = "00-start.ipynb"
 LESSON_FILES = "[0-9]*.ipynb"
@@ -139,51 +137,3 @@ def jupyter_command(lessons: Path, jupyter_arguments: list[str], start: str = ST
     given = {argument.partition("=")[0] for argument in jupyter_arguments}
     kept = [option for option in defaults if option.partition("=")[0] not in given]
     return [sys.executable, "-m", "jupyterlab", *kept, *jupyter_arguments]
-
-
-def for_students(path: Path) -> bytes:
-    """The students' copy of a teacher's file: no solutions, and no programs that are kept back for grading."""
-    try:
-        if path.name.endswith("-exercises.py"):
-            return _without_answers(path)
-        if path.suffix != ".ipynb":
-            return path.read_bytes()
-        notebook = json.loads(path.read_bytes())
-        notebook["cells"] = [cell for cell in notebook["cells"] if "solution" not in cell["metadata"].get("tags", ())]
-        return json.dumps(notebook, indent=1).encode()
-    except (SyntaxError, ValueError, LookupError) as error:
-        raise IRLabError(f"cannot read {path}: {error}") from None
-
-
-def _without_answers(path: Path) -> bytes:
-    """The file without `right=`, `wrong=`, `kept_back=`, the definitions that only those use, and comments."""
-    tree = ast.parse(path.read_bytes())
-    secrets: list[ast.AST] = []
-    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
-        is_exercise = any(keyword.arg == "judge" for keyword in call.keywords)
-        hidden = ("right", "wrong", "kept_back") if is_exercise else ("kept_back",)
-        secrets += (keyword for keyword in call.keywords if keyword.arg in hidden)
-        call.keywords = [keyword for keyword in call.keywords if keyword.arg not in hidden]
-    roots = {"EXERCISES"} | _names(part for part in tree.body if not _defined(part))
-    needed = reach(roots, lambda name: _names(part for part in tree.body if name in _defined(part)))
-    tree.body = [part for part in tree.body if not _defined(part) or _defined(part) & needed.keys()]
-    parameters = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
-    for name in sorted(_names(secrets) & parameters.union(*map(_defined, tree.body))):
-        print(f"irlab: students can read `{name}` in {path.name}, which needs it elsewhere too.", file=sys.stderr)
-    return ast.unparse(tree).encode() + b"\n"
-
-
-def _names(parts: Iterable[ast.AST]) -> set[str]:
-    return {node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)}
-
-
-def _defined(part: ast.stmt) -> set[str]:
-    """The names that a statement gives a value to or adds to, as in `x = 1` and `x.append(1)`."""
-    match part:
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-            return {name}
-        case ast.Expr(ast.Call(ast.Attribute(target))) | ast.AugAssign(target) | ast.AnnAssign(target):
-            return _names([target])
-        case ast.Assign(targets):
-            return _names(targets)
-    return set()

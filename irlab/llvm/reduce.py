@@ -26,7 +26,7 @@ def reduce(ir: Module, test: str | Callable[[Module], object], progress: Callabl
         for text, smaller in _candidates(trace):
             if (key := str(smaller)) not in answers and smaller.definitions and verify(smaller):
                 with suppress(Exception):  # a test may well ask for something that is gone
-                    answers[key] = _fault(test, smaller)
+                    answers[key] = _fault(test, smaller, wanted)
                 if answers.setdefault(key, "") == wanted:
                     steps = [step_between([], trace.module[f.name], f, True) for f in smaller.definitions]
                     steps = [step for step in steps if str(step.given) != str(step.listing)] or steps[:1]
@@ -39,7 +39,7 @@ def reduce(ir: Module, test: str | Callable[[Module], object], progress: Callabl
     return trace
 
 
-def _fault(test: str | Callable[[Module], object], module: Module) -> str:
+def _fault(test: str | Callable[[Module], object], module: Module, wanted: str = "") -> str:
     """What is wrong, if anything. A reduction keeps to one kind of fault, so it is less apt to slip to another bug."""
     if callable(test):
         return "the test says yes" if test(clone_module(module)) else ""
@@ -51,9 +51,25 @@ def _fault(test: str | Callable[[Module], object], module: Module) -> str:
         return type(crash).__name__
     if trace.error.startswith("opt failed") and not re.search(r"PLEASE submit|LLVM ERROR|:\n-\d+$", trace.error):
         raise IRLabError(trace.error)  # opt refused the pipeline or the input
-    if trace.error or trace.check(induction=False).first_bad is not None:
-        return "invalid IR" if trace.failure is not None else "a crash" if trace.error else "a wrong edit"
-    return "a hang" if any("target may never end" in verdict.text for verdict in trace.verdicts.values()) else ""
+    if trace.error:
+        return "a crash" if trace.failure is None else "invalid IR"
+    # Proofs take most of the time, so once the guilty pass is known, only its edits get one.
+    for index, who in reversed(list(_edits(trace))):
+        if not wanted or wanted.endswith(f" in {who}"):
+            if trace.check(index + 1, induction=False).first_bad is not None:
+                return f"a wrong edit in {who}"
+            if "target may never end" in trace.verdicts[index].text:
+                return f"a hang in {who}"
+    return ""
+
+
+def _edits(trace: Trace) -> Iterator[tuple[int, str]]:
+    """The index of each edit, with the name of its pass."""
+    who = ""
+    for index, step in enumerate(trace.steps):
+        who = step.name if step.parent is None else who
+        if step.changes:
+            yield index, who
 
 
 def _candidates(trace: Trace) -> Iterator[tuple[str, Module]]:

@@ -49,8 +49,8 @@ def entries(log: str) -> Iterator[Entry]:
     """Read the log of `-print-changed` or `-print-after-all`. LLVM: `StandardInstrumentations.cpp` writes it."""
     _, *parts = _BANNER.split(log.replace("\r\n", "\n"))
     for kind, title, legacy, body in zip(*(parts[n::4] for n in range(4)), strict=True):
-        if re.search(r" \(\S+\) on ", title):  # the code generator has begun; -print-changed gives it no module scope
-            return
+        if re.search(r" \(\S+\) on ", title):  # the code generator's, to which -print-changed gives no module scope
+            continue
         if "\n; ModuleID = " not in body and re.search(r"^([ +-]?define |; Preheader:|; Loop:)", body, re.MULTILINE):
             raise IRLabError(f"the log does not hold the whole module after each pass. {REMEDY}")
         name, unit, ending = _TITLE.findall(title)[0]
@@ -104,12 +104,18 @@ def replay(log: str | PathLike[str], function: str | None = None) -> Trace:
         trace.warnings.append(f"The log seems cut off, so its last dump ({found.pop().name}) is left out.")
     if not (dumps := [entry for entry in found if entry.dump]):
         raise IRLabError(f"the log, which a compiler writes to standard error, has no whole dump of IR. {REMEDY}")
+    if len({entry.dump.get("source_filename") for entry in dumps}) > 1 or text.count("IR Dump At Start ***") > 1:
+        raise IRLabError("the log holds more than one compilation; compile one file at a time, each with its own log")
     if first := dumps[0].name:
         trace.warnings.append(f"The log starts after {first}. If it leaves passes out, the next step holds their work.")
     names = dict.fromkeys(name for entry in dumps for name in definitions(entry.dump))
     if function and (function := function.removeprefix("@")) not in names:
         raise UnknownName("function", function, names)
-    _follow(trace, found, [function] if function else list(names), {})
+    # With -filter-print-funcs, LLVM says "no change" of some passes that do change the other functions.
+    shown = [name for name in names if f" on {name} filtered out" not in text] or list(names)
+    if function and function not in shown:
+        raise IRLabError(f"the log filters out @{function}; compile without `-filter-print-funcs`")
+    _follow(trace, found, [function] if function else shown, {})
     return trace
 
 
@@ -134,7 +140,8 @@ def run_opt(trace: Trace, passes: str, functions: list[Function], is_named: bool
 
 def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, Function]) -> None:
     steps: dict[str, list[Step]] = {name: [] for name in names}
-    hidden: dict[str, list[str]] = {name: [] for name in names}  # the passes since the last dump that left none
+    # For each function, the passes since the last dump, and whether each ran on that function alone.
+    hidden: dict[str, dict[str, bool]] = {name: {} for name in names}
     before, bodies, owner = dict[str, str](), dict[str, str](), ""
     for previous, entry in zip([log[0], *log], log, strict=False):
         unit = entry.unit.rpartition(" in function ")[2]
@@ -142,15 +149,17 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
         trace.llvm_remarks += [(owner or unit.strip("()"), remark) for remark in previous.remarks]
         if entry.dump or (entry.is_hidden and not (previous.dump and previous.name == entry.name)):
             for name in (name for name in names if entry.name and owner in ("", name)):
-                hidden[name].append(PASSES.get(entry.name, entry.name))
+                hidden[name][PASSES.get(entry.name, entry.name)] = owner == name
         if not entry.dump:
             continue
         old_bodies, bodies = bodies, definitions(entry.dump)
         for name in names:
-            passes, hidden[name] = list(dict.fromkeys(hidden[name])) or ["a pass that the log leaves out"], []
+            passes, hidden[name] = hidden[name] or {"a pass that the log leaves out": False}, {}
             old, new = old_bodies.get(name), bodies.get(name)
             if old and not new:
-                steps[name].append(Step("note", f"after {' + '.join(passes)}, @{name} has no body", name, None, 0))
+                is_stub = re.search(r"\{\n(\S+:\n)?  unreachable\n\}$", old)  # the inliner erases it with no dump
+                fate = "by the next dump" if is_stub else f"after {' + '.join(passes)}"
+                steps[name].append(Step("note", f"{fate}, @{name} has no body", name, None, 0))
             elif new and name not in latest:
                 latest[name] = extract(entry.dump, name)
                 Recorder(trace).focus(latest[name])
@@ -158,7 +167,7 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
                 align(latest[name], given := extract(before, name))
                 latest[name] = extract(entry.dump, name)
                 statics = any(re.search("= internal .*global ", before.get(ref, "")) for ref in re.findall(_NAME, old))
-                steps[name].append(step_between(passes, given, latest[name], is_local=bool(owner) and not statics))
+                steps[name].append(step_between([*passes], given, latest[name], all(passes.values()) and not statics))
                 Recorder(trace).focus(latest[name])  # which notes the names of its instructions
         before = entry.dump
     for name, own in steps.items():

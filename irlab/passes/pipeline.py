@@ -35,6 +35,7 @@ class Trace(Recording):
     printed: str = ""  # the output of `print<...>` passes
     warnings: list[str] = field(default_factory=list)
     error: str = ""  # why the passes stopped early, if they did
+    is_pipeline: bool = False  # whether the title names passes, and not a log or a reduction
     llvm_remarks: list[tuple[str, str]] = field(default_factory=list)  # a function, and what a real pass said
 
     @property
@@ -98,6 +99,8 @@ class Trace(Recording):
         """Write the input with CHECK lines for the result, as a regression test in LLVM's style. Returns the text."""
         if self.error:
             raise IRLabError(f"there is no result to test: {self.error}")
+        if not self.is_pipeline:
+            raise IRLabError("this trace has no pipeline for a RUN line; save the test of `irlab.optimize` instead")
         text = as_test(self, plain_passes(self.title))
         fired = {self.steps[step.parent].name for step in self.steps if step.kind == "edit" and step.parent}
         for name in {name for name in re.split("[,<;>]", self.title) if hasattr(OWN.get(name), "rewrite")} - fired:
@@ -137,7 +140,7 @@ def run_passes(ir: Module | Function, passes: str, record: bool) -> Trace:
     require_valid(ir)
     if isinstance(ir, Function) and not ir.blocks:
         raise IRLabError(f"{ir.ref} is only declared: it has no body to optimize")
-    trace = Trace(passes, clone_module(ir if isinstance(ir, Module) else ir.module))
+    trace = Trace(passes, clone_module(ir if isinstance(ir, Module) else ir.module), is_pipeline=True)
     printed: list[str] = []
     names = split_passes(passes) or ["verify"]
     own = {name: resolve(name, printed.append) for name in names if not name.startswith("opt:")}

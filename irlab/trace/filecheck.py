@@ -45,4 +45,6 @@ def _checks(function: Function) -> list[str]:
             checks += [f"CHECK-NEXT:    {_SPECIAL.sub(pattern, part.strip())}" for part in parts]
         elif position or function.entry.name:
             checks.append(f"CHECK:       {line.text}")
-    return [*checks, "CHECK-NEXT:  }"]
+    # opt gives each clause of a landingpad a line of its own.
+    loosened = re.sub(r"(= landingpad) .*\nCHECK-NEXT:", r"\1\nCHECK:     ", "\n".join(checks))
+    return [*loosened.split("\n"), "CHECK-NEXT:  }"]

@@ -115,7 +115,8 @@ def _effect(recording: Recording, index: int, serial: int) -> str:
         return "replaced" if serial in step.replaced else "erased"
     if change and step.given and change.old and change.new and change.old.text == change.new.text:
         return "moved" if _has_moved(recording, index, serial) else ""
-    if change and (change.old != change.new or serial in step.bystanders):
+    # The debug records above an instruction are on its line, but no part of it.
+    if change and (len({(line.text, line.metadata) for line in change[:2] if line}) > 1 or serial in step.bystanders):
         return "changed"
     if change and ((step.reshapes and serial in step.about) or _has_moved(recording, index, serial)):
         return "moved"

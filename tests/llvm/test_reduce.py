@@ -129,3 +129,20 @@ def test_an_edit_after_which_a_run_may_never_end_is_a_fault():
 
     source = "define i8 @f(i8 %x) { e: br label %l l: br i1 false, label %l, label %d d: ret i8 0 }"
     assert not reduce(irlab.parse(source), "spin").result["f"].arguments
+
+
+def test_only_the_guilty_pass_is_proved_again(monkeypatch):
+    @irlab.function_pass("drop-division")
+    def drop_division(function, trace):
+        for instruction in [each for each in function.instructions() if each.opcode == "udiv"]:
+            irlab.replace_instruction(instruction, instruction.operands[0])
+            trace.edit("drop a division")
+
+    def check(trace, step, **options):
+        proved.add(trace.steps[step - 1].text)
+        return real_check(trace, step, **options)
+
+    proved, real_check = set(), irlab.Trace.check
+    monkeypatch.setattr(irlab.Trace, "check", check)
+    module = irlab.parse("define i8 @f(i8 %x) {\n%dead = add i8 %x, 1\n%r = udiv i8 %x, 3\nret i8 %r\n}")
+    assert has_division(reduce(module, "dce,drop-division").result) and proved == {"drop a division"}

@@ -103,6 +103,32 @@ def test_the_code_generators_dumps_of_one_function_end_the_log():
     assert names(trace) == ["dce", "instcombine"] and not trace.warnings
 
 
+@pytest.mark.parametrize("second", [LOG, dump("After GVNPass on f", 'source_filename = "b.c"', LIVE)])
+def test_a_log_of_two_compilations_is_refused(second):
+    with pytest.raises(irlab.IRLabError, match="more than one compilation"):
+        irlab.replay(LOG + second)
+
+
+def test_the_pass_that_dumps_next_is_not_blamed_for_erasing_the_inliners_stub():
+    stub, helper = function("unreachable", name="g"), function("ret i8 %0", name="g")
+    log = dump("At Start", LIVE, helper) + dump("After InlinerPass on (f)", LIVE, stub)
+    last = irlab.replay(log + dump("After GlobalOptPass on [module]", SHIFT), "g").steps[-1]
+    assert "has no body" in last.text and "globalopt" not in last.text
+
+
+def test_a_function_that_the_log_filters_out_is_not_followed():
+    log = dump("At Start", DEAD, function("ret i8 %0", name="g")) + "*** IR Dump After SROAPass on g filtered out ***\n"
+    log += dump("After DCEPass on f", LIVE, function("unreachable", name="g"))
+    assert {step.function for step in irlab.replay(log).steps} == {"f"}
+    with pytest.raises(irlab.IRLabError, match="filters out @g"):
+        irlab.replay(log, "g")
+
+
+def test_a_log_gives_no_run_line(tmp_path):
+    with pytest.raises(irlab.IRLabError, match="no pipeline"):
+        irlab.replay(LOG).save_test(tmp_path / "test.ll")
+
+
 def test_the_work_of_a_pass_that_left_no_dump_is_not_given_to_the_next():
     other = function("ret i8 %0", name="g")
     start = dump("At Start", DEAD, other) + "*** IR Dump After LCSSAPass on f omitted because no change ***\n"

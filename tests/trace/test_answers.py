@@ -149,3 +149,9 @@ def test_a_compare_made_invariant_is_done_however_often_the_pass_runs():
         answer = trace.why_not("%u.ok")
         assert (answer.outcome, answer.guard, len(answer.edits)) == ("done", None, 1)
         assert "replaces exit tests" in trace.why_not("%s.ok").headline
+
+
+def test_a_change_to_the_debug_records_above_an_instruction_is_no_change_to_it(llvm_tool):
+    llvm_tool("clang")
+    module = irlab.compile_c("int g(void); int f(int x) { return g() + x; }", "-g")
+    assert not irlab.optimize(module, "mem2reg").why_not("%call").edits

@@ -31,7 +31,7 @@ def _candidates(root: str, predicate: str, operands: frozenset[str]) -> list[tup
 def look_up(root: Instruction) -> Rule | None:
     """The first rule that applies. LLVM: `simplifyInstruction`, and much of each visitor."""
     operands = _WORDS.intersection(str(v.signed) if isinstance(v, ConstantInt) else kind_of(v) for v in root.operands)
-    twice = {"%x, %x"} if len(set(map(id, root.operands))) < len(root.operands) else set()
+    twice = {"%x, %x"} if len(set(root.operands)) < len(root.operands) else set()
     for name, pattern in _candidates(kind_of(root), root.predicate, operands | twice):
         for match in (m for m in matches(pattern, root) if WIDTHS.issuperset(m.widths) and m.explain(Recorder())):
             return Rule(name, frozenset(), match.apply) if root.call or not fold(root) else None  # fold-constants will

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import takewhile
+from math import isfinite
 from typing import Any
 
 from irlab.errors import IRLabError, Unsupported
@@ -67,6 +68,8 @@ def _format(template: Address, arguments: Iterator[tuple[Type, Any]]) -> bytes:
             width = 8 if kind == b"c" else min(type.width, {b"hh": 8, b"h": 16, b"": 32}.get(size, 64))
             value = wrap_signed(value, width) if kind in b"di" else value % (1 << width)
             layout = layout if value else layout.replace(b"#", b"")  # C writes no 0x before a zero
+        elif not isfinite(value):  # C pads inf and nan with spaces
+            layout = re.sub(rb"(?<![0-9])0+", b"", layout)
         return bytes((layout + precision + kind) % value)
 
     return re.sub(rb"%[-+ #\d.*hlLjzt]*.?", lambda m: b"%" if m[0] == b"%%" else convert(m), _text(template))

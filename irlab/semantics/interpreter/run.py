@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal
 
+from irlab.analysis.addresses import is_operator
 from irlab.analysis.values import vscale_bounds
 from irlab.errors import IRLabError
 from irlab.ir import VOID, Block, Function, Instruction, find, require_valid
@@ -13,11 +14,16 @@ from irlab.semantics.interpreter.libc import CLibrary
 from irlab.semantics.interpreter.machine import Machine, Program, Watcher
 from irlab.semantics.interpreter.python_values import spell, spell_call, to_python
 from irlab.semantics.interpreter.state import UNWRITTEN, Cells, Halted, LimitReached, Object, Origin, Undefined
+from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.trace import ITEMS_SHOWN, Marks, Recorder, Recording, Table
 
 MAX_STEPS = 1_000_000
 MAX_VSCALE = 1 << 16  # where the function sets no bound
 MAX_NARRATED = 1000  # instructions; the run goes on after them, at full speed
+_LOST_PROVENANCE = (
+    "A pointer that is copied as an integer loses its object. LLVM turns a small memcpy into such a copy, "
+    "so the C may be right: try it at -O0."
+)
 _HOPS_SHOWN = 20
 _BYTES_SHOWN, _OBJECTS_SHOWN = 32, 6
 
@@ -121,12 +127,18 @@ def evaluate(
     carry_out(result, cells)
     result.printed = machine.memory.output.getvalue().decode("utf-8", "replace")
     result.warnings += environment.write_back(machine.memory)
+    if result.reason.endswith("into no object") and any(map(_copies_integer, reachable_instructions(function))):
+        result.warnings.append(_LOST_PROVENANCE)
     result.warnings += [f"Another run may differ. This one chose: {choice}." for choice in machine.nondeterminism]
     if narrate:
         trace.focus(result.guilty.parent.function if result.guilty else function)
         last = trace.note if result.outcome == "returned" else trace.stop
         last(f"{result.title} {result.ending}", result.guilty, result.poison_story.removesuffix("."))
     return result
+
+
+def _copies_integer(store: Instruction) -> bool:
+    return store.opcode == "store" and store.access_type.is_int and is_operator(store.operands[0], "load")
 
 
 def carry_out(result: Run, arguments: list[Cells]) -> None:

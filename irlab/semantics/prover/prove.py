@@ -11,10 +11,11 @@ from irlab.ir import Function, Instruction, is_scalable, verify
 from irlab.semantics.interpreter.run import allows_vscale, require_definition
 from irlab.semantics.opcodes.globals import reachable_instructions
 from irlab.semantics.prover import unchecked
-from irlab.semantics.prover.bounded import SAMPLES, BoundedCheck, try_samples
+from irlab.semantics.prover.bounded import BoundedCheck
 from irlab.semantics.prover.counterexamples import FunctionPair
 from irlab.semantics.prover.induction.search import by_induction
 from irlab.semantics.prover.proof import Proof
+from irlab.semantics.prover.samples import try_samples
 from irlab.semantics.prover.undef_reads import may_read_undef, undef_warnings
 from irlab.trace.steps import Recording, Verdict
 
@@ -104,8 +105,7 @@ def _bounded(pair: FunctionPair, unroll: int, deadline: float) -> Proof:
     proof = solver.decide(effort=0) if solver.gave_up else proof
     if not proof or proof.every_trip:
         return proof
-    if tried < SAMPLES:
-        proof.bounds.append(f"only {tried} of the concrete inputs were tried within `timeout`")
+    proof.bounds[0] += f"; beyond that, {tried} concrete inputs were tried"
     return proof if objection is None else objection
 
 

@@ -11,8 +11,8 @@ import irlab
 from irlab.ir import I1
 from irlab.llvm.tools import differences
 from irlab.passes.instcombine import book
+from irlab.passes.instcombine.language.examples import _functions
 from irlab.passes.instcombine.language.proofs import prove_case
-from irlab.passes.instcombine.language.rules import _functions
 from irlab.passes.instcombine.language.syntax import patterns, read
 
 PATTERNS = {name: list(patterns(*read(text))) for name, text in book.ENTRIES.items()}
@@ -85,3 +85,8 @@ def test_the_book_needs_no_solver():
     run = f"result = irlab.optimize(irlab.parse({module!r}), 'instcombine').result"
     program = f"import irlab, sys; {run}; assert 'shl' in str(result) and 'z3' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_constant_that_folding_made_is_the_same_operand_as_its_equal():
+    module = irlab.parse("define i8 @f(i1 %c) {\n%a = add i8 2, 3\n%r = select i1 %c, i8 %a, i8 5\nret i8 %r\n}")
+    assert "ret i8 5" in str(irlab.optimize(module, "instcombine").result)

@@ -108,3 +108,15 @@ def test_a_main_with_parameters_runs_until_it_exits(llvm_tool, tmp_path, capsys)
     assert main(["run", str(file)]) == 3
     printed, ending = capsys.readouterr().out.splitlines()[:2]
     assert printed == "0 1" and ending.endswith("@exit does not return")
+
+
+def test_infinity_is_padded_with_spaces(run_c, native):
+    source = HEADERS + 'int main(void) { double x = __builtin_inf(); printf("%08f|%+010e|%-06g|", x, -x, x); }'
+    assert run_c(source).printed == native(source)[0]
+
+
+def test_a_pointer_that_was_copied_as_an_integer_is_named_as_a_likely_cause(run_c):
+    source = """struct box { int *p; };
+        __attribute__((noinline)) void copy(struct box *a, struct box *b) { *a = *b; }
+        int main(void) { int x = 7; struct box a, b = {&x}; copy(&a, &b); return *a.p; }"""
+    assert run_c(source, "-O0").value == 7 and "copied as an integer" in repr(run_c(source, "-O1"))

@@ -42,7 +42,7 @@ def prove_flag(flag, **choices):
 
 @pytest.fixture(autouse=True)
 def no_samples(monkeypatch):
-    monkeypatch.setattr("irlab.semantics.prover.bounded.SAMPLES", 0)
+    monkeypatch.setattr("irlab.semantics.prover.samples.SAMPLES", 0)
 
 
 def test_a_true_flag_is_proved_with_its_argument():

@@ -75,13 +75,13 @@ def judge(seed):
 
 
 def test_no_false_verdict(monkeypatch):
-    monkeypatch.setattr("irlab.semantics.prover.bounded.SAMPLES", 0)
+    monkeypatch.setattr("irlab.semantics.prover.samples.SAMPLES", 0)
     found = Counter(map(judge, range(7)))
     assert found["every iteration"] >= 3 and found["counterexample"] >= 2
 
 
 if __name__ == "__main__":
-    from irlab.semantics.prover import bounded
+    from irlab.semantics.prover import samples
 
-    bounded.SAMPLES = 0
+    samples.SAMPLES = 0
     print(Counter(map(judge, range(int(sys.argv[1])))))

@@ -118,7 +118,7 @@ def test_sampling_stops_at_the_timeout(monkeypatch):
 
     runs, text = FunctionPair.runs, TRIANGLE.format(progress="", factor=3)
     monkeypatch.setattr(FunctionPair, "runs", slow_runs)
-    assert "only 1 of the concrete inputs were tried within `timeout`" in prove(text, timeout=60).bounds
+    assert prove(text, timeout=60).bounds[0].endswith("beyond that, 1 concrete inputs were tried")
 
 
 def test_the_command_takes_two_files_or_numbered_pairs(tmp_path, monkeypatch, capfd):

@@ -118,7 +118,7 @@ br i1 %c, label %x, label %l | x: | ret void"""
     ],
 )
 def test_advice_on_loops(source, target, advice, monkeypatch):
-    monkeypatch.setattr("irlab.semantics.prover.bounded.SAMPLES", 1)
+    monkeypatch.setattr("irlab.semantics.prover.samples.SAMPLES", 1)
     reason = prove(f"void @f()\nsrc: {source}\ntgt: {target}", induction=False).reason
     assert advice in reason and ("unroll" in reason) == ("unroll" in advice)
 
