@@ -37,6 +37,7 @@ class WorldWithCalls(SymbolicWorld):
     def __init__(self, function: Function, inputs: Inputs, side: Side) -> None:
         super().__init__(function, inputs, side)
         self.events: list[Event] = []
+        self._refined: dict[tuple[str, int], list[Lane]] = {}  # the arguments that a source's pure call now stands for
 
     def volatile_access(self, access: Instruction, operands: list[list[Lane]]) -> None:
         # The bytes that a volatile load reads may have changed by themselves.
@@ -49,7 +50,7 @@ class WorldWithCalls(SymbolicWorld):
         """A pointer that is called counts as one more argument."""
         access, types = call_access(call), [argument.type for argument in call.arguments]
         types += [call.operands[-1].type] * (call.callee is None)
-        if is_pure(call):
+        if is_pure(call) and not (call.callee and call.callee.blocks):  # a body may freeze, and so give two answers
             self.escape(types, arguments)  # it may hand a pointer back
             return self._call_pure(call, f"pure {name}{types}", [lane for value in arguments for lane in value])
         if falls_through(call) and not may_write_memory(call) and not self.inputs.is_loose:  # it may move, or go
@@ -78,9 +79,11 @@ class WorldWithCalls(SymbolicWorld):
             made_by_source.append((self.state.reached, lanes, result))
             return result
         is_new = TRUE
-        for reached, old_lanes, old_result in made_by_source:
-            pairs = zip(old_lanes, lanes, strict=True)
+        for n, (reached, old_lanes, old_result) in enumerate(made_by_source):
+            pairs = list(zip(self._refined.get((name, n), old_lanes), lanes, strict=True))
             same = reached & all_of(old.is_refined_by(new, old.bits.eq(new.bits)) for old, new in pairs)
+            # A poison argument may become any value, but only one: g(poison) is not both g(1) and g(2).
+            self._refined[name, n] = [choose(same & self.state.reached & old.poison, new, old) for old, new in pairs]
             result = [choose(same, *pair) for pair in zip(old_result, result, strict=True)]
             is_new &= ~same
         if "speculatable" not in call.call_attributes():

@@ -106,9 +106,12 @@ def _unchecked(*groups: Attributes) -> Promises:
 
 
 def require_same_globals(source: Function, target: Function) -> None:
-    """Functions from two modules share their globals by name, so the modules must agree on them."""
+    """Functions from two modules share their globals and struct types by name, so the modules must agree on them."""
     if source.module is target.module:
         return
+    for name, ours in source.module.types.items():
+        if getattr(ours, "body", ours) != getattr(theirs := target.module.types.get(name, ours), "body", theirs):
+            raise Unsupported(f"the type {ours}, which the two modules define differently")
     names = named_globals(source, target)
     seen = set(names)
     for name in names:  # the list grows by the globals that initializers name

@@ -148,3 +148,25 @@ def test_a_call_may_not_change_its_convention(callee):
 
 def test_a_tail_call_beside_an_alloca_is_named_as_assumed():
     assert "no `tail` call touches its caller's allocas" in change_call("call void @use", "tail call void @use").bounds
+
+
+CALLER = "define i32 @f(ptr %p) {\n%v = call i32 @g(ptr %p)\nret i32 %v\n}\n"
+CALLEE = "define i32 @g(ptr %p) {{\n%a = alloca i32\n%v = {}\nret i32 %v\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (CALLEE.format("load i32, ptr %p, !range !0") + "!0 = !{i32 0, i32 100}", "100", "2"),
+        (CALLEE.format("call i32 @h(ptr %p)") + "declare i32 @h(ptr)", "declare i32", "declare range(i32 0, 2) i32"),
+        (CALLEE.format("call i32 @h(ptr %p) #0") + "declare i32 @h(ptr)\nattributes #0 = { cold }", "cold", "noreturn"),
+        (
+            "%S = type { i32, i32 }\n" + CALLEE.format("ptrtoint ptr getelementptr (%S, ptr null, i32 1) to i32"),
+            "{ i32",
+            "{ i64",
+        ),
+    ],
+)
+def test_a_change_outside_the_text_of_the_functions_is_not_overlooked(text, old, new):
+    source, same, target = (irlab.parse(each + "\n" + CALLER)["f"] for each in (text, text, text.replace(old, new)))
+    assert irlab.prove(source, same) and not irlab.prove(source, target)

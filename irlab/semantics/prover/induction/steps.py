@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from irlab.analysis.loops import Loop, Loops
 from irlab.errors import Unsupported
-from irlab.ir import VOID, Block, ConstantInt, DominatorTree, Function, Instruction, intrinsics
+from irlab.ir import VOID, Block, ConstantInt, DominatorTree, Function, Instruction, intrinsics, reach
 from irlab.semantics.opcodes.globals import dead_instructions, reachable
 from irlab.semantics.opcodes.instructions import arrive
 from irlab.semantics.opcodes.world import Lane
@@ -76,7 +76,8 @@ def must_progress(loop: Loop) -> bool:
     function, node = loop.header.function, loop.header.function.module.node
     lists = [node(latch.terminator.metadata.get("llvm.loop", "")) for latch in loop.latches]
     marked = all('"llvm.loop.mustprogress"' in text + "".join(map(node, re.findall(r"!\d+", text))) for text in lists)
-    return marked or "mustprogress" in function.attributes or "willreturn" in function.attributes
+    may_spin = any(i.intrinsic == "sideeffect" for block in loop.blocks for i in block)  # it is there to allow that
+    return "willreturn" in function.attributes or (not may_spin and (marked or "mustprogress" in function.attributes))
 
 
 def available(block: Block) -> list[Instruction]:
@@ -142,9 +143,21 @@ class SharedExecution(Execution):
         # A callee with a loop or an alloca cannot be followed. It need not be, if both functions have the same one.
         parts, module = reachable(call.callee) if call.callee.blocks else [], self.inputs.module
         is_hard = any(Loops(DominatorTree(f)).all or any(i.opcode == "alloca" for i in f.entry) for f in parts)
-        if is_hard and all(f.name in module and str(f) == str(module[f.name]) for f in parts):
+        called = {call.callee, *(i.callee for f in parts for i in f.instructions() if i.callee)}
+        if is_hard and all(f.name in module and _spelled_out(f) == _spelled_out(module[f.name]) for f in called):
             return self.call_external(call, call.callee.ref, arguments)
         return super().call(call, callee, arguments)
+
+
+def _spelled_out(function: Function) -> tuple[object, ...]:
+    """Its text, and what each `#0` and `!0` in that stands for, debug information aside."""
+
+    def mentions(text: str) -> list[str]:
+        return [name for name in re.findall(r"!\d+", text) if "!DI" not in module.node(name)]
+
+    text, module = str(function), function.module
+    nodes = reach(mentions(text), lambda name: mentions(module.node(name)))
+    return text, module.expand(tuple(re.findall(r"#\d+", text))), *map(module.node, nodes)
 
 
 class Segment(SharedExecution):
