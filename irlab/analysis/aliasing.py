@@ -80,6 +80,8 @@ def _size(access: Instruction) -> int | None:
 
 
 def _cross_call(access: Instruction, call: Instruction, spaces: AddressSpaces) -> Answer:
+    if call.intrinsic == "experimental.noalias.scope.decl" and {"alias.scope", "noalias"} & access.metadata.keys():
+        return Answer(False, "it starts a noalias scope anew, as in each iteration of a loop")
     harmful = {"w"} if access.opcode == "load" else {"r", "w"}
     verb = "write" if access.opcode == "load" else "read or write"
     does = call_access(call)

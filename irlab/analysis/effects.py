@@ -1,6 +1,6 @@
 """What an instruction may do besides computing its value. Where irlab cannot tell, it may do anything."""
 
-from irlab.analysis.addresses import global_variable, strip_constant_offsets
+from irlab.analysis.addresses import global_variable, is_operator, strip_constant_offsets
 from irlab.analysis.values import promised_alignment
 from irlab.ir import OPCODES, Argument, Attributes, ConstantInt, Instruction, find, intrinsics, is_scalable
 
@@ -126,6 +126,11 @@ def _is_dereferenceable(load: Instruction) -> bool:
         type = variable.value_type
     if type and type.is_sized:
         size = module.layout.store_size(type)
+    step = load.pointer
+    while step != base and is_operator(step, "getelementptr", "bitcast", "addrspacecast"):
+        step, *indices = step.operands
+        if not all(isinstance(index, ConstantInt) and 0 <= index.signed <= size for index in indices):
+            return False  # an inbounds step that leaves the object gives poison, even if a later one comes back
     is_aligned = offset % load.alignment == promised_alignment(base, module) % load.alignment == 0
     return is_aligned and not is_scalable(load.type) and 0 <= offset <= size - module.layout.store_size(load.type)
 

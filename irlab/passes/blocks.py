@@ -131,6 +131,8 @@ def reason_not_to_merge(block: Block) -> str:
         return f"{source.ref} has another successor"
     if source.terminator.opcode not in ("br", "switch"):
         return f"{source.ref} ends in {source.terminator.opcode}"
+    if any(instruction.intrinsic == "experimental.convergence.loop" for instruction in block):
+        return "no convergent operation may come before its `convergence.loop`"
     return "a blockaddress refers to it" if block.has_address_taken else ""
 
 

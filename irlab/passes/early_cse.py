@@ -96,7 +96,8 @@ def find_replacement(
         return simpler
     expression = expression_of(instruction)
     entry = next((each for each in reversed(table[expression]) if each.source.call == instruction.call), None)
-    if not trace.check(entry, f"Is `{expression}` in the table?", instruction, name="available") or not entry:
+    detail = "only with other attributes" if table[expression] and not entry else ""
+    if not trace.check(entry, f"Is `{expression}` in the table?", instruction, detail, "available") or not entry:
         return None
     if entry.generation:
         is_current, question = entry.generation is generation, "Is that entry of the current generation of memory?"
@@ -133,6 +134,8 @@ def reason_to_leave(instruction: Instruction) -> str:
         return "it is volatile or atomic"
     if instruction.call and ("convergent" in instruction.call_attributes() or instruction.call.tail == "musttail"):
         return "it is convergent or musttail"
+    if instruction.call and "presplitcoroutine" in instruction.parent.function.attributes:
+        return "a coroutine may resume on another thread"
     if may_write_memory(instruction):
         return "it may write memory"
     return "it has no ordinary value" if instruction.type.text in ("void", "token") else ""

@@ -155,9 +155,10 @@ def sccp(function: Function, trace: Recorder, decisions: Decisions) -> None:
     """LLVM: `runSCCP`."""
     gap = "tracks ranges, learns more from branches, reads constant globals, and folds more, such as `mul %x, 0`"
     trace.leaves_out(f"LLVM's sccp also {gap}. So opt may do more", checks=["constant", "one-target"])
-    trace.skips("it has no value, and sccp replaces only values and conditional branches")
     solver = Solver(function, trace, decisions)
     solver.solve()
+    trace.skips("its block can never run", (each for each in function.instructions() if not solver.runs(each.parent)))
+    trace.skips("it has no value, and sccp replaces only values and conditional branches")
     trace.note("the worklist is empty, so the constants can be put in place")
     running = list(filter(solver.runs, solver.tree.reverse_postorder))
     for instruction in [each for block in running for each in block if each in solver.facts]:

@@ -129,6 +129,8 @@ def _reason_not_to_bypass(block: Block, target: Block, headers: set[Block]) -> s
     for source in block.predecessors:
         if source.terminator.opcode not in ("br", "switch"):
             return f"{source.ref} ends in {source.terminator.opcode}"
+        if "llvm.loop" in source.terminator.metadata and target in headers:
+            return f"the !llvm.loop of {source.ref} would speak of the loop at {target.ref} too"
         for phi in target.phis:
             if source in phi.incoming and phi.value_from(source) != phi.value_from(block):
                 return f"{phi.ref} would need two values for {source.ref}"

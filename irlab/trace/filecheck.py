@@ -40,11 +40,13 @@ def _checks(function: Function) -> list[str]:
     checks = [f"CHECK-LABEL: define {{{{.*}}}}{function.ref}("]
     for position, line in enumerate(body_lines(function)):
         text = f"{line.text}, !dbg" if "!dbg" in line.metadata else line.text  # or a last variable would take that in
+        text = re.sub(r"= landingpad .*", "= landingpad", text)  # opt gives each clause a line
+        text = re.sub(r"^resume \{(\S.*)\}", r"resume { \1 }", text)
         if not line.is_label:
             parts = [record.partition("(")[0] for record in line.records] + text.splitlines()
-            checks += [f"CHECK-NEXT:    {_SPECIAL.sub(pattern, part.strip())}" for part in parts]
+            for part in parts:
+                directive = "CHECK:     " if checks[-1].endswith("= landingpad") else "CHECK-NEXT:"
+                checks.append(f"{directive}    {_SPECIAL.sub(pattern, part.strip())}")
         elif position or function.entry.name:
             checks.append(f"CHECK:       {line.text}")
-    # opt gives each clause of a landingpad a line of its own.
-    loosened = re.sub(r"(= landingpad) .*\nCHECK-NEXT:", r"\1\nCHECK:     ", "\n".join(checks))
-    return [*loosened.split("\n"), "CHECK-NEXT:  }"]
+    return [*checks, "CHECK-NEXT:  }"]

@@ -4,6 +4,7 @@ import pytest
 
 import irlab
 from irlab.cli import main
+from irlab.passes.pipeline import Trace
 from tests.paths import CASES, DATA
 
 FAULTY = "load-store-vectorizer<llvm22-offsets>"
@@ -142,7 +143,7 @@ def test_only_the_guilty_pass_is_proved_again(monkeypatch):
         proved.add(trace.steps[step - 1].text)
         return real_check(trace, step, **options)
 
-    proved, real_check = set(), irlab.Trace.check
-    monkeypatch.setattr(irlab.Trace, "check", check)
+    proved, real_check = set(), Trace.check
+    monkeypatch.setattr(Trace, "check", check)
     module = irlab.parse("define i8 @f(i8 %x) {\n%dead = add i8 %x, 1\n%r = udiv i8 %x, 3\nret i8 %r\n}")
     assert has_division(reduce(module, "dce,drop-division").result) and proved == {"drop a division"}

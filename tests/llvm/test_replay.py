@@ -112,7 +112,7 @@ def test_a_log_of_two_compilations_is_refused(second):
 def test_the_pass_that_dumps_next_is_not_blamed_for_erasing_the_inliners_stub():
     stub, helper = function("unreachable", name="g"), function("ret i8 %0", name="g")
     log = dump("At Start", LIVE, helper) + dump("After InlinerPass on (f)", LIVE, stub)
-    last = irlab.replay(log + dump("After GlobalOptPass on [module]", SHIFT), "g").steps[-1]
+    last = irlab.replay(log + dump("After GlobalOptPass on [module]", SHIFT, "!0 = !{}"), "g").steps[-1]
     assert "has no body" in last.text and "globalopt" not in last.text
 
 

@@ -155,3 +155,14 @@ def test_a_change_to_the_debug_records_above_an_instruction_is_no_change_to_it(l
     llvm_tool("clang")
     module = irlab.compile_c("int g(void); int f(int x) { return g() + x; }", "-g")
     assert not irlab.optimize(module, "mem2reg").why_not("%call").edits
+
+
+def test_sccp_says_that_a_block_which_it_must_keep_never_runs():
+    text = "@t = global ptr blockaddress(@f, %d)\ndefine i8 @f() {\nret i8 0\nd:\n%a = add i8 1, 2\nret i8 %a\n}"
+    assert "can never run" in str(irlab.optimize(irlab.parse(text), "sccp").why_not("%a"))
+
+
+def test_early_cse_says_when_only_the_attributes_of_two_calls_differ():
+    body = "%a = call i8 @g()\n%b = tail call i8 @g()\n%r = add i8 %a, %b\nret i8 %r"
+    module = irlab.parse(f"declare i8 @g() memory(none) nounwind willreturn\ndefine i8 @f() {{\n{body}\n}}")
+    assert "other attributes" in str(irlab.optimize(module, "early-cse").why_not("%b"))
