@@ -141,13 +141,27 @@ def _random_function(seed: int) -> str:
     return text(bodies)
 
 
+def _two_way_street(length: int) -> str:
+    """A row of blocks that is entered at both ends. Each sweep carries news only one block against its order."""
+    row = "".join(f"b{n}:\nbr i1 %c, label %b{n - 1}, label %b{n + 1}\n" for n in range(1, length))
+    return f"""define void @two_way_street(i1 %c) {{
+        entry:
+          br i1 %c, label %b0, label %b{length}
+        b0:
+          br label %b1
+        {row}
+        b{length}:
+          br label %b{length - 1}
+        }}"""
+
+
 def _only(ir: str) -> Function:
     return irlab.parse(ir).definitions[0]
 
 
 @cache
 def _graphs() -> list[str]:
-    return [*GRAPHS, *map(_random_function, range(60))]
+    return [*GRAPHS, *map(_random_function, range(60)), _two_way_street(12)]
 
 
 def _dominators(function: Function) -> dict[Block, set[Block]]:
@@ -704,6 +718,14 @@ CSE = Code("""
         visit(function.entry, {}, {}, irlab.ControlFlow(function), trace)
 """)
 
+FIVE_SWEEPS = Code("""
+    def dominators(function):
+        found = {function.entry: {function.entry}}
+        for block in irlab.ControlFlow(function).reverse_postorder[1:] * 5:
+            found[block] = {block} | set.intersection(*(found[p] for p in block.predecessors if p in found))
+        return found
+""")
+
 EXERCISES = [
     Exercise(
         name="write-dominators",
@@ -724,6 +746,7 @@ EXERCISES = [
             _but(DOMINATORS, "block: everything", "block: set()"),
             _but(DOMINATORS, "worklist += block.successors", "pass"),
             _but(DOMINATORS, "{block} | ", ""),
+            FIVE_SWEEPS,
             _but(  # one sweep in reverse postorder, which is enough unless a cycle is irreducible
                 _but(DOMINATORS, "worklist += block.successors", "pass"),
                 "[block for block in function.blocks if block is not function.entry]",
