@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
 from irlab.ir import DataLayout, GlobalVariable, Instruction, Module, Value, is_scalable
-from irlab.ir.constants import ConstantExpr, ConstantInt, GlobalRef, wrap_signed
+from irlab.ir.constants import ConstantExpr, ConstantInt, GlobalRef, to_signed
 from irlab.ir.types import I32, ArrayType, PointerType, StructType, VectorType
 
 _ARITHMETIC = ("getelementptr", "bitcast", "addrspacecast")
@@ -96,7 +96,7 @@ def _split_offset(gep: Instruction | ConstantExpr, layout: DataLayout) -> tuple[
             constant += stride.multiplier.signed * stride.bytes
         else:
             variable.append(stride)
-    return wrap_signed(constant, width), variable
+    return to_signed(constant, width), variable
 
 
 def global_variable(value: Value, module: Module) -> GlobalVariable | None:

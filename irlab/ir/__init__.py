@@ -2,7 +2,7 @@
 
 from irlab.ir import build
 from irlab.ir.attributes import Attributes, find
-from irlab.ir.constants import Constant, ConstantInt, GlobalRef, Poison, Undef, Zero, to_signed, wrap_signed
+from irlab.ir.constants import Constant, ConstantInt, GlobalRef, Poison, Undef, Zero, to_signed
 from irlab.ir.dominators import DominatorTree, PostDominatorTree
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import DebugRecord, Instruction

@@ -16,13 +16,9 @@ if TYPE_CHECKING:
 
 
 def to_signed(value: int, width: int) -> int:
-    """Read `width` bits as a two's complement number."""
-    return value - (1 << width) if value >> (width - 1) else value
-
-
-def wrap_signed(value: int, width: int) -> int:
-    """What any integer becomes in `width` bits, read as signed."""
-    return to_signed(value % (1 << width), width)
+    """What any integer becomes in `width` bits, read as a two's complement number."""
+    bits = value % (1 << width)
+    return bits - (1 << width) if bits >> (width - 1) else bits
 
 
 def typed(value: Value, module: Module | None) -> str:

@@ -9,7 +9,7 @@ from math import comb, prod
 from typing import Any, Literal, NamedTuple
 
 from irlab.analysis.loops import Loop
-from irlab.ir import Block, DominatorTree, Instruction, Type, Undef, Value, to_signed, wrap_signed
+from irlab.ir import Block, DominatorTree, Instruction, Type, Undef, Value, to_signed
 
 CASTS = ("trunc", "zext", "sext", "ptrtoint")
 EXTREMES = ("umax", "smax", "umin", "smin", "umin_seq")
@@ -148,7 +148,7 @@ def constant_difference(left: Expr, right: Expr) -> int | None:
     if left.loop and left.loop is right.loop and left.operands[1:] == right.operands[1:]:
         return constant_difference(left.start, right.start)
     (a, rest), (b, other) = _split_constant(left), _split_constant(right)
-    return wrap_signed(a - b, left.width) if rest == other else None
+    return to_signed(a - b, left.width) if rest == other else None
 
 
 def _split_constant(expr: Expr) -> tuple[int, tuple[Expr, ...]]:

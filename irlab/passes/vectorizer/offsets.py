@@ -8,7 +8,7 @@ from irlab.analysis.addresses import is_operator, strides, strip_constant_offset
 from irlab.analysis.known_bits.query import KnownBitsAnalysis
 from irlab.analysis.scev.algebra import minus
 from irlab.analysis.scev.evolution import ScalarEvolution
-from irlab.ir import ConstantInt, DominatorTree, Instruction, Value, wrap_signed
+from irlab.ir import ConstantInt, DominatorTree, Instruction, Value, to_signed
 from irlab.trace import Marks, Recorder
 
 MAX_SELECTS = 3
@@ -85,7 +85,7 @@ class Offsets:
             if not trace.check(rest is not None, statement, [a, b], name="constant-by-scev"):
                 rest = self._look_inside(a, b, access, depth)
         # A cast may have led to pointers of another width. The answer is always in the width that was asked about.
-        return None if rest is None else wrap_signed(end - start + rest, width)
+        return None if rest is None else to_signed(end - start + rest, width)
 
     def _look_inside(self, a: Value, b: Value, access: Instruction, depth: int) -> int | None:
         kind = a.opcode if isinstance(a, Instruction) and isinstance(b, Instruction) and a.opcode == b.opcode else ""

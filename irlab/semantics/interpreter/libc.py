@@ -7,7 +7,7 @@ from math import isfinite
 from typing import Any
 
 from irlab.errors import IRLabError, Unsupported
-from irlab.ir import VOID, Type, wrap_signed
+from irlab.ir import VOID, Type, to_signed
 from irlab.semantics.interpreter.machine import Event, Machine
 from irlab.semantics.interpreter.python_values import Address, PythonEnvironment, to_python
 from irlab.semantics.interpreter.state import HEAP, ZERO, Cells, Halted, Memory, Undefined
@@ -66,7 +66,7 @@ def _format(template: Address, arguments: Iterator[tuple[Type, Any]]) -> bytes:
             return (layout + kind) % _text(value, int(b"0" + precision[1:]) if precision else 1 << 64)
         if isinstance(value, int):
             width = 8 if kind == b"c" else min(type.width, {b"hh": 8, b"h": 16, b"": 32}.get(size, 64))
-            value = wrap_signed(value, width) if kind in b"di" else value % (1 << width)
+            value = to_signed(value, width) if kind in b"di" else value % (1 << width)
             layout = layout if value else layout.replace(b"#", b"")  # C writes no 0x before a zero
         elif not isfinite(value):  # C pads inf and nan with spaces
             layout = re.sub(rb"(?<![0-9])0+", b"", layout)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from irlab.errors import IRLabError, UnknownName, Unsupported
-from irlab.ir import VOID, ArrayType, StructType, Type, VectorType, to_signed, unquote, wrap_signed
+from irlab.ir import VOID, ArrayType, StructType, Type, VectorType, to_signed, unquote
 from irlab.semantics.interpreter.machine import Environment, Event, Machine
 from irlab.semantics.interpreter.state import Cell, Cells, Memory, Origin
 from irlab.semantics.opcodes.floats import require_supported
@@ -84,7 +84,7 @@ def to_python(type: Type, cells: Cells | Iterator[Cell], machine: Machine) -> An
         return POISON
     if type.is_pointer:
         width = machine.program.module.layout.width(type)
-        return Address(machine.memory, bits >> width, wrap_signed(bits, width))
+        return Address(machine.memory, bits >> width, to_signed(bits, width))
     if type.is_float:
         return as_float(bits, type.width) if type.width in (32, 64) else hex(bits)
     return bool(bits) if type.width == 1 else to_signed(bits, type.width)

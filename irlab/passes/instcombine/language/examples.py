@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice, product, tee
 
-from irlab.ir import Constant, DominatorTree, Function, build, parse, predicates, wrap_signed
+from irlab.ir import Constant, DominatorTree, Function, build, parse, predicates, to_signed
 from irlab.ir.constants import ConstantInt
 from irlab.ir.types import I1, Type, VectorType
 from irlab.passes.inserter import insert_result
@@ -31,7 +31,7 @@ def _functions(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Fu
 
     rounds = ((last, product(_NUMBERS[: n + 1], repeat=len(first.symbols))) for n, last in enumerate(_NUMBERS))
     chosen = chain([_NUMBERS[: len(first.symbols)]], (v for last, each in rounds for v in each if last in v))
-    cut = (tuple(map(wrap_signed, values, (widths[first.types[c]] for c in first.symbols))) for values in chosen)
+    cut = (tuple(map(to_signed, values, (widths[first.types[c]] for c in first.symbols))) for values in chosen)
     tried = islice((Match(p, widths, values, like, {}) for values in cut for p in patterns), _MOST_CONSTANTS)
     ranges = list(product(_RANGES if first.guarded else [""], repeat=len(first.variables)))
     for match, ends in islice(((m, r) for m in tried if as_wanted(m, False, m.compute) for r in ranges), _MOST_TRIES):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from irlab.analysis.ranges import limits
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import predicates, wrap_signed
+from irlab.ir import predicates, to_signed
 from irlab.ir.opcodes import spell_flags
 from irlab.passes.instcombine.language import syntax
 from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, spell, tree
@@ -78,10 +78,10 @@ class Formulas:
         named = {"WIDTH": width, "SMIN": least, "SMAX": most, "UMAX": -1, "true": 1, "false": 0}
         match node:
             case ast.Constant(int()) | ast.UnaryOp(ast.USub(), ast.Constant(int())):
-                return str(wrap_signed(ast.literal_eval(node), width))
+                return str(to_signed(ast.literal_eval(node), width))
             case ast.Name(id=name) | ast.Constant(value=str(name)):
                 if name in (*named, "poison"):
-                    return str(wrap_signed(named[name], width)) if name in named else name
+                    return str(to_signed(named[name], width)) if name in named else name
                 if name not in self.operands:
                     raise UnknownName("constant of this rule", name, [*self.operands, *named])
                 if self.width(name) != width:
@@ -92,7 +92,7 @@ class Formulas:
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 return self._apply(_OPERATORS[type(op)], width, [self.number(side, width) for side in (left, right)])
             case ast.Call(func=ast.Name(id="width"), args=[operand]) if spell(operand) in self.pattern.types:
-                return str(wrap_signed(self.width(spell(operand)), width))
+                return str(to_signed(self.width(spell(operand)), width))
             case ast.Call(func=ast.Name(id=name), args=[operand]) if name in syntax.CASTS:
                 old, (value,) = self._numbers(operand)
                 opcode = "trunc" if old > width else "sext" if name == "sext" else "zext"
