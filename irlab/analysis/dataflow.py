@@ -8,8 +8,7 @@ from typing import Any
 
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import Block, DominatorTree, Function
-from irlab.trace import ITEMS_SHOWN, Items, Recording
-from irlab.trace.recorder import Recorder, spell_fact
+from irlab.trace import ITEMS_SHOWN, Items, Recorder, Recording, spell_fact
 
 
 @dataclass(repr=False, eq=False)

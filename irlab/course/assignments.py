@@ -8,8 +8,7 @@ from irlab.course.judges import WrongForm, ask, spell_bounds
 from irlab.ir import Function, Module, Value, parse
 from irlab.passes.pipeline import optimize
 from irlab.passes.registry import function_pass
-from irlab.trace import counted
-from irlab.trace.recorder import spell_fact
+from irlab.trace import counted, spell_fact
 from irlab.views.graphs.control_flow import cfg
 
 

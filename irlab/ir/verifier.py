@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from irlab.errors import IRLabError
-from irlab.ir import Block, DominatorTree, Function, Instruction, Local, Module, Value, collector_paused
-from irlab.ir.opcodes import EXCEPTION_PADS
+from irlab.ir import EXCEPTION_PADS, Block, DominatorTree, Function, Instruction, Local, Module, Value, collector_paused
 from irlab.ir.typing_rules import type_error
 
 

@@ -8,8 +8,7 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.display import display
 
 from irlab.errors import IRLabError
-from irlab.ir import Module, parse
-from irlab.ir.verifier import InvalidIR, Verification, verify
+from irlab.ir import InvalidIR, Module, Verification, parse, verify
 from irlab.trace import Recording
 from irlab.views.display import cell_html, to_html
 from irlab.views.proof import check_html, comparison_html

@@ -15,8 +15,7 @@ from irlab.llvm.matching import align
 from irlab.llvm.tools import opt_command, run_tool
 from irlab.passes.pipeline import Trace
 from irlab.passes.registry import REAL_PASSES
-from irlab.trace.recorder import Recorder, listing_of
-from irlab.trace.steps import Change, Listing, Step, counted
+from irlab.trace import Change, Listing, Recorder, Step, counted, listing_of
 
 PASSES = {logged: name for logged, name, _ in REAL_PASSES}
 PURPOSES = {name: f"{name} {purpose}" for _, name, purpose in REAL_PASSES}

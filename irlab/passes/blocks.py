@@ -8,8 +8,7 @@ from collections.abc import Iterable
 
 from irlab.analysis.loops import Loop
 from irlab.errors import IRLabError
-from irlab.ir import Block, Function, Instruction, Poison, Value, build, require_valid, require_value
-from irlab.ir.opcodes import EXCEPTION_PADS
+from irlab.ir import EXCEPTION_PADS, Block, Function, Instruction, Poison, Value, build, require_valid, require_value
 from irlab.trace import Recorder
 
 

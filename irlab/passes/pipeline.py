@@ -12,10 +12,9 @@ from irlab.errors import IRLabError, UnknownName
 from irlab.files import write_file
 from irlab.ir import Function, Local, Module, clone_module, collector_paused, require_valid, verify
 from irlab.passes.registry import OWN, PASSES, Pass, only_looks, plain_passes, resolve, split_passes
-from irlab.trace import Recording, Step, counted, first_few
+from irlab.trace import Recorder, Recording, Step, counted, first_few, listing_of
 from irlab.trace.explanation import Explanation, locate
 from irlab.trace.filecheck import as_test
-from irlab.trace.recorder import Recorder, listing_of
 from irlab.trace.why_not import why_apart, why_not
 
 if TYPE_CHECKING:

@@ -2,8 +2,7 @@
 
 import re
 
-from irlab.ir import Function, clone_module
-from irlab.ir.printer import body_lines, header_text
+from irlab.ir import Function, body_lines, clone_module, header_text
 from irlab.trace.steps import Recording
 
 # Strings, locals, attribute groups, and the two openers that mean something to FileCheck.

@@ -6,8 +6,7 @@ from html import escape
 from itertools import islice
 
 from irlab.ir import Line, quote
-from irlab.trace import Listing, Recording, Step
-from irlab.trace.explanation import Divergence, Explanation
+from irlab.trace import Divergence, Explanation, Listing, Recording, Step
 from irlab.views.listing import highlight
 from irlab.views.page import fold_html, fragment, prose_html, styles
 

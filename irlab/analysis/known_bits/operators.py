@@ -11,8 +11,7 @@ from irlab.analysis.known_bits import transfer
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.analysis.known_bits.demanded import THROUGH, Demanded
 from irlab.analysis.values import checked_operation, is_well_defined, vscale_bounds
-from irlab.ir import OPCODES, Block, Instruction, Value, intrinsics
-from irlab.ir.constants import ConstantExpr, ConstantInt
+from irlab.ir import OPCODES, Block, ConstantExpr, ConstantInt, Instruction, Value, intrinsics
 
 if TYPE_CHECKING:
     from irlab.analysis.known_bits.query import Query

@@ -12,8 +12,7 @@ from irlab.analysis.scev.algebra import add, arithmetic, constant, extreme, minu
 from irlab.analysis.scev.casts import as_integer, resize
 from irlab.analysis.scev.expressions import Expr
 from irlab.analysis.values import checked_operation
-from irlab.ir import OPCODES, Instruction, Value, predicates
-from irlab.ir.constants import ConstantExpr, ConstantInt, to_signed
+from irlab.ir import OPCODES, ConstantExpr, ConstantInt, Instruction, Value, predicates, to_signed
 
 if TYPE_CHECKING:
     from irlab.analysis.scev.evolution import ScalarEvolution

@@ -13,8 +13,7 @@ from irlab.analysis.loops import Loop
 from irlab.analysis.scev import poison, translation
 from irlab.analysis.scev.algebra import add, addrec, constant, minus
 from irlab.analysis.scev.expressions import Expr
-from irlab.ir import Block, Instruction, Value
-from irlab.ir.constants import ConstantExpr, ConstantInt, Undef
+from irlab.ir import Block, ConstantExpr, ConstantInt, Instruction, Undef, Value
 from irlab.trace import ITEMS_SHOWN, Table
 
 if TYPE_CHECKING:

@@ -2,9 +2,7 @@
 
 import difflib
 
-from irlab.ir import Instruction, Value, predicates
-from irlab.ir.attributes import CallSite
-from irlab.ir.opcodes import EXCEPTION_PADS, OPCODES
+from irlab.ir import EXCEPTION_PADS, OPCODES, CallSite, Instruction, Value, predicates
 from irlab.ir.parser.operands import OperandReader
 from irlab.ir.parser.tokens import join
 from irlab.ir.types import I1, TOKEN, VOID, FunctionType, PointerType, StructType, Type, VectorType

@@ -5,9 +5,8 @@ import sys
 from dataclasses import replace
 
 from irlab.errors import IRLabError
-from irlab.ir import PTR, ArrayType, Block, Function, GlobalVariable, Local, Module, StructType, Type
+from irlab.ir import OPCODES, PTR, ArrayType, Block, Function, GlobalVariable, Local, Module, StructType, Type
 from irlab.ir.layout import DataLayout
-from irlab.ir.opcodes import OPCODES
 from irlab.ir.parser.functions import FunctionReader
 from irlab.ir.parser.instructions import TAIL_KINDS
 from irlab.ir.parser.tokens import MAX_NESTING, foreign_text

@@ -2,11 +2,10 @@
 
 import re
 
-from irlab.ir import Block, Function, Local, Metadata, Module, Value, constants, types
+from irlab.ir import OPCODES, Block, Function, Local, Metadata, Module, Value, constants, types
 from irlab.ir.attributes import HEX_INTEGER, integer
 from irlab.ir.constants import Constant, ConstantExpr, ConstantInt, GlobalRef, Poison, Undef
 from irlab.ir.names import quote, unescape, unquote
-from irlab.ir.opcodes import OPCODES
 from irlab.ir.parser.floats import float_text
 from irlab.ir.parser.types import TypeReader
 from irlab.ir.types import I1, I8, LABEL, ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType

@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from irlab.ir import ArrayType, IntType, Module, PointerType, StructType, Type, VectorType, types
+from irlab.ir import ArrayType, IntType, Module, PointerType, StructType, Type, VectorType, quote, types, unquote
 from irlab.ir.attributes import Attributes, find, numbers
-from irlab.ir.names import quote, unquote
 from irlab.ir.parser.tokens import Tokens
 
 ATTRIBUTES = frozenset(Path(__file__).with_name("attributes.txt").read_text("ascii").split())

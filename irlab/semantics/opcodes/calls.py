@@ -3,8 +3,7 @@
 from functools import reduce
 
 from irlab.errors import Unsupported
-from irlab.ir import Instruction, PointerType, Type, intrinsics
-from irlab.ir.attributes import Attributes, find, numbers
+from irlab.ir import Attributes, Instruction, PointerType, Type, find, intrinsics, numbers
 from irlab.semantics.opcodes import floats, integers, pointers
 from irlab.semantics.opcodes.lanes import lane_widths, rows
 from irlab.semantics.opcodes.world import Lane, Pointer, World

@@ -4,8 +4,7 @@ from html import escape
 from itertools import pairwise
 
 from irlab.errors import IRLabError
-from irlab.ir import VOID, Instruction
-from irlab.ir.verifier import Verification, Violation, verify
+from irlab.ir import VOID, Instruction, Verification, Violation, verify
 from irlab.views.graphs.control_flow import dominator_tree
 from irlab.views.graphs.diagram import Row, block_rows, flow_diagram
 from irlab.views.graphs.graph import Graph

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice, product, tee
 
-from irlab.ir import Constant, DominatorTree, Function, build, parse, predicates, to_signed
-from irlab.ir.constants import ConstantInt
+from irlab.ir import Constant, ConstantInt, DominatorTree, Function, build, parse, predicates, to_signed
 from irlab.ir.types import I1, Type, VectorType
 from irlab.passes.inserter import insert_result
 from irlab.passes.instcombine import instcombine

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from irlab.analysis.ranges import limits
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import predicates, to_signed
-from irlab.ir.opcodes import spell_flags
+from irlab.ir import predicates, spell_flags, to_signed
 from irlab.passes.instcombine.language import syntax
 from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, spell, tree
 

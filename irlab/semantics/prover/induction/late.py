@@ -9,8 +9,7 @@ from dataclasses import replace
 
 from irlab.analysis.loops import Loop
 from irlab.errors import Unsupported
-from irlab.ir import I1, ConstantInt, Function, Instruction, IntType, Value
-from irlab.ir.module import clone_function
+from irlab.ir import I1, ConstantInt, Function, Instruction, IntType, Value, clone_function
 from irlab.semantics.opcodes.instructions import lanes_of
 from irlab.semantics.opcodes.world import Lane, choose
 from irlab.semantics.prover.counterexamples import FunctionPair
