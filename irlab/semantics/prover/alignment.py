@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from irlab.analysis.control_flow import ControlFlow
-from irlab.ir import Block, Instruction
+from irlab.ir import Block, Instruction, reach
 from irlab.semantics.interpreter.history import Executed, History
 from irlab.semantics.interpreter.python_values import POISON, Address, spell
 from irlab.semantics.interpreter.run import Run
@@ -82,15 +82,12 @@ def _culprits(difference: Difference, target: Run, old: list[Executed], new: lis
 
 def _slice(roots: Iterable[Executed]) -> set[Executed]:
     """The backward slice: operands, the stores that loads read, and the branch that led to a root or to a phi."""
-    pending = [step for root in roots for step in (root, root.branch) if step]
-    found = set[Executed]()
-    while pending:
-        if (step := pending.pop()) not in found:
-            found.add(step)
-            pending += step.feeds
-            if step.branch and step.instruction and step.instruction.opcode == "phi":
-                pending.append(step.branch)
-    return found
+
+    def causes(step: Executed) -> list[Executed]:
+        is_phi = step.instruction and step.instruction.opcode == "phi"
+        return [*step.feeds, step.branch] if is_phi and step.branch else step.feeds
+
+    return set(reach((step for root in roots for step in (root, root.branch) if step), causes))
 
 
 def _shape(instruction: Instruction) -> str:

@@ -76,7 +76,7 @@ class Inputs(World):
         self.poison = self.table("poison", "poison", TRUTH)
         self.owners = self.table("owners", "memory", VISIBLE_BITS)
         self.left_alone = self.table("left_alone", "memory", TRUTH)  # by an event that could have written it
-        self.answers: dict[tuple[str, Type], list[tuple[Term, list[Lane]]]] = {}
+        self.answers: dict[tuple[str, Type], dict[Term, list[Lane]]] = {}
         # For each pure function, the source's calls: when each is made, its arguments and its result.
         self.pure_calls: dict[str, list[tuple[Term, list[Lane], list[Lane]]]] = {}
         self._incoming: list[Pointer] = []
@@ -87,7 +87,7 @@ class Inputs(World):
         self.probe = Pointer(self.fresh("probe", VISIBLE_BITS).resize(OBJECT_BITS), self.fresh("probe", 64))
 
     def table(self, name: str, kind: str, width: int) -> Uninterpreted:
-        return Uninterpreted(lambda: self.fresh(kind, width), name * self.is_loose, width)
+        return Uninterpreted(lambda: self.fresh(kind, width), name if self.is_loose else "", width)
 
     def is_local(self, object: Term) -> Term:
         """Whether the object is an alloca. Allocas have larger numbers than any object that the caller can see."""
@@ -123,15 +123,13 @@ class Inputs(World):
 
     def answer(self, name: str, type: Type, key: Term) -> list[Lane]:
         """The result of an external call. `key` is the number of earlier events or, for a pure call, its arguments."""
-        earlier = self.answers.setdefault((name, type), [])
-        for old_key, lanes in earlier:
-            if old_key is key:
-                return lanes
-        lanes = self.fresh_lanes("call", type)
-        for old_key, old in earlier:
-            lanes = [choose(same_key(key, old_key), *pair) for pair in zip(old, lanes, strict=True)]
-        earlier.append((key, lanes))
-        return lanes
+        known = self.answers.setdefault((name, type), {})
+        if key not in known:
+            lanes = self.fresh_lanes("call", type)
+            for old_key, old in known.items():
+                lanes = [choose(same_key(key, old_key), *pair) for pair in zip(old, lanes, strict=True)]
+            known[key] = lanes
+        return known[key]
 
     def register(self, object: Term, width: int) -> Term:
         """Note an object that a pointer of `width` bits may point into, so that `assumptions` constrains it."""
@@ -174,7 +172,7 @@ class Inputs(World):
     def depends_on(self, terms: list[Term]) -> bool:
         """Whether any of the terms decides which byte, object or answer is looked up."""
         keys = [*self.bits.entries, *self.sizes.entries, *self.bases.entries]
-        keys += [key for answers in self.answers.values() for key, lanes in answers if lanes]
+        keys += [key for answers in self.answers.values() for key, lanes in answers.items() if lanes]
         return not set(terms).isdisjoint(subterms(keys))
 
     def assumptions(self) -> Term:

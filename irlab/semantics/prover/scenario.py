@@ -139,8 +139,7 @@ class Model(Solution):
             rest, offset = divmod(self[key], 1 << 64)
             epoch, number = divmod(rest, 1 << OBJECT_BITS)
             poison = self[inputs.poison[key]] and Origin(None, "memory holds poison")
-            owner = self[inputs.owners[key]]
-            found.setdefault(epoch - 1, {})[number, offset] = self[bits], poison, owner
+            found.setdefault(epoch - 1, {})[number, offset] = self[bits], poison, self[inputs.owners[key]]
         return found
 
     def _answer(self, event: Event, type: Type, index: int | None) -> Cells:
@@ -150,7 +149,7 @@ class Model(Solution):
             widths = (width for argument in event.types for width in lane_widths(argument, self._inputs))
             for width, (bits, poison) in zip(widths, (c for cells in event.arguments for c in cells), strict=True):
                 key, shift = key | (1 << width if poison else bits) << shift, shift + width + 1
-        for known, lanes in self._inputs.answers.get((name, type), []):
+        for known, lanes in self._inputs.answers.get((name, type), {}).items():
             if self[known] == key:
                 return self._cells(lanes, f"the result of {event.name}")
         return ((0, False),) * len(lane_widths(type, self._inputs))

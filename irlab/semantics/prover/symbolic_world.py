@@ -59,13 +59,6 @@ class SymbolicMemory:
 
         return SymbolicMemory(cases)
 
-    @staticmethod
-    def merged(ways: Sequence[tuple[Term, SymbolicMemory]]) -> SymbolicMemory:
-        """Memory at a join, from the path condition and the memory of each incoming edge."""
-        if all(memory is ways[0][1] for _, memory in ways):
-            return ways[0][1]
-        return SymbolicMemory(lambda pointer: [(condition, (memory, pointer)) for condition, memory in ways])
-
     def read(self, pointer: Pointer) -> Byte:
         """The byte at a pointer. This does not recurse, since the chain may be as long as the function."""
         stack: list[tuple[SymbolicMemory, Pointer, Cases | None]] = [(self, pointer, None)]
@@ -106,12 +99,14 @@ class State:
 
     @staticmethod
     def merged(states: Sequence[State]) -> State:
+        """The state at a join, from the path condition and the state of each incoming edge."""
         *others, last = states
-        count, dead = last.event_count, dict(last.dead)
+        memory, count, dead = last.memory, last.event_count, dict(last.dead)
         for state in others:
             count = ite(state.reached, state.event_count, count)
             dead = {n: ite(state.reached, state.dead.get(n, FALSE), dead.get(n, FALSE)) for n in state.dead | dead}
-        memory = SymbolicMemory.merged([(state.reached, state.memory) for state in states])
+        if any(state.memory is not memory for state in others):
+            memory = SymbolicMemory(lambda pointer: [(state.reached, (state.memory, pointer)) for state in states])
         return State(any_of(state.reached for state in states), memory, count, dead)
 
 

@@ -14,9 +14,7 @@ from irlab.ir import Block, DominatorTree, Function, Instruction, Value, VectorT
 from irlab.semantics.opcodes.globals import dead_instructions
 
 Reads = Counter[str]  # for each input, how much of it is read in making a value
-_RISK = (
-    "If it is undef, each read may see another value and the target may be wrong; `freeze` or `noundef` rules that out"
-)
+_RISK = "each read may see another value and the target may be wrong; `freeze` or `noundef` rules that out"
 _ONCE = 1 << 16  # a whole value, so that one lane can count as a part of it
 
 
@@ -34,7 +32,7 @@ def undef_warnings(source: Function, target: Function) -> Iterator[str]:
     old, new = (_observed(function, inputs, (), [*map(str, tested)]) for function in (source, target))
     aside = ", not counting branches" if len(source.blocks) > 1 else ""
     for name in (name for name in new if new[name] > old[name] > 0):
-        yield f"the target reads {name} more often than the source does{aside}. {_RISK}"
+        yield f"the target reads {name} more often than the source does{aside}. If it is undef, {_RISK}"
 
 
 def _most(alternatives: Iterable[Reads]) -> Reads:
