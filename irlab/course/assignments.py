@@ -66,9 +66,8 @@ def write_pass(programs: Sequence[str], reference: str, kept_back: Sequence[str]
                 raise Wrong(f"The pass stopped: {trace.error.splitlines()[0]}", trace)
         for trace, check in zip(traces, checks, strict=True):
             if not check:
-                raise NotYet(
-                    "The prover can neither prove nor refute an edit. It may be wrong, or too large.", check, trace
-                )
+                reason = "The prover can neither prove nor refute an edit. It may be wrong, or too large."
+                raise NotYet(reason, check, trace)
         if not (edits := sum(len(trace.verdicts) for trace in traces)):
             raise NotYet("The pass changes none of the programs that it was tried on.")
         yours = [_size(module) - _size(trace.result) for module, trace in zip(modules, traces, strict=True)]

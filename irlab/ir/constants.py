@@ -184,11 +184,8 @@ def mask(lanes: Sequence[int | None]) -> Constant:
 
 def lane(constant: Value, index: int) -> Constant | None:
     """One lane of a constant vector, or None where that takes a computation."""
-    scalar = constant.type.scalar
-    if isinstance(constant, ConstantInt):
-        return ConstantInt(scalar, constant.value)
-    if isinstance(constant, Poison | Undef | Zero):
-        return constant.__class__(scalar)
+    if isinstance(constant, ConstantInt | Poison | Undef | Zero):  # these have one form for a vector and for its lanes
+        return splat(constant.type.scalar, constant)
     if isinstance(constant, ConstantSplat):
         return constant.element
     return constant.elements[index] if isinstance(constant, ConstantAggregate) else None

@@ -84,8 +84,7 @@ class Module:
 
     def expand(self, attributes: Attributes) -> Attributes:
         """The attributes with each group, such as `#0`, written out."""
-        groups = self.attribute_groups
-        return tuple(member for text in attributes for member in groups.get(text, (text,)))
+        return tuple(member for text in attributes for member in self.attribute_groups.get(text, (text,)))
 
     def node(self, reference: str) -> str:
         """The text of the metadata that `!7` stands for; a node written in place is its own text."""

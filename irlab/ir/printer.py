@@ -110,10 +110,8 @@ def _call_text(instruction: Instruction, module: Module | None) -> str:
 def header_text(function: Function) -> str:
     """A declaration, or a definition's first line with its opening brace."""
     defined = bool(function.blocks)
-    parameters = [
-        " ".join([arg.type.text, *arg.attributes, *([arg.ref] if defined else [])]) for arg in function.arguments
-    ]
-    signature = f"{function.result} {function.ref}({', '.join(parameters + ['...'] * function.variadic)})"
+    parameters = [" ".join([a.type.text, *a.attributes, *([a.ref] if defined else [])]) for a in function.arguments]
+    signature = f"{function.result} {function.ref}({', '.join(parameters + (['...'] if function.variadic else []))})"
     constants = [f"{word} {typed(value, function.module)}" for word, value in function.constants.items()]
     middle = [*function.prefix, signature, *function.suffix, *constants]
     metadata = [f"!{kind} {node}" for kind, node in function.metadata]

@@ -22,9 +22,9 @@ def type_error(instruction: Instruction) -> str:
     types = [operand.type for operand in instruction.operands]
     match OPCODES[opcode].form, types:
         case ("binary", [left, right]):
-            return _unless(left == right == result, "its operands and result must have one type") or _unless(
-                result.is_float if opcode[0] == "f" else result.is_int, f"{opcode} cannot compute on {result}"
-            )
+            if not left == right == result:
+                return "its operands and result must have one type"
+            return _unless(result.is_float if opcode[0] == "f" else result.is_int, f"{opcode} cannot compute on {left}")
         case ("unary", [operand]):
             return _unless(operand == result and (opcode == "freeze" or result.is_float), "fneg takes a float")
         case ("compare", [left, right]):
@@ -33,9 +33,9 @@ def type_error(instruction: Instruction) -> str:
         case ("cast", [source]):
             return _unless(_is_valid_cast(opcode, source, result), f"{opcode} cannot turn {source} into {result}")
         case ("select", [condition, chosen, other]):
-            return _unless(chosen == other == result, "both arms must have one type") or _unless(
-                condition in (I1, result.with_scalar(I1)), "the condition must be i1, or one i1 for each lane"
-            )
+            fits = condition in (I1, result.with_scalar(I1))
+            arms_error = _unless(chosen == other == result, "both arms must have one type")
+            return arms_error or _unless(fits, "the condition must be i1, or one i1 for each lane")
         case ("phi", _):
             return _unless(all(type == result for type in types), f"each incoming value must be {result}")
         case ("extractelement", [VectorType(), IntType()]) | ("extractvalue", [_]) | ("unreachable", []):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from irlab.analysis.control_flow import ControlFlow
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import Function, Module, clone_module, collector_paused, parse, quote, unquote
+from irlab.ir import Function, Module, clone_module, collector_paused, parse, quote, reach, unquote
 from irlab.llvm.matching import align
 from irlab.llvm.tools import opt_command, run_tool
 from irlab.passes.pipeline import Trace
@@ -83,11 +83,9 @@ def unnumbered(text: str, dump: dict[str, str]) -> str:
 def extract(dump: dict[str, str], function: str) -> Function:
     """The function, in a module with only what it refers to. LLVM: `llvm-extract --recursive`."""
     key = f"@{function if function.isdigit() else quote(function)}"
-    kept, pending = set[str](), [key, *(name for name in dump if name.startswith(("target", "source", "!llvm.")))]
-    while pending:
-        if (name := pending.pop()) in dump and name not in kept:
-            kept.add(name)
-            pending += [f"${name[1:]}", *re.findall(_NAME, dump[name])]  # `comdat` alone means its own name
+    roots = [key, *(name for name in dump if name.startswith(("target", "source", "!llvm.")))]
+    # `comdat` alone means its own name.
+    kept = reach(roots, lambda name: [f"${name[1:]}", *re.findall(_NAME, dump[name])] if name in dump else [])
     return parse("\n".join(text for name, text in dump.items() if name in kept), "a dump in the log")[function]
 
 

@@ -17,8 +17,8 @@ def replace_instruction(old: Instruction, new: Value) -> None:
         old.erase()
 
 
-def insert_result(old: Instruction, new: Value) -> list[Instruction]:
-    """All of `replace_instruction` but the erasing. Returns what it inserted, operands before their users.
+def insert_result(old: Instruction, new: Value) -> None:
+    """All of `replace_instruction` but the erasing.
 
     `new` is `old` after a change in place, which may have given it new operands. LLVM: `InstCombinerImpl::run`.
     """
@@ -43,7 +43,6 @@ def insert_result(old: Instruction, new: Value) -> list[Instruction]:
         old.rename("")
         fresh[-1].rename(name)
     old.replace_all_uses_with(new)
-    return fresh
 
 
 def not_yet_inserted(root: Value) -> list[Instruction]:

@@ -71,10 +71,9 @@ class Trace(Recording):
         inner = optimize(real.given.module[real.function], real.name)
         diff = differences(inner.result[real.function], real.listing.module[real.function])
         verdict = "the result is not the same as LLVM's" if diff else "the result is the same as LLVM's"
-        inner.steps.append(Step("note", verdict, real.function, None, 0))
-        inner.printed = (
-            "\n".join([f"{inner.steps[-1]} - is irlab, + is LLVM:", *diff]) if diff else str(inner.steps[-1])
-        )
+        note = Step("note", verdict, real.function, None, 0)
+        inner.steps.append(note)
+        inner.printed = "\n".join([f"{note} - is irlab, + is LLVM:", *diff]) if diff else str(note)
         return inner
 
     def _edit(self, step: int | str) -> int:

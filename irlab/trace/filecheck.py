@@ -42,8 +42,7 @@ def _checks(function: Function) -> list[str]:
         text = re.sub(r"= landingpad .*", "= landingpad", text)  # opt gives each clause a line
         text = re.sub(r"^resume \{(\S.*)\}", r"resume { \1 }", text)
         if not line.is_label:
-            parts = [record.partition("(")[0] for record in line.records] + text.splitlines()
-            for part in parts:
+            for part in [record.partition("(")[0] for record in line.records] + text.splitlines():
                 directive = "CHECK:     " if checks[-1].endswith("= landingpad") else "CHECK-NEXT:"
                 checks.append(f"{directive}    {_SPECIAL.sub(pattern, part.strip())}")
         elif position or function.entry.name:

@@ -34,7 +34,6 @@ class Marks(Panel):
     tags: tuple[tuple[int, str], ...]  # a block's serial, and its tag
 
 
-@dataclass(frozen=True)
 class Derivation(Table):
     """A known-bits query so far. A row is a value behind "│ " for each level, its demanded lanes and its bits."""
 

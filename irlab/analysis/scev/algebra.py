@@ -73,8 +73,7 @@ def add(se: ScalarEvolution, *operands: Expr) -> Expr:
         inside = [part for part in parts if part.loop is loop or se.exprs.is_available(part, loop)]
         if len(inside) > 1:
             rows = (part.operands if part.loop is loop else (part,) for part in inside)
-            columns = (add(se, *filter(None, column)) for column in zip_longest(*rows))
-            total = addrec(se, list(columns), loop)
+            total = addrec(se, [add(se, *filter(None, column)) for column in zip_longest(*rows)], loop)
             if "nw" in recurrence.flags and total.loop is loop and total.operands[1:] == recurrence.operands[1:]:
                 total.flags.setdefault("nw", recurrence.flags["nw"])
             rest = [part for part in parts if part not in inside]

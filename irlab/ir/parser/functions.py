@@ -26,7 +26,7 @@ class FunctionReader(InstructionReader):
             for name, at in self.forward.items():
                 kind = "block" if isinstance(self.locals[name], Block) else "value"
                 self.fail(f"the {kind} {name} is used but never defined in {function.ref}", at)
-            while self.peek() == "uselistorder":
+            while self.accept("uselistorder"):
                 self._use_list_order()
             self.expect("}", "to close the function's body")
         return function
@@ -87,8 +87,7 @@ class FunctionReader(InstructionReader):
         return instruction
 
     def _use_list_order(self) -> None:
-        start = self.at
-        self.take()
+        start = self.at - 1
         value = self.typed_value()
         self.expect(",")
         places = [self.number("a place in the use list") for _ in self.each("{}")]

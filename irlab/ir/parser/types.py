@@ -83,8 +83,7 @@ class TypeReader(Tokens):
             self.aggregates.setdefault(type.text, (type, start))
         elif self.accept("<"):
             type = self._vector_type()
-        elif token == "target" and self.peek(1) == "(":
-            self.at += 1
+        elif self.peek(1) == "(" and self.accept("target"):
             self.skip_group()
             type = Type(self.since(start))
         else:

@@ -110,8 +110,7 @@ def _complete_phi(phi: Instruction, definitions: _Definitions, trace: Recorder) 
         value, origin = definitions.read(definition, source)
         phi.set_operand(index, value)
         if one_by_one and source not in phi.incoming[index + 1 :]:  # edges from one block must agree at every step
-            sentence = f"let {phi.ref} take {value.ref} from {source.ref}"
-            trace.edit(sentence, [phi, definition or source], origin)
+            trace.edit(f"let {phi.ref} take {value.ref} from {source.ref}", [phi, definition or source], origin)
     if not one_by_one:
         trace.edit(f"let {phi.ref} take the nearest definition on each of its {len(phi.incoming)} edges", phi)
 

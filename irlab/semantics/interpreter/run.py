@@ -176,8 +176,7 @@ class Narrator(Watcher):
         self.trace.note(f"call {function.ref}({', '.join(self._values[-1].values())})", function.entry)
 
     def computed(self, instruction: Instruction, cells: Cells) -> None:
-        function = instruction.parent.function
-        type = function.result if instruction.opcode == "ret" else instruction.type
+        type = instruction.parent.function.result if instruction.opcode == "ret" else instruction.type
         value = "" if type == VOID else spell(to_python(type, cells, self.machine))
         if instruction.opcode == "ret":
             sentence = f"return {value}".rstrip()

@@ -13,9 +13,8 @@ from irlab.passes.instcombine.language.proofs import is_known
 from irlab.passes.instcombine.language.syntax import Pattern, values_in
 from irlab.trace import Recorder
 
-_NUMBERS = list(
-    dict.fromkeys([3, 5, 6, 4, 2, 7, 8, -4, 127, -128, 255, 256, 65535, *sorted(range(-256, 256), key=abs)])
-)
+_TRIED_FIRST = [3, 5, 6, 4, 2, 7, 8, -4, 127, -128, 255, 256, 65535]
+_NUMBERS = list(dict.fromkeys(_TRIED_FIRST + sorted(range(-256, 256), key=abs)))
 _RANGES = ["", "0, 16", "-16, 0", "1, 3", "16, 17"]  # for a variable, so that a guard on it is known to hold
 _MOST_CONSTANTS, _MOST_TRIES, _MOST_EXAMPLES = 5000, 150, 12
 

@@ -102,10 +102,8 @@ class PatternRule:
             "already does this fold:": right,
             "already turns both sides into one form:": of_right,
         }
-        verb = next(
-            (words for words, form in outcomes.items() if not differences(theirs, form)), "makes something else:"
-        )
-        return f"On the basic test, opt {verb} `{_body(theirs)}`."
+        verbs = (words for words, form in outcomes.items() if not differences(theirs, form))
+        return f"On the basic test, opt {next(verbs, 'makes something else:')} `{_body(theirs)}`."
 
     def save_tests(self, path: str | PathLike[str]) -> str:
         """Write the tests that a review asks for, with CHECK lines for `instcombine<rule>`. Returns the text."""
