@@ -29,7 +29,7 @@ class UnknownName(IRLabError, KeyError):
 
     def __init__(self, kind: str, name: str, known: Iterable[str]) -> None:
         names = list(known)
-        remedy = f"choose from {', '.join(names[:12])}{', ...' * (len(names) > 12)}" if names else "there are none"
+        remedy = f"choose from {', '.join(names[:12])}{', ...' if names[12:] else ''}" if names else "there are none"
         if close := difflib.get_close_matches(name, names, n=1):
             remedy = f"did you mean '{close[0]}'?"
         super().__init__(f"no {kind} is named '{name}'; {remedy}")

@@ -168,7 +168,7 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
                 Recorder(trace).focus(latest[name])  # which notes the names of its instructions
         before = entry.dump
     for name, own in steps.items():
-        skipped = ", which is marked optnone" * ("optnone" in latest[name].attributes)
+        skipped = ", which is marked optnone" if "optnone" in latest[name].attributes else ""
         trace.steps += own or [Step("note", f"LLVM's passes did not change @{name}{skipped}", name, None, 0)]
     trace.module = parse("\n".join(before.values()), "the last dump")
 
@@ -178,7 +178,8 @@ def step_between(passes: list[str], old: Function, new: Function, is_local: bool
     before, after = listing_of(old), listing_of(new)
     changes, loops = _changes(before, after), [len(ControlFlow(function).loops) for function in (old, new)]
     news = "changed" if loops[0] == loops[1] else f"{counted(loops[1], 'loop')} where it had {loops[0]}"
-    detail = "; ".join([*filter(None, map(PURPOSES.get, passes)), *["no dump lies between them"] * (len(passes) > 1)])
+    purposes = [PURPOSES[each] for each in passes if each in PURPOSES]
+    detail = "; ".join([*purposes, "no dump lies between them"] if len(passes) > 1 else purposes)
     reshapes = any(line.is_label or "label %" in line.text for change in changes for line in change[:2] if line)
     step = Step("edit", f"after {name}, {new.ref} has {news}", new.name, None, 0, detail=detail, changes=changes)
     return replace(step, name=name, reshapes=reshapes, listing=after, given=before, is_local=is_local, unsure=unsure)

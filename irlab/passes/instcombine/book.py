@@ -22,17 +22,18 @@ _patterns = cache(lambda name: [p for p in patterns(*read(ENTRIES[name])) if "fa
 @cache
 def _candidates(root: str, predicate: str, operands: frozenset[str]) -> list[tuple[str, Pattern]]:
     """The rules that may fit such an instruction. Only they are ever parsed."""
-    names = [name for name, text in ENTRIES.items() if re.search(rf"%r = {re.escape(root)} .*=>", text)]
-    names = [name for name in names if operands.issuperset(map("".join, _NEEDED.findall(ENTRIES[name])))]
+    same_root = {name: text for name, text in ENTRIES.items() if re.search(rf"%r = {re.escape(root)} .*=>", text)}
+    names = [name for name, text in same_root.items() if operands.issuperset(map("".join, _NEEDED.findall(text)))]
     either_way = predicate, predicates.swapped(predicate or "eq")
     return [(name, pattern) for name in names for pattern in _patterns(name) if pattern.root.predicate in either_way]
 
 
 def look_up(root: Instruction) -> Rule | None:
-    """The first rule that applies. LLVM: `simplifyInstruction`, and much of each visitor."""
+    """The first rule that applies, unless fold-constants will. LLVM: `simplifyInstruction`, much of each visitor."""
     operands = _WORDS.intersection(str(v.signed) if isinstance(v, ConstantInt) else kind_of(v) for v in root.operands)
     twice = {"%x, %x"} if len(set(root.operands)) < len(root.operands) else set()
     for name, pattern in _candidates(kind_of(root), root.predicate, operands | twice):
-        for match in (m for m in matches(pattern, root) if WIDTHS.issuperset(m.widths) and m.explain(Recorder())):
-            return Rule(name, frozenset(), match.apply) if root.call or not fold(root) else None  # fold-constants will
+        for match in matches(pattern, root):
+            if WIDTHS.issuperset(match.widths) and match.explain(Recorder()):
+                return None if not root.call and fold(root) else Rule(name, frozenset(), match.apply)
     return None

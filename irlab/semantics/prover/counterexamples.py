@@ -110,7 +110,7 @@ def _of_callees(source: Run) -> Iterator[str]:
 def _of_source(function: Function, source: Run, target: Run) -> Iterator[str]:
     """The function's own promises that this run may have broken, or that allow what the target did."""
     wrote = bool(source.machine.memory.visible_writes())
-    allowing = ("dead_on_return",) * wrote + ("sret", "byref") * (target.outcome == "undefined")
+    allowing = (("dead_on_return",) if wrote else ()) + (("sret", "byref") if target.outcome == "undefined" else ())
     if source.outcome == "halted":
         last = source.machine.events[-1].instruction
         yield from {"willreturn"}.intersection(function.attributes)

@@ -49,7 +49,7 @@ class WorldWithCalls(SymbolicWorld):
     def call_external(self, call: Instruction, name: str, arguments: list[list[Lane]]) -> list[Lane]:
         """A pointer that is called counts as one more argument."""
         access, types = call_access(call), [argument.type for argument in call.arguments]
-        types += [call.operands[-1].type] * (call.callee is None)
+        types += [call.operands[-1].type] if call.callee is None else []
         if is_pure(call) and not (call.callee and call.callee.blocks):  # a body may freeze, and so give two answers
             self.escape(types, arguments)  # it may hand a pointer back
             return self._call_pure(call, f"pure {name}{types}", [lane for value in arguments for lane in value])

@@ -98,8 +98,8 @@ class Proof:
             return f"Proved only up to a bound on loops{undef}. Beyond it, {self.unproved}."
         if self:
             claim = f"Holds: {self.claim}" + (" for every iteration" if self.by_induction else "")
-            claim += ", within bounds" if self.bounds else ""
-            return f"{claim}{',' * bool(self.bounds)} if no input is undef." if self.assumes_no_undef else f"{claim}."
+            claim, comma = (f"{claim}, within bounds", ",") if self.bounds else (claim, "")
+            return f"{claim}{comma} if no input is undef." if self.assumes_no_undef else f"{claim}."
         return f"{self.verdict.capitalize()}: {self.reason}."
 
     @property

@@ -85,7 +85,7 @@ def _decide(pair: FunctionPair, unroll: int, deadline: float, invariant: str) ->
     try:
         proof = _bounded(pair, unroll, deadline)
     except Unsupported as error:
-        lines = [f"Block by block, {inductive.reason}."] * (error.construct not in inductive.reason)
+        lines = [] if error.construct in inductive.reason else [f"Block by block, {inductive.reason}."]
         proof = Proof("unsupported", error.construct, explain=lambda: lines)
     if proof.counterexample or (proof.every_trip and not invariant):
         return proof
@@ -167,7 +167,8 @@ def _summary(recording: Recording, proofs: dict[int, Proof]) -> Check:
         lines.append(f"{sum(proof.every_trip for proof in proofs.values())} proved for every iteration.")
     bounded = {index: proof.unproved for index, proof in proofs.items() if proof and proof.unproved}
     lines += [f"Step {index + 1} is proved only up to a bound: {reason}." for index, reason in bounded.items()]
-    lines += ["The proofs assume that no input is undef."] * any(p and p.assumes_no_undef for p in proofs.values())
+    if any(proof and proof.assumes_no_undef for proof in proofs.values()):
+        lines.append("The proofs assume that no input is undef.")
     lines += [f"Warning at step {n + 1}: {warning}." for n, proof in proofs.items() for warning in proof.warnings]
     bounds = tuple(dict.fromkeys(bound for proof in proofs.values() for bound in proof.bounds))
     return Check("\n".join([*lines, *(f"Bound: {bound}." for bound in bounds)]), not open_reasons, bounds=bounds)

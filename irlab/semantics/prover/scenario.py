@@ -164,8 +164,8 @@ def name_as_in_c(scenario: Scenario, *runs: Run) -> _Elements:
     for object in objects:
         if object.name[0] != "@":
             name, pointer = object.name.lstrip("*%"), passed.get(object.name)
-            name = ("arg" if object.name in passed else "local") * name.isdigit() + name
-            object.name = name + "_array" * (isinstance(pointer, Address) and pointer.offset != 0)
+            name = ("arg" if object.name in passed else "local") + name if name.isdigit() else name
+            object.name = f"{name}_array" if isinstance(pointer, Address) and pointer.offset != 0 else name
     types = defaultdict[str, set[Type]](set)
     for run in runs:
         for address, type in _accesses(run):
@@ -205,10 +205,10 @@ def describe_arrays(scenario: Scenario, run: Run, elements: _Elements) -> Iterat
         listed = [index for index in indices if len(indices) <= _ELEMENTS_SHOWN or values[index] != "0"]
         words = [f"{array.name}[{index}] = {values[index]}" for index in listed[: 4 * _ELEMENTS_SHOWN]]
         if len(words) < len(indices):
-            words.append("…" if len(words) < len(listed) else f"every {'other ' * bool(words)}element needed is 0")
-        size = f"{array.size} {'read-only ' * array.read_only}byte{'s' * (array.size != 1)}"
+            words.append("…" if len(words) < len(listed) else f"every {'other ' if words else ''}element needed is 0")
+        size = f"{array.size} {'read-only ' if array.read_only else ''}{'byte' if array.size == 1 else 'bytes'}"
         sentence = f"{array.name} is an array of {size} at address {array.base}, indexed as {elements[array.name]}"
-        yield sentence + f": {', '.join(words)}" * bool(words)
+        yield f"{sentence}: {', '.join(words)}" if words else sentence
 
 
 def _element(scenario: Scenario, run: Run, number: int, index: int, type: Type) -> str:

@@ -146,7 +146,8 @@ def is_kept(function: Function, attribute: str, argument: Argument | None = None
         return all(i.operands[0] is argument for i in live if i.opcode == "ret")
     if argument and attribute.startswith("captures("):
         named = re.findall(r"address\w*", attribute.partition("ret:")[0])
-        named += ["address_is_null"] * ("address" in named) + ["ret"] * attribute.endswith("ret: address, provenance)")
+        named += ["address_is_null"] if "address" in named else []
+        named += ["ret"] if attribute.endswith("ret: address, provenance)") else []
         return set(_uses(argument, live)) <= {"r", "w", *named}
     if argument:
         return attribute in FORBIDDEN and {"c", *FORBIDDEN[attribute]}.isdisjoint(_uses(argument, live))
@@ -163,7 +164,7 @@ def _uses(argument: Argument, live: list[Instruction]) -> Iterator[str]:
     for pointer in derived:  # the list grows
         for user, index in (use for use in getattr(pointer, "uses", ()) if use[0] in live):
             if user.opcode in _FORWARDS:
-                derived += [user] * (user not in derived)
+                derived += [] if user in derived else [user]
             elif user.opcode == "icmp":
                 tests_null = user.predicate in ("eq", "ne") and isinstance(user.operands[1 - index], Zero)
                 yield "address_is_null" if tests_null and pointer is argument else "address"
@@ -203,6 +204,6 @@ def _places(pointer: Value, function: Function) -> Iterator[str]:
         if isinstance(value, Instruction) and value.opcode in _FORWARDS:
             sources += [operand for operand in value.operands if operand.type.is_pointer and operand not in sources]
         elif isinstance(value, GlobalRef):
-            yield from ["other"] * (getattr(function.module.globals[value.name], "kind", "") != "constant")
+            yield from [] if getattr(function.module.globals[value.name], "kind", "") == "constant" else ["other"]
         elif not (isinstance(value, Instruction) and value.opcode == "alloca"):
             yield from ["argmem"] if isinstance(value, Argument) else ["argmem", "other"]

@@ -62,10 +62,11 @@ def example(patterns: list[Pattern], failing: str = "", like: Type = I1) -> Func
 
 def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, Function | None]]:
     """Each test's name, purpose and function. That is None if no example was found."""
-    yield "basic", "The basic case" + ". WARNING: it is not canonical" * bool(preempted(basic, patterns)), basic
+    yield "basic", "The basic case" + (". WARNING: it is not canonical" if preempted(basic, patterns) else ""), basic
     yield "splat", "Splat vectors", example(patterns, like=VectorType(2, I1))
     for shape, needs in zip(patterns[0].source, patterns[-1].source, strict=True):
-        for change in ["commuted"] * shape.commutes + ["extra_use"] * (shape != patterns[0].root) + sorted(shape.flags):
+        changes = (["commuted"] if shape.commutes else []) + ([] if shape == patterns[0].root else ["extra_use"])
+        for change in changes + sorted(shape.flags):
             function = parse(str(basic.module))["f"]
             line = next(each for each in function.instructions() if each.ref == shape.name)
             if change == "extra_use":
@@ -74,7 +75,8 @@ def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, 
                 yield f"extra_use_{line.name}", f"{line.ref} has another use", function
             elif change != "commuted":
                 line.set_flags(line.flags - {change})
-                yield f"no_{change}_{line.name}", f"{'Negative test: ' * (change in needs.flags)}no {change}", function
+                purpose = f"Negative test: no {change}" if change in needs.flags else f"no {change}"
+                yield f"no_{change}_{line.name}", purpose, function
             elif not any(isinstance(operand, Constant) for operand in line.arguments or line.operands):
                 line.set_operands([line.operands[1], line.operands[0], *line.operands[2:]])
                 line.predicate = line.predicate and predicates.swapped(line.predicate)

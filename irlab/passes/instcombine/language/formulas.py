@@ -16,7 +16,7 @@ from irlab.passes.instcombine.language.syntax import Pattern, Shape, Widths, spe
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl"}
 _OPERATORS |= {ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
 _CALLS = {"shl": 2, "lshr": 2, "ashr": 2, "udiv": 2, "sdiv": 2, "urem": 2, "srem": 2, "log2": 1}
-_CALLS |= {name: arity - (name in syntax.WITH_SWITCH) for name, arity in syntax.INTRINSICS.items() if "." not in name}
+_CALLS |= {name: 1 if name in syntax.WITH_SWITCH else n for name, n in syntax.INTRINSICS.items() if "." not in name}
 _FITS = {(test, op) for test in ("fits_signed", "fits_unsigned") for op in (ast.Add, ast.Sub, ast.Mult)}
 
 
@@ -60,7 +60,7 @@ class Formulas:
         if head in syntax.INTRINSICS:
             return self._emit(f"call i{width} @llvm.{head}.i{width}({', '.join(typed)})", name)
         listed = ", ".join(typed if head == "select" else [typed[0], *values[1:]])
-        return self._emit(f"{head} {listed}" + f" to i{width}" * head.startswith(syntax.CASTS), name)
+        return self._emit(f"{head} {listed} to i{width}" if head.startswith(syntax.CASTS) else f"{head} {listed}", name)
 
     def _select(self, condition: str, a: str, b: str, width: int = 1) -> str:
         return self._apply("select", width, [condition, a, b], [1])
@@ -103,7 +103,7 @@ class Formulas:
                     return self._apply("sub", width, [str(width - 1), zeros])
                 if name in syntax.BINARY and self._reached != "true":  # a skipped division becomes 0 / 1
                     values = [self._select(self._reached, value, str(n), width) for n, value in enumerate(values)]
-                switch = ["false"] * (name in syntax.WITH_SWITCH)
+                switch = ["false"] if name in syntax.WITH_SWITCH else []
                 return self._apply(name, width, values + switch, [width] * len(values) + [1])
         known = f"+ - * & | ^ ~ << and the functions {', '.join([*_CALLS, *syntax.CASTS])} and width(name)"
         raise IRLabError(f"`{spell(node)}` is not a constant expression; those are made with {known}")

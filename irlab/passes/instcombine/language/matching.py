@@ -96,7 +96,7 @@ class Match(NamedTuple):
 
 
 def _call(intrinsic: str, type: Type, operands: list[Value], name: str, module: Module) -> Instruction:
-    lanes = f"{'nx' * type.scalable}v{type.count}" if isinstance(type, VectorType) else ""
+    lanes = f"{'nx' if type.scalable else ''}v{type.count}" if isinstance(type, VectorType) else ""
     callee = f"llvm.{intrinsic}.{lanes}{type.scalar}"
     if callee not in module:
         declared = parse(f"declare {type} @{callee}({', '.join(operand.type.text for operand in operands)})")
@@ -119,15 +119,18 @@ def matches(pattern: Pattern, root: Instruction) -> Iterator[Match]:
 
 def kind_of(value: Value) -> str:
     """An instruction's intrinsic or opcode, or "poison"."""
-    return value.intrinsic or value.opcode if isinstance(value, Instruction) else "poison" * isinstance(value, Poison)
+    if isinstance(value, Instruction):
+        return value.intrinsic or value.opcode
+    return "poison" if isinstance(value, Poison) else ""
 
 
 def _match(pattern: Pattern, shape: Shape, value: Value, found: Bindings) -> Iterator[Bindings]:
     if not (isinstance(value, Instruction) and value.type.is_int and kind_of(value) == shape.opcode):
         return
     predicate, order = value.predicate, value.arguments or value.operands
-    for _ in range(1 + shape.commutes):
-        ways = [found | {shape.name: value}] * (predicate == shape.predicate and len(order) == len(shape.operands))
+    for _ in range(2 if shape.commutes else 1):
+        fits = predicate == shape.predicate and len(order) == len(shape.operands)
+        ways = [found | {shape.name: value}] if fits else []
         for n, (text, operand) in enumerate(zip(shape.operands, order, strict=False)):
             ways = [w | {f"{shape.name} {n}": operand} for old in ways for w in _bind(pattern, text, operand, old)]
         yield from ways
@@ -136,7 +139,7 @@ def _match(pattern: Pattern, shape: Shape, value: Value, found: Bindings) -> Ite
 
 def _bind(pattern: Pattern, text: str, value: Value, found: Bindings) -> Iterator[Bindings]:
     if text in found:
-        yield from [found] * (found[text] == value)
+        yield from [found] if found[text] == value else []
     elif text in pattern.defined:
         yield from _match(pattern, pattern.defined[text], value, found)
     elif text[0] == "%" or isinstance(value, Poison if text == "poison" else ConstantInt):

@@ -68,7 +68,7 @@ def prove_rule(patterns: list[Pattern], widths: Sequence[int], timeout: float) -
         for pattern in possible:
             if not (proof := prove_case(pattern, choice, (), timeout)):
                 before = f" (it holds at {spell_widths(*held)})" if (held := proved.keys() - {choice}) else ""
-                case = f" for `{'; '.join(map(str, pattern.source))}`" * (len(patterns) > 1)
+                case = f" for `{'; '.join(map(str, pattern.source))}`" if len(patterns) > 1 else ""
                 return replace(proof, reason=f"at {spell_widths(choice)}{before}{case}, {proof.reason}")
             if not proof.is_vacuous:
                 proved.setdefault(choice, proof)
@@ -118,7 +118,7 @@ def is_known(tree: DominatorTree, match: Match, guard: str) -> bool:
     for part, holds in (part for settled in assumed + analysis.branches(root.parent) for part in implied(*settled)):
         if isinstance(part, Instruction) and part.opcode == "icmp" and names.keys() & part.operands:
             sides = [str(v.value) if isinstance(v, ConstantInt) else names.get(v, "") for v in part.operands]
-            facts += [f"{'not ' * (not holds)}{part.predicate}({', '.join(sides)})"] * all(sides)
+            facts += [f"{'' if holds else 'not '}{part.predicate}({', '.join(sides)})"] if all(sides) else []
     return bool(proof := follows(pattern, match.widths, tuple(facts), guard)) and not proof.is_vacuous
 
 

@@ -93,7 +93,7 @@ def tree(text: str) -> ast.expr:
     try:
         return ast.parse(NAME.sub(r"'\g<0>'", text.strip()), mode="eval").body
     except SyntaxError:
-        remedy = "; write `and`, `or` and `not`, as in Python" * bool(re.search(r"&&|\|\||!(?!=)", text))
+        remedy = "; write `and`, `or` and `not`, as in Python" if re.search(r"&&|\|\||!(?!=)", text) else ""
         raise IRLabError(f"cannot read `{text}`{remedy}") from None
 
 
