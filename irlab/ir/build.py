@@ -7,7 +7,6 @@ from typing import Any
 from irlab.errors import IRLabError, UnknownName
 from irlab.ir import constants, predicates
 from irlab.ir.attributes import CONVENTION, CallSite
-from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Block, Function
 from irlab.ir.instruction import Instruction
 from irlab.ir.opcodes import OPCODES
@@ -60,12 +59,12 @@ def _require_form(opcode: str, form: str) -> None:
         raise UnknownName(f"{form} opcode", opcode, (name for name, kind in OPCODES.items() if kind.form == form))
 
 
-def constant(type: Type | str, number: int) -> ConstantInt:
+def constant(type: Type | str, number: int) -> constants.ConstantInt:
     """An integer, cut to the width of the type. With a vector type it is a splat."""
     type = _type(type)
     if not type.is_int:
         raise IRLabError(f"cannot make a constant of type {type} from {number!r}; it must be an integer type")
-    return ConstantInt(type, number)
+    return constants.ConstantInt(type, number)
 
 
 def poison(type: Type | str) -> Value:

@@ -14,9 +14,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from irlab.analysis.conditions import branch_into, edge_condition, implied
 from irlab.analysis.loops import Loop
 from irlab.analysis.ranges import Range, exact, fits
-from irlab.analysis.scev import bounds
 from irlab.analysis.scev.algebra import add
-from irlab.analysis.scev.bounds import Bounds
+from irlab.analysis.scev.bounds import Bounds, aligned, compute
 from irlab.analysis.scev.expressions import Expr, constant_difference, wrap_flag
 from irlab.ir import Block, Instruction, Value, predicates
 
@@ -112,13 +111,13 @@ class Facts:
         if expr not in self._bounds:
             self._bounds[expr] = result = general  # facts may refer to each other in a circle
             if expr.operands and not expr.loop:
-                local = bounds.compute(self.se, expr, self.bounds)
+                local = compute(self.se, expr, self.bounds)
                 result = result.between(*local.unsigned).between(*local.signed)
             # `x != 0` can only trim an end of the bounds, so it goes last.
             for predicate, left, right in sorted(self.facts, key=lambda fact: fact.predicate == "ne"):
                 if (offset := constant_difference(expr, left)) is not None:
                     result = result.within(_allowed(predicate, self.bounds(right)).shifted(offset))
-            self._bounds[expr] = bounds.aligned(result, self.trailing_zeros(expr))
+            self._bounds[expr] = aligned(result, self.trailing_zeros(expr))
             self._merged.pop(expr, None)
         # The general bounds may have tightened since, as a flag was proved.
         if self._merged.get(expr) is not general:

@@ -29,11 +29,12 @@ def _candidates(root: str, predicate: str, operands: frozenset[str]) -> list[tup
 
 
 def look_up(root: Instruction) -> Rule | None:
-    """The first rule that applies, unless fold-constants will. LLVM: `simplifyInstruction`, much of each visitor."""
+    """The first rule that applies. LLVM: `simplifyInstruction`, and much of each visitor."""
     operands = _WORDS.intersection(str(v.signed) if isinstance(v, ConstantInt) else kind_of(v) for v in root.operands)
     twice = {"%x, %x"} if len(set(root.operands)) < len(root.operands) else set()
     for name, pattern in _candidates(kind_of(root), root.predicate, operands | twice):
         for match in matches(pattern, root):
             if WIDTHS.issuperset(match.widths) and match.explain(Recorder()):
+                # An instruction on constants alone is left to the rule fold-constants.
                 return None if not root.call and fold(root) else Rule(name, frozenset(), match.apply)
     return None

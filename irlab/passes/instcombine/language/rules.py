@@ -14,7 +14,6 @@ from irlab.passes.instcombine.language import proofs, syntax
 from irlab.passes.instcombine.language.examples import example, preempted, tests
 from irlab.passes.instcombine.language.matching import matches
 from irlab.passes.instcombine.language.proofs import as_functions, is_known, prove_case, prove_rule, spell_widths
-from irlab.passes.instcombine.language.syntax import Shape, Widths
 from irlab.passes.instcombine.rule import Context, Rule
 from irlab.passes.pipeline import optimize
 from irlab.passes.registry import register
@@ -36,7 +35,7 @@ class PatternRule:
     def __init__(self, name: str, text: str, guards: Sequence[str] = ()) -> None:
         self.name, (self.source, self.target, self.guards) = name, syntax.read("\nwhen ".join([text, *guards]))
         self.patterns = list(syntax.patterns(self.source, self.target, self.guards))
-        self._proved: set[Widths] = set()
+        self._proved: set[syntax.Widths] = set()
         as_functions(self.patterns[0], self.patterns[0].usual_widths[0])  # so that a mistake shows now
 
     def __repr__(self) -> str:
@@ -126,7 +125,7 @@ class PatternRule:
         return "\n".join(re.sub("@src|@tgt", rf"\g<0>{n or ''}", pair) for n, pair in enumerate(pairs))
 
 
-def _variations(source: list[Shape], target: list[Shape], guards: list[str]) -> Iterator[tuple[Any, ...]]:
+def _variations(source: list[syntax.Shape], target: list[syntax.Shape], guards: list[str]) -> Iterator[tuple[Any, ...]]:
     """The rule with one guard or flag fewer on the left, or one flag more on the right, after what that would show."""
     for guard in (guard for guard in guards if "one_use" not in guard):
         yield f"the proof does not need `{guard}`", source, target, [other for other in guards if other != guard]
