@@ -16,13 +16,9 @@ if TYPE_CHECKING:
 
 
 def to_signed(value: int, width: int) -> int:
-    """Read `width` bits as a two's complement number."""
-    return value - (1 << width) if value >> (width - 1) else value
-
-
-def wrap_signed(value: int, width: int) -> int:
-    """What any integer becomes in `width` bits, read as signed."""
-    return to_signed(value % (1 << width), width)
+    """What any integer becomes in `width` bits, read as a two's complement number."""
+    bits = value % (1 << width)
+    return bits - (1 << width) if bits >> (width - 1) else bits
 
 
 def typed(value: Value, module: Module | None) -> str:
@@ -188,11 +184,8 @@ def mask(lanes: Sequence[int | None]) -> Constant:
 
 def lane(constant: Value, index: int) -> Constant | None:
     """One lane of a constant vector, or None where that takes a computation."""
-    scalar = constant.type.scalar
-    if isinstance(constant, ConstantInt):
-        return ConstantInt(scalar, constant.value)
-    if isinstance(constant, Poison | Undef | Zero):
-        return constant.__class__(scalar)
+    if isinstance(constant, ConstantInt | Poison | Undef | Zero):  # these have one form for a vector and for its lanes
+        return splat(constant.type.scalar, constant)
     if isinstance(constant, ConstantSplat):
         return constant.element
     return constant.elements[index] if isinstance(constant, ConstantAggregate) else None

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from irlab.analysis.control_flow import ControlFlow
 from irlab.errors import IRLabError, UnknownName
-from irlab.ir import Function, Module, clone_module, collector_paused, parse, quote, unquote
+from irlab.ir import Function, Module, clone_module, collector_paused, parse, quote, reach, unquote
 from irlab.llvm.matching import align
 from irlab.llvm.tools import opt_command, run_tool
 from irlab.passes.pipeline import Trace
 from irlab.passes.registry import REAL_PASSES
-from irlab.trace.recorder import Recorder, listing_of
-from irlab.trace.steps import Change, Listing, Step, counted
+from irlab.trace import Change, Listing, Recorder, Step, counted, listing_of
 
 PASSES = {logged: name for logged, name, _ in REAL_PASSES}
 PURPOSES = {name: f"{name} {purpose}" for _, name, purpose in REAL_PASSES}
@@ -84,11 +83,9 @@ def unnumbered(text: str, dump: dict[str, str]) -> str:
 def extract(dump: dict[str, str], function: str) -> Function:
     """The function, in a module with only what it refers to. LLVM: `llvm-extract --recursive`."""
     key = f"@{function if function.isdigit() else quote(function)}"
-    kept, pending = set[str](), [key, *(name for name in dump if name.startswith(("target", "source", "!llvm.")))]
-    while pending:
-        if (name := pending.pop()) in dump and name not in kept:
-            kept.add(name)
-            pending += [f"${name[1:]}", *re.findall(_NAME, dump[name])]  # `comdat` alone means its own name
+    roots = [key, *(name for name in dump if name.startswith(("target", "source", "!llvm.")))]
+    # `comdat` alone means its own name.
+    kept = reach(roots, lambda name: [f"${name[1:]}", *re.findall(_NAME, dump[name])] if name in dump else [])
     return parse("\n".join(text for name, text in dump.items() if name in kept), "a dump in the log")[function]
 
 
@@ -171,7 +168,7 @@ def _follow(trace: Trace, log: list[Entry], names: list[str], latest: dict[str, 
                 Recorder(trace).focus(latest[name])  # which notes the names of its instructions
         before = entry.dump
     for name, own in steps.items():
-        skipped = ", which is marked optnone" * ("optnone" in latest[name].attributes)
+        skipped = ", which is marked optnone" if "optnone" in latest[name].attributes else ""
         trace.steps += own or [Step("note", f"LLVM's passes did not change @{name}{skipped}", name, None, 0)]
     trace.module = parse("\n".join(before.values()), "the last dump")
 
@@ -181,7 +178,8 @@ def step_between(passes: list[str], old: Function, new: Function, is_local: bool
     before, after = listing_of(old), listing_of(new)
     changes, loops = _changes(before, after), [len(ControlFlow(function).loops) for function in (old, new)]
     news = "changed" if loops[0] == loops[1] else f"{counted(loops[1], 'loop')} where it had {loops[0]}"
-    detail = "; ".join([*filter(None, map(PURPOSES.get, passes)), *["no dump lies between them"] * (len(passes) > 1)])
+    purposes = [PURPOSES[each] for each in passes if each in PURPOSES]
+    detail = "; ".join([*purposes, "no dump lies between them"] if len(passes) > 1 else purposes)
     reshapes = any(line.is_label or "label %" in line.text for change in changes for line in change[:2] if line)
     step = Step("edit", f"after {name}, {new.ref} has {news}", new.name, None, 0, detail=detail, changes=changes)
     return replace(step, name=name, reshapes=reshapes, listing=after, given=before, is_local=is_local, unsure=unsure)

@@ -12,10 +12,9 @@ from irlab.errors import IRLabError, UnknownName
 from irlab.files import write_file
 from irlab.ir import Function, Local, Module, clone_module, collector_paused, require_valid, verify
 from irlab.passes.registry import OWN, PASSES, Pass, only_looks, plain_passes, resolve, split_passes
-from irlab.trace import Recording, Step, counted, first_few
+from irlab.trace import Recorder, Recording, Step, counted, first_few, listing_of
 from irlab.trace.explanation import Explanation, locate
 from irlab.trace.filecheck import as_test
-from irlab.trace.recorder import Recorder, listing_of
 from irlab.trace.why_not import why_apart, why_not
 
 if TYPE_CHECKING:
@@ -72,10 +71,9 @@ class Trace(Recording):
         inner = optimize(real.given.module[real.function], real.name)
         diff = differences(inner.result[real.function], real.listing.module[real.function])
         verdict = "the result is not the same as LLVM's" if diff else "the result is the same as LLVM's"
-        inner.steps.append(Step("note", verdict, real.function, None, 0))
-        inner.printed = (
-            "\n".join([f"{inner.steps[-1]} - is irlab, + is LLVM:", *diff]) if diff else str(inner.steps[-1])
-        )
+        note = Step("note", verdict, real.function, None, 0)
+        inner.steps.append(note)
+        inner.printed = "\n".join([f"{note} - is irlab, + is LLVM:", *diff]) if diff else str(note)
         return inner
 
     def _edit(self, step: int | str) -> int:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice, product, tee
 
-from irlab.ir import Constant, DominatorTree, Function, build, parse, predicates, wrap_signed
-from irlab.ir.constants import ConstantInt
+from irlab.ir import Constant, ConstantInt, DominatorTree, Function, build, parse, predicates, to_signed
 from irlab.ir.types import I1, Type, VectorType
 from irlab.passes.inserter import insert_result
 from irlab.passes.instcombine import instcombine
@@ -14,9 +13,8 @@ from irlab.passes.instcombine.language.proofs import is_known
 from irlab.passes.instcombine.language.syntax import Pattern, values_in
 from irlab.trace import Recorder
 
-_NUMBERS = list(
-    dict.fromkeys([3, 5, 6, 4, 2, 7, 8, -4, 127, -128, 255, 256, 65535, *sorted(range(-256, 256), key=abs)])
-)
+_TRIED_FIRST = [3, 5, 6, 4, 2, 7, 8, -4, 127, -128, 255, 256, 65535]
+_NUMBERS = list(dict.fromkeys(_TRIED_FIRST + sorted(range(-256, 256), key=abs)))
 _RANGES = ["", "0, 16", "-16, 0", "1, 3", "16, 17"]  # for a variable, so that a guard on it is known to hold
 _MOST_CONSTANTS, _MOST_TRIES, _MOST_EXAMPLES = 5000, 150, 12
 
@@ -31,7 +29,7 @@ def _functions(patterns: list[Pattern], failing: str, like: Type) -> Iterator[Fu
 
     rounds = ((last, product(_NUMBERS[: n + 1], repeat=len(first.symbols))) for n, last in enumerate(_NUMBERS))
     chosen = chain([_NUMBERS[: len(first.symbols)]], (v for last, each in rounds for v in each if last in v))
-    cut = (tuple(map(wrap_signed, values, (widths[first.types[c]] for c in first.symbols))) for values in chosen)
+    cut = (tuple(map(to_signed, values, (widths[first.types[c]] for c in first.symbols))) for values in chosen)
     tried = islice((Match(p, widths, values, like, {}) for values in cut for p in patterns), _MOST_CONSTANTS)
     ranges = list(product(_RANGES if first.guarded else [""], repeat=len(first.variables)))
     for match, ends in islice(((m, r) for m in tried if as_wanted(m, False, m.compute) for r in ranges), _MOST_TRIES):
@@ -64,10 +62,11 @@ def example(patterns: list[Pattern], failing: str = "", like: Type = I1) -> Func
 
 def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, Function | None]]:
     """Each test's name, purpose and function. That is None if no example was found."""
-    yield "basic", "The basic case" + ". WARNING: it is not canonical" * bool(preempted(basic, patterns)), basic
+    yield "basic", "The basic case" + (". WARNING: it is not canonical" if preempted(basic, patterns) else ""), basic
     yield "splat", "Splat vectors", example(patterns, like=VectorType(2, I1))
     for shape, needs in zip(patterns[0].source, patterns[-1].source, strict=True):
-        for change in ["commuted"] * shape.commutes + ["extra_use"] * (shape != patterns[0].root) + sorted(shape.flags):
+        changes = (["commuted"] if shape.commutes else []) + ([] if shape == patterns[0].root else ["extra_use"])
+        for change in changes + sorted(shape.flags):
             function = parse(str(basic.module))["f"]
             line = next(each for each in function.instructions() if each.ref == shape.name)
             if change == "extra_use":
@@ -76,7 +75,8 @@ def tests(patterns: list[Pattern], basic: Function) -> Iterator[tuple[str, str, 
                 yield f"extra_use_{line.name}", f"{line.ref} has another use", function
             elif change != "commuted":
                 line.set_flags(line.flags - {change})
-                yield f"no_{change}_{line.name}", f"{'Negative test: ' * (change in needs.flags)}no {change}", function
+                purpose = f"Negative test: no {change}" if change in needs.flags else f"no {change}"
+                yield f"no_{change}_{line.name}", purpose, function
             elif not any(isinstance(operand, Constant) for operand in line.arguments or line.operands):
                 line.set_operands([line.operands[1], line.operands[0], *line.operands[2:]])
                 line.predicate = line.predicate and predicates.swapped(line.predicate)
