@@ -1,11 +1,12 @@
 """Exercises for "Poison"."""
 
+from _lesson_judges import returns_in_one_step
+
 from irlab.course.exercise import Code, Exercise
 from irlab.course.judges import (
     breaking_input,
     instances,
     predict_runs,
-    returns_in_one_step,
     without,
     write_ir,
     write_rule,

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from _lesson_judges import returns_in_one_step
+
 from irlab.course.exercise import Code, Exercise
-from irlab.course.judges import WrongForm, breaking_input, instances, predict, returns_in_one_step, write_ir, write_rule
+from irlab.course.judges import WrongForm, breaking_input, instances, predict, write_ir, write_rule
 from irlab.ir import predicates
 from irlab.ir.constants import ConstantInt
 from irlab.ir.function import Function

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
+from _lesson_judges import predict_bits
+
 from irlab.analysis.known_bits.bits import KnownBits
 from irlab.course.exercise import Code, Exercise, Judge, Wrong
-from irlab.course.judges import WrongForm, ask, breaking_input, predict_bits
+from irlab.course.judges import WrongForm, ask, breaking_input
 from irlab.ir.parser import parse
 from irlab.semantics.interpreter.machine import Program
 from irlab.semantics.interpreter.run import evaluate

@@ -2,8 +2,10 @@
 
 from itertools import combinations, product
 
+from _lesson_judges import predict_bits
+
 from irlab.course.exercise import Code, Exercise, Wrong
-from irlab.course.judges import WrongForm, ask, breaking_input, predict_bits
+from irlab.course.judges import WrongForm, ask, breaking_input
 from irlab.ir.parser import parse
 from irlab.semantics.interpreter.run import run
 

@@ -1,7 +1,9 @@
 """Exercises for "Flags that arrive too late"."""
 
+from _lesson_judges import one_step
+
 from irlab.course.exercise import Code, Exercise
-from irlab.course.judges import breaking_input, instances, one_step, predict, write_rule
+from irlab.course.judges import breaking_input, instances, predict, write_rule
 from irlab.ir.function import Function
 from irlab.ir.parser import parse
 from irlab.passes.pipeline import optimize

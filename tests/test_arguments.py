@@ -28,7 +28,7 @@ TRACE, FLOW = irlab.optimize(F, "dce"), irlab.ControlFlow(F)
 METHODS = [
     (F["i"], "rename reorder_uses replace_all_uses_with value_from set_operand set_incoming add_incoming"),
     (F["i"], "remove_incoming set_flags set_predicate insert_before insert_after"),
-    (F.entry, "rename append move_before remove_predecessor"),
+    (F.entry, "rename append"),
     (F, "add_block erase_blocks"),
     (F.module, "retarget __getitem__"),
     (FLOW, "is_reachable dominates immediate_dominator children frontier loop_of"),

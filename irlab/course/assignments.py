@@ -16,9 +16,9 @@ def write_analysis(
     programs: Sequence[str], reference: Callable[[Function], object], kept_back: Sequence[str] = ()
 ) -> Judge:
     """The answer, like `reference`, maps a function to a dict of facts, such as a set of values for each block."""
+    places = [(ir, function.name) for ir in (*programs, *kept_back) for function in parse(ir).definitions]
 
     def judge(analysis: object) -> str:
-        places = [(ir, function.name) for ir in (*programs, *kept_back) for function in parse(ir).definitions]
         for ir, name in places:
             function = parse(ir)[name]  # the answer gets a copy of its own, which it may spoil
             truth, found = _spell_facts(reference(function)), _spell_facts(ask(analysis, parse(ir)[name]))
@@ -47,12 +47,14 @@ def write_pass(programs: Sequence[str], reference: str, kept_back: Sequence[str]
 
     Once dead code is gone, it must have saved that `share` of the instructions that the pipeline `reference` saves.
     """
+    modules = [parse(ir) for ir in (*programs, *kept_back)]
+    optimize(Module(), reference)  # a mistake in either must stop the teacher, not fail the student
 
     def judge(run: object) -> str:
         if not callable(run):
             raise WrongForm("Give the pass itself: `def my_pass(function, trace)`.")
         function_pass("your-answer")(run)
-        modules, traces, checks = [parse(ir) for ir in (*programs, *kept_back)], [], []
+        traces, checks = [], []
         for module in modules:
             try:
                 traces.append(trace := optimize(module, "your-answer"))

@@ -9,6 +9,7 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -123,7 +124,10 @@ class Exercise:
         try:
             if _is_blank(answer):
                 raise NotYet("Put your answer in place of `...`.")
-            return Feedback(self.name, "solved", self.judge(answer))
+            verdict: object = self.judge(answer)
+            if verdict is False:  # a teacher's judge may be a plain test
+                raise Wrong("That is not the answer.")
+            return Feedback(self.name, "solved", verdict if isinstance(verdict, str) else "")
         except Wrong as fault:
             return Feedback(self.name, fault.status, str(fault), fault.evidence)
         except ModuleNotFoundError as error:  # such as Z3, in a browser that has lost its connection
@@ -170,8 +174,10 @@ def exercises_in(path: Path) -> list[Exercise]:
 
 @cache  # a file that has changed is read again, so its author need not restart the kernel
 def _load(path: Path, changed: int) -> list[Exercise]:
+    sys.path.append(str(path.parent))  # as in the lesson's kernel, it can import and read the files beside it
     try:
-        found = runpy.run_path(str(path)).get("EXERCISES")
+        with chdir(path.parent):
+            found = runpy.run_path(str(path)).get("EXERCISES")
     except Exception as error:
         raise IRLabError(f"{path} raised {type(error).__name__}: {error}") from error
     if not (isinstance(found, list) and all(isinstance(each, Exercise) for each in found)):

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,9 +17,12 @@ def for_students(path: Path) -> bytes:
         if path.name.endswith("-exercises.py"):
             return _without_answers(path)
         if path.suffix != ".ipynb":
-            return path.read_bytes()
+            if re.search(rb'\bEXERCISES\b|"cell_type"', content := path.read_bytes()):
+                raise IRLabError(f"{path} looks like a stray copy with solutions; delete it, or begin its name with _")
+            return content
         notebook = json.loads(path.read_bytes())
-        notebook["cells"] = [cell for cell in notebook["cells"] if "solution" not in cell["metadata"].get("tags", ())]
+        tagged = ((cell, {tag.lower() for tag in cell["metadata"].get("tags", ())}) for cell in notebook["cells"])
+        notebook["cells"] = [cell for cell, tags in tagged if not tags & {"solution", "solutions"}]
         return json.dumps(notebook, indent=1).encode()
     except (SyntaxError, ValueError, LookupError) as error:
         raise IRLabError(f"cannot read {path}: {error}") from None
@@ -43,12 +47,19 @@ def _without_answers(path: Path) -> bytes:
 
 
 def _names(parts: Iterable[ast.AST]) -> set[str]:
-    return {node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)}
+    """Python's names, and the passes in each string that may be a pipeline."""
+    nodes = [node for part in parts for node in ast.walk(part)]
+    passes = (name for node in nodes if isinstance(node, ast.Constant) for name in str(node.value).split(","))
+    return {*passes, *(node.id for node in nodes if isinstance(node, ast.Name))}
 
 
 def _defined(part: ast.stmt) -> set[str]:
     """The names that a statement gives a value to or adds to, as in `x = 1` and `x.append(1)`."""
     match part:
+        case ast.FunctionDef(decorator_list=[ast.Call(args=[ast.Constant(str(registered))])]):  # a pass has two names
+            return {part.name, registered}
+        case ast.ImportFrom(module=str(module), names=aliases) if re.match("_[^_]", module):  # a file that stays behind
+            return {alias.asname or alias.name for alias in aliases}
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             return {name}
         case ast.Expr(ast.Call(ast.Attribute(target))) | ast.AugAssign(target) | ast.AnnAssign(target):

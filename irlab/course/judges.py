@@ -6,7 +6,6 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from irlab.analysis.known_bits.query import known_bits
 from irlab.analysis.loops import Loops
 from irlab.course.exercise import Judge, NotYet, Wrong, describe
 from irlab.errors import UnknownName
@@ -77,16 +76,6 @@ def without(*opcodes: str) -> Goal:
         return next((f"It still has `{i}`." for i in function.instructions() if i.opcode in opcodes), "")
 
     return goal
-
-
-def one_step(value: Value) -> str:
-    """For a goal: what keeps the value from being at most one instruction away from arguments and constants."""
-    operands = value.instruction_operands if isinstance(value, Instruction) else []
-    return f"`{value}` still needs `{operands[0].ref}`." if operands else ""
-
-
-def returns_in_one_step(function: Function) -> str:
-    return one_step(function.blocks[-1].terminator.operands[0])
 
 
 def predict(compute: Callable[[], object], why_not: Callable[[Any], str], any_length: bool = False) -> Judge:
@@ -279,20 +268,3 @@ def _apply(rule: Callable[[Instruction], object], ir: str) -> str:
     except Exception as error:
         reason = f"{describe(error).splitlines()[0]}. It was given `%r` of this function."
         raise Wrong(reason, parse(ir)["f"]) from error
-
-
-def predict_bits(*questions: tuple[str, str, str]) -> Judge:
-    """The answer lists a pattern for each question: a function `@f`, the name of a value in it, and an encoding."""
-
-    def judge(answer: object) -> str:
-        if not isinstance(answer, list | tuple) or len(answer) != len(questions):
-            raise WrongForm(f'Give a list of {len(questions)} patterns, each like `"0000??10"`.')
-        for number, (guess, (ir, name, encoding)) in enumerate(zip(answer, questions, strict=True), 1):
-            found = str(known_bits(parse(ir)["f"][name], encoding=encoding).bits)
-            if not re.fullmatch(f"[01?]{{{len(found)}}}", str(guess)):
-                raise WrongForm(f"Pattern {number} must be a string of {len(found)} places, each `0`, `1` or `?`.")
-            if places := [bit for bit in range(len(found)) if str(guess)[~bit] != found[~bit]]:
-                raise Wrong(f"In pattern {number}, look again at bit {places[0]}. Bit 0 is the one on the right.")
-        return "That is what irlab computes."
-
-    return judge

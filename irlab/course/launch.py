@@ -116,6 +116,9 @@ def _update_copies(files: dict[str, bytes], target: Path) -> None:
             write_file(copy, content)
             print(f"irlab: updated {name}, which you had not changed.", file=sys.stderr)
         copied[name] = newest
+    for name in sorted(copied.keys() - files.keys()):
+        if copied.pop(name) and (target / name).exists():
+            print(f"irlab: {name} is no longer part of the course; delete it unless you need it.", file=sys.stderr)
     if copied != _read_record(target / RECORD):
         write_file(target / RECORD, json.dumps(copied, indent=1))
 

@@ -38,6 +38,8 @@ def build_site(course: Path | None, target: Path, progress: Callable[[str], None
             target.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise IRLabError(f"cannot make the folder {target}: {error.strerror}") from None
+        if course:
+            copy_data(notebooks[0], str(target))  # the pictures and files that its lessons link to
         if live:
             build_live(course, target / "live", progress)
         for index, notebook in enumerate(notebooks):

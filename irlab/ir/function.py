@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from irlab.ir.module import Module
 
 
-@checks("rename append move_before remove_predecessor")
+@checks("rename append")
 class Block(Local):
     """A basic block: a linked list of instructions. Its users are the terminators that jump to it."""
 
@@ -83,23 +83,6 @@ class Block(Local):
         instruction.remove()
         self.link(instruction, self.last, None)
         return instruction
-
-    def move_before(self, other: Block) -> None:
-        """Move the block in the text. The first block is the entry."""
-        function = self.function
-        function.require_blocks(self, other)
-        if other is not self:
-            function.blocks = [block for block in function.blocks if block is not self]
-            function.blocks.insert(function.blocks.index(other), self)
-            function.cfg_version += 1
-            function.touch(self, *self)
-
-    def remove_predecessor(self, predecessor: Block) -> None:
-        """Remove from each phi the entry for one edge from `predecessor`. The branch itself is not changed."""
-        for phi in self.phis:
-            phi.value_from(predecessor)  # refuse before anything has changed
-        for phi in self.phis:
-            phi.remove_incoming(predecessor)
 
     def erase(self) -> None:
         """Delete a block that no other block branches to."""

@@ -126,7 +126,7 @@ def reason_not_to_merge(block: Block) -> str:
     source = sources.pop()
     if source is block:
         return "it is its own predecessor"
-    if set(source.successors) != {block}:
+    if set(source.successors) != {block} or any(branch.block and branch.next for branch in block.users):
         return f"{source.ref} has another successor"
     if source.terminator.opcode not in ("br", "switch"):
         return f"{source.ref} ends in {source.terminator.opcode}"

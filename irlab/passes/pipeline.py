@@ -194,6 +194,8 @@ def _run_stage(name: str, stage: Pass, function: Function, recorder: Recorder, t
             stage(function, recorder)
         except IRLabError as error:
             trace.error = str(error)
+        if name in OWN:
+            recorder.notice_assignments(function)
         if function.touched:
             recorder.edit("the pass made these further changes")
         if not (verification := verify(function)):

@@ -34,6 +34,7 @@ class Recorder:
         self._scopes: list[int] = []
         self._panels: tuple[Panel, ...] = ()
         self._lines: dict[str, dict[int, Line]] = {}  # each function's lines as last recorded
+        self._headers: dict[str, str] = {}  # and its header
         self._edges: dict[Value, object] = {}  # each terminator's edges as last recorded
         self._operands: dict[Value, tuple[object, list[tuple[Value, str]]]] = {}  # and each instruction's `_parts`
         self._holders: dict[Value, Instruction] = {}  # for metadata that mentions a value, the line that it is on
@@ -82,12 +83,28 @@ class Recorder:
         """Make one step of every change to the function since the last edit step."""
         if self.recording and self._function:
             values = [about] if isinstance(about, Value) else [value for value in about or () if value]
+            if listing := self._notice_header(self._function):
+                self._headers[self._function.name] = listing.header
             replaced, bystanders = self._replacements(self._function, values)
             changes, reshapes = self._take_changes(self._function)
             facts = {"changes": changes, "reshapes": reshapes, "replaced": replaced, "bystanders": bystanders}
-            self._add("edit", text, values, detail, **facts)
+            self._add("edit", text, values, detail, listing=listing, **facts)
         elif self._function and self._function.touched:
             self._function.touched = {}
+
+    def notice_assignments(self, function: Function) -> None:
+        """Mark as touched what was changed without a verb, as by `add.opcode = "sub"`."""
+        if self.recording:
+            stale = {line.serial for line in set(listing_of(function).lines) - set(self._lines[function.name].values())}
+            function.touch(*(instruction for instruction in function.instructions() if instruction.serial in stale))
+            self._notice_header(function)
+
+    def _notice_header(self, function: Function) -> Listing | None:
+        """If the header has changed, a new listing. The first line stands for the change."""
+        if header_text(function) == self._headers[function.name]:
+            return None
+        function.touch(function.entry)
+        return listing_of(function)
 
     @contextmanager
     def scope(self, text: str, about: About = None, name: str = "") -> Iterator[None]:
@@ -126,6 +143,7 @@ class Recorder:
         if self.recording and function.name not in self._lines:
             listing = listing_of(function)
             self.recording.listings.setdefault(function.name, listing)
+            self._headers[function.name] = listing.header
             self._lines[function.name] = {line.serial: line for line in listing.lines}
             self.recording.names.setdefault(function.name, {})
             for instruction in function.instructions():

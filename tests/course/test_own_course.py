@@ -13,6 +13,7 @@ from irlab.exercises.model import Exercise
 
 import irlab
 from irlab.cli import main
+from irlab.course.exercise import catalogue
 from irlab.course.grading import Mark, Report, as_csv
 
 EXERCISE, ASSIGNMENT, _, SELF_TEST = re.findall(
@@ -142,3 +143,66 @@ def test_an_analysis_is_compared_fact_by_fact():
     assert first.reason == "For `%a` in `@f` your analysis gives `{%a2}`, not `{%a2, %b}`."
     assert "gives nothing" in exercise.check(lambda f: {}).reason
     assert "must return a dict" in exercise.check(lambda f: None).reason
+
+
+def hand_out(course):
+    return main(["handout", "--course", str(course), str(course.parent / "students")])
+
+
+@pytest.mark.parametrize(
+    ("original", "copy"),
+    [
+        ("01-zero-exercises.py", "01-zero-exercises.py~"),
+        ("01-zero-exercises.py", "01-zero-exercises-Copy1.py"),
+        ("01-zero.ipynb", "01-zero.ipynb.orig"),
+    ],
+)
+def test_a_stray_copy_with_solutions_is_not_handed_out(course, capsys, original, copy):
+    (course / copy).write_bytes((course / original).read_bytes())
+    assert hand_out(course) == 1 and copy in capsys.readouterr().err
+    assert not (course.parent / "students" / copy).exists()
+
+
+def test_the_students_copy_keeps_a_reference_pass_and_drops_a_private_import(course, monkeypatch):
+    right = solution(course)
+    registered = f'import irlab\nfrom _answers import SECRET\n@irlab.function_pass("teachers-own")\n{right}\n'
+    text = ASSIGNMENT.replace('"instcombine"', '"dce,teachers-own"').replace("right=SOLUTION", "right=SECRET")
+    (course / "_answers.py").write_text("SECRET = 1")
+    (course / "01-zero-exercises.py").write_text(registered + text)
+    assert hand_out(course) == 0
+    monkeypatch.chdir(course.parent / "students")
+    assert check(right) and "_answers" not in Path("01-zero-exercises.py").read_text()
+
+
+def test_an_exercise_file_reads_and_imports_the_files_beside_it(course):
+    (course / "zero_task.py").write_text("NAME = 'beside'")
+    (course / "task.txt").write_text("Say 1.")
+    imports = "from pathlib import Path\nfrom zero_task import NAME\nfrom irlab.exercises.model import Exercise\n"
+    listed = "EXERCISES = [Exercise(name=NAME, task=Path('task.txt').read_text(), judge=lambda n: n == 1)]"
+    (course / "01-zero-exercises.py").write_text(imports + listed)
+    task = catalogue(course)["beside"]
+    assert task.task == "Say 1." and task.check(1)._repr_html_() and task.check(2).status == "wrong"
+
+
+@pytest.mark.parametrize(("old", "new"), [("add i8 %x, 1", "ad i8 %x, 1"), ('"instcombine"', '"instcombin"')])
+def test_a_teachers_slip_is_not_a_students_wrong_answer(course, old, new):
+    (course / "01-zero-exercises.py").write_text(ASSIGNMENT.replace(old, new))
+    with pytest.raises(irlab.IRLabError, match=r"01-zero-exercises\.py raised"):
+        catalogue(course)
+
+
+def test_a_file_that_has_left_the_course_is_named_once_and_kept(course, capsys):
+    (course / "answers.txt").write_text("1")
+    hand_out(course)
+    (course / "answers.txt").unlink()
+    hand_out(course)
+    hand_out(course)
+    assert capsys.readouterr().err.count("answers.txt is no longer") == 1
+    assert (course.parent / "students/answers.txt").exists()
+
+
+def test_static_pages_get_the_files_that_they_link_to(course, tmp_path):
+    (course / "figure.svg").write_text("<svg/>")
+    assert main(["site", "--course", str(course), str(pages := tmp_path / "pages")]) == 0
+    assert (pages / "figure.svg").exists() and not (pages / "_notes.txt").exists()
+    assert "SOLUTION" not in (pages / "01-zero-exercises.py").read_text()

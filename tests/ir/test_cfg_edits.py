@@ -75,8 +75,8 @@ def test_a_branch_can_be_folded_by_hand():
     def by_hand(f, trace):
         f.entry.terminator.erase()
         f.entry.append(build.br(f["empty"]))
-        f["join"].remove_predecessor(f.entry)
-        f["join"].remove_predecessor(f.entry)
+        f["r"].remove_incoming(f.entry)
+        f["r"].remove_incoming(f.entry)
 
     assert str(traced(SWITCH, by_hand).result["f"]["r"]) == "%r = phi i8 [ 9, %empty ]"
 

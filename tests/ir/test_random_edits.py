@@ -80,7 +80,6 @@ def verbs(f, random, seen):
         "redirect": lambda: irlab.redirect_edge(a, after, random.choice(after.successors or [c])),
         "branch": lambda: end_with(build.br(anything, b, c)),
         "add_block": lambda: f.add_block(name, before=a),
-        "move": lambda: a.move_before(b),
         "append": lambda: a.append(i),
         "insert_before": lambda: i.insert_before(j),
         "insert_after": lambda: i.insert_after(j),
@@ -95,7 +94,6 @@ def verbs(f, random, seen):
         "replace": lambda: irlab.replace_instruction(i, anything),
         "add_incoming": lambda: i.add_incoming(anything, random.choice([a, x])),
         "remove_incoming": lambda: i.remove_incoming(a),
-        "remove_predecessor": lambda: after.remove_predecessor(a),
         "build": lambda: build.binary("add", x, anything, flags=["exact"]),
         "build_phi": lambda: build.phi("i8", [(x, a), (3, b)]),
     }

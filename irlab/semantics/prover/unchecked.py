@@ -22,7 +22,7 @@ _UNCHECKED_ATTRIBUTES = (
     "noalias", "captures", "nocapture", "readonly", "readnone", "writeonly", "writable", "initializes", "returned",
     "dead_on_unwind", "dead_on_return", "memory", "argmemonly", "inaccessiblemem", "nounwind", "willreturn",
     "mustprogress", "nofree", "nosync", "norecurse", "nocallback", "nocreateundeforpoison", "speculatable",
-    "vscale_range", "allocsize", "allockind", "allocalign", "sret", "byref",
+    "vscale_range", "allocsize", "allockind", "allocalign", "sret", "byref", "signext", "zeroext", "inreg",
 )  # fmt: skip
 _NOT_MODELLED = ("byval", "inalloca", "preallocated", "null_pointer_is_valid", "strictfp")
 _ALIAS_METADATA = ("tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group", "captures")
@@ -42,7 +42,8 @@ def require_no_new_promises(source: Function, target: Function) -> None:
     """Raise `Unsupported` if the target has a new unchecked attribute that it cannot be shown to keep."""
     old = _promises_by_place(source, source.module)
     # A callee is held to its caller's promises, so one that only the target calls may repeat the source's.
-    inherited: Promises = {(number, attribute) for number, attribute in old[_ROOT][0] if not number}
+    # Not those on memory, though: to the callee, its caller's allocas are memory too.
+    inherited: Promises = {(0, attribute) for attribute in (*_OF_CALLS, "nocallback")} & old[_ROOT][0]
     for place, made in _promises_by_place(target, source.module).items():
         allowed = old.get(place) or [inherited if place.startswith("@") else set()]
         if len(allowed) != len(made):  # no telling which call is which, so only what all of them promise counts

@@ -149,3 +149,34 @@ def test_a_late_counterexample_is_run_on_the_function_as_it_was_at_that_edit():
         trace.edit("erase the dead add")
 
     assert "iterations the target goes wrong" in str(irlab.optimize(module, "flag-then-erase").check(timeout=60))
+
+
+def test_a_poison_twin_of_the_start_does_not_excuse_a_wrap():
+    function = irlab.parse("""
+        define i8 @f(ptr noundef %p) {
+        entry:
+          br label %outer
+        outer:
+          %j = phi i8 [ 0, %entry ], [ %b, %latch ]
+          %b = add i8 %j, 1
+          %a = add nsw i8 %j, 1      ; poison when %j = 127, but only stored
+          store i8 %a, ptr %p
+          br label %inner
+        inner:
+          %i = phi i8 [ %b, %outer ], [ %i1, %inner ]
+          %k = phi i1 [ true, %outer ], [ false, %inner ]
+          store i8 %i, ptr %p
+          %i1 = add i8 %i, -1
+          br i1 %k, label %inner, label %latch
+        latch:
+          %c = icmp ne i8 %j, 127
+          br i1 %c, label %outer, label %x
+        x:
+          ret i8 %i
+        }""")["f"]
+    assert irlab.prove_flag(function["i"], "nsw", timeout=120).counterexample
+
+
+def test_a_negative_number_in_an_invariant_must_fit():
+    with pytest.raises(irlab.IRLabError, match="does not fit a signed i32"):
+        prove(gains_nsw(1), invariant=f"%i >= {-(2**31) - 1}")

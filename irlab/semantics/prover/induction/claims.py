@@ -53,8 +53,9 @@ class Moment:
             case ast.Call(ast.Name(predicate), [left, right]) if predicate in predicates.INTEGER:
                 a, b = self._operands(left, right)  # as in refinement, poison in the source excuses anything
                 excused = any_of(lane.poison for lane, side in ((a, left), (b, right)) if not _is_of_target(side))
-                for number in filter(str.isdecimal, map(ast.unparse, (left, right))):
-                    if int(number).bit_length() + (is_signed := predicates.is_signed(predicate)) > a.bits.width:
+                for number in (int(text) for text in map(ast.unparse, (left, right)) if text.lstrip("-").isdecimal()):
+                    is_signed = number < 0 or predicates.is_signed(predicate)
+                    if max(number, ~number).bit_length() + is_signed > a.bits.width:
                         raise ValueError(f"{number} does not fit {'a signed' if is_signed else 'an'} i{a.bits.width}")
                 return excused | (~a.poison & ~b.poison & a.bits.compare(predicate, b.bits))
         raise ValueError("it must be comparisons of two values each, joined by `and` or `or`")

@@ -13,8 +13,8 @@ from irlab.analysis.scev.answer import scev
 from irlab.analysis.scev.expander import can_expand, expand
 from irlab.analysis.values import function_of
 from irlab.errors import IRLabError, UnknownName, Unsupported
-from irlab.ir import I1, VOID, Argument, Block, DominatorTree, Function, Instruction, Local, build, clone_module, parse
-from irlab.ir.module import clone_function
+from irlab.ir import I1, VOID, Argument, Block, DominatorTree, Function, Instruction, Local, build, parse, reach
+from irlab.ir.module import clone_function, clone_module
 from irlab.semantics.prover.counterexamples import FunctionPair
 from irlab.semantics.prover.induction.search import by_induction
 from irlab.semantics.prover.induction.steps import available, is_unknown
@@ -69,7 +69,9 @@ def _watch(value: Local, flag: str) -> tuple[Instruction, list[str]]:
     header, entry, module = top.parent, se.tree.parent[top.parent], top.module
     for each, name in [(each, each.name or f"v{each.ref[1:]}") for each in header.function.values() if each.uses]:
         each.rename(name)  # numbers would shift
-    outer = {se.of(i): i for i in available(header) if se.can_describe(i.type) and se.of(i).loop}
+    # Only what the value is made from will do: a twin with other flags may be poison where the value is not.
+    parts = reach([value], lambda each: getattr(each, "operands", ()))
+    outer = {se.of(i): i for i in available(header) if i in parts and se.can_describe(i.type) and se.of(i).loop}
     given = outer | {part: part.value for part in expr.parts() if part.value}
     if expr.loop.entries != [entry] or not all(can_expand(part, given) for part in expr.operands):
         raise Unsupported("a loop with several entries, or a start or step that irlab cannot compute")
