@@ -178,7 +178,7 @@ def require_refinement(source: Function, target: Function, complaint: str, *evid
     """The bounds of the proof, if there is one."""
     if not (verification := verify(target)):
         raise Wrong(f"{complaint} The IR is not valid.", *evidence, verification)
-    proof = prove(source, target)
+    proof = prove(source, target, timeout=30)
     if proof.counterexample:
         raise Wrong(complaint, *evidence, proof)
     if not proof:
