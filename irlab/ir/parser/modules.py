@@ -21,13 +21,13 @@ _INSIDE = "instructions belong inside a function: `define i32 @f(i32 %x) { ... }
 class ModuleReader(FunctionReader):
     def read(self) -> Module:
         self._scopes: dict[str, dict[str, Local]] = {}
-        if not self.peek():
-            self.fail("this holds no IR; expected a `define`")
         while self.peek():
             self._entity()
         self._check_types()
         self._check_globals()
         self._drop_undefined()
+        if not (self.module.globals or str(self.module).strip()):
+            self.fail("this holds no IR; expected a `define`")
         return self.module
 
     def _entity(self) -> None:

@@ -86,10 +86,16 @@ def test_binary_operators_are_sound(opcode, flags, width):
 
 
 @every_width
-@pytest.mark.parametrize("name", TWO_OPERANDS + ONE_OPERAND + FUNNELS)
+@pytest.mark.parametrize("name", TWO_OPERANDS + ONE_OPERAND)
 def test_intrinsics_are_sound(name, width):
-    arity = 1 if name in ONE_OPERAND else 3 if name in FUNNELS else 2
+    arity = 1 if name in ONE_OPERAND else 2
     assert faults(transfer.INTRINSICS[name], intrinsic(name, width, arity), width, arity)[0][:3] == []
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])  # three operands of four bits have half a million patterns
+@pytest.mark.parametrize("name", FUNNELS)
+def test_funnel_shifts_are_sound(name, width):
+    assert faults(transfer.INTRINSICS[name], intrinsic(name, width, 3), width, 3)[0][:3] == []
 
 
 @every_width
