@@ -75,11 +75,12 @@ def write_pass(programs: Sequence[str], reference: str, kept_back: Sequence[str]
         yours = [_size(module) - _size(trace.result) for module, trace in zip(modules, traces, strict=True)]
         theirs = [_size(module) - _size(optimize(module, reference).result) for module in modules]
         report = f"It made {counted(edits, 'edit')} in {counted(len(modules), 'program')}, and each is proved. "
-        report += f"It saves {counted(sum(yours), 'instruction')}, and `{reference}` saves {sum(theirs)}."
+        report += f"After `dce`, it saves {counted(sum(yours), 'instruction')}, and `{reference}` saves {sum(theirs)}."
         if sum(map(min, yours, theirs)) < share * sum(theirs):  # a gain on one program hides no miss on another
             one, other, trace = next(each for each in zip(yours, theirs, traces, strict=True) if each[0] < each[1])
-            gap = f"On this program yours saves {one}, and `{reference}` {other}. Yours leaves:"
-            raise NotYet(f"{report} The task asks for {share:.0%} of what that saves. {gap}", trace.result)
+            gap = f"On this program yours saves {one}, and `{reference}` {other}. After `dce`, yours leaves:"
+            left = optimize(trace.result, "dce").result
+            raise NotYet(f"{report} The task asks for {share:.0%} of what that saves. {gap}", left)
         return report + spell_bounds([bound for check in checks for bound in check.bounds])
 
     return judge
