@@ -28,10 +28,10 @@ _CHECKS_AN_ANSWER = re.compile(r"\bexercise\([^)]*\)\.check\(")
 
 def build_site(course: Path | None, target: Path, progress: Callable[[str], None], live: bool = False) -> Path:
     """Write a page for each notebook of the students' copy, and return the first one's path."""
-    if live and target.resolve().is_relative_to(lessons := original_lessons(course)):
+    if (live or course) and target.resolve().is_relative_to(lessons := original_lessons(course)):
         raise IRLabError(f"the site needs a folder outside the course, {lessons}")
     with tempfile.TemporaryDirectory() as scratch:
-        notebooks = read_course(prepare_lessons(Path(scratch), course))
+        notebooks = read_course(prepare_lessons(Path(scratch, "lessons"), course))  # only we may read `scratch`
         pages = {notebook.path.name: f"{notebook.path.stem}.html" for notebook in notebooks}
         pages[notebooks[0].path.name] = "index.html"
         try:

@@ -205,4 +205,11 @@ def test_static_pages_get_the_files_that_they_link_to(course, tmp_path):
     (course / "figure.svg").write_text("<svg/>")
     assert main(["site", "--course", str(course), str(pages := tmp_path / "pages")]) == 0
     assert (pages / "figure.svg").exists() and not (pages / "_notes.txt").exists()
+    assert pages.stat().st_mode == course.stat().st_mode  # or a web server could not read it
     assert "SOLUTION" not in (pages / "01-zero-exercises.py").read_text()
+
+
+def test_a_site_is_not_built_over_the_teachers_own_files(course, capsys):
+    assert main(["site", "--course", str(course), str(course)]) == 1
+    assert "outside the course" in capsys.readouterr().err
+    assert (course / "01-zero-exercises.py").read_text() == ASSIGNMENT
