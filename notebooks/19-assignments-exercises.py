@@ -222,6 +222,29 @@ LIVENESS = Code("""
         return top
 """)
 
+
+def _set_to_two(name: str, test: str) -> str:
+    """A loop in which %x starts as 1, and becomes 2 once the test passes."""
+    return f"""define i8 @{name}(i8 %n) {{
+    entry:
+      br label %head
+    head:
+      %x = phi i8 [ 1, %entry ], [ %x.next, %latch ]
+      %i = phi i8 [ 0, %entry ], [ %i.next, %latch ]
+      %changed = {test}
+      br i1 %changed, label %set, label %latch
+    set:
+      br label %latch
+    latch:
+      %x.next = phi i8 [ 2, %set ], [ %x, %head ]
+      %i.next = add i8 %i, 1
+      %more = icmp ult i8 %i.next, %n
+      br i1 %more, label %head, label %done
+    done:
+      ret i8 %x.next
+    }}"""
+
+
 CONSTANT_PROGRAMS = [
     """define i8 @straight(i8 %x) {
       %a = add i8 200, 100
@@ -362,42 +385,8 @@ CONSTANT_PROGRAMS = [
     done:
       ret i8 %third
     }""",
-    """define i8 @set_in_the_second_iteration(i8 %n) {
-    entry:
-      br label %head
-    head:
-      %x = phi i8 [ 1, %entry ], [ %x.next, %latch ]
-      %i = phi i8 [ 0, %entry ], [ %i.next, %latch ]
-      %second = icmp eq i8 %i, 1
-      br i1 %second, label %set, label %latch
-    set:
-      br label %latch
-    latch:
-      %x.next = phi i8 [ 2, %set ], [ %x, %head ]
-      %i.next = add i8 %i, 1
-      %more = icmp ult i8 %i.next, %n
-      br i1 %more, label %head, label %done
-    done:
-      ret i8 %x.next
-    }""",
-    """define i8 @still_one(i8 %n) {
-    entry:
-      br label %head
-    head:
-      %x = phi i8 [ 1, %entry ], [ %x.next, %latch ]
-      %i = phi i8 [ 0, %entry ], [ %i.next, %latch ]
-      %changed = icmp ne i8 %x, 1
-      br i1 %changed, label %set, label %latch
-    set:
-      br label %latch
-    latch:
-      %x.next = phi i8 [ 2, %set ], [ %x, %head ]
-      %i.next = add i8 %i, 1
-      %more = icmp ult i8 %i.next, %n
-      br i1 %more, label %head, label %done
-    done:
-      ret i8 %x.next
-    }""",
+    _set_to_two("set_in_the_second_iteration", "icmp eq i8 %i, 1"),
+    _set_to_two("still_one", "icmp ne i8 %x, 1"),
     """define i8 @up_and_down(i8 %n) {
     entry:
       br label %head

@@ -174,7 +174,8 @@ def exercises_in(path: Path) -> list[Exercise]:
 
 @cache  # a file that has changed is read again, so its author need not restart the kernel
 def _load(path: Path, changed: int) -> list[Exercise]:
-    sys.path.append(str(path.parent))  # as in the lesson's kernel, it can import and read the files beside it
+    if str(path.parent) not in sys.path:  # as in the lesson's kernel, it can import and read the files beside it
+        sys.path.append(str(path.parent))
     try:
         with chdir(path.parent):
             found = runpy.run_path(str(path)).get("EXERCISES")

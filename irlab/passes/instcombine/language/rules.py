@@ -82,9 +82,10 @@ class PatternRule:
     def review(self, widths: Sequence[int] = _WIDTHS, timeout: float = 10, *, llvm: bool = False) -> str:
         """The proof, and each one change to the rule that could be proved too. `llvm` asks if opt does the fold."""
         lines, parts = [str(proof := self.prove(widths, timeout))], (self.source, self.target, self.guards)
+        undefined_already = proofs.undefined_guards(self.patterns, widths) if proof else set()
         for finding, *changed in _variations(*parts) if proof else ():
             patterns = list(syntax.patterns(*changed))
-            protects = proofs.undefined_guards(patterns, widths) - proofs.undefined_guards(self.patterns, widths)
+            protects = proofs.undefined_guards(patterns, widths) - undefined_already
             if not (protects or (other := prove_rule(patterns, widths, timeout)).counterexample):
                 lines.append(f"{'At these widths,' if other else 'The prover cannot tell whether'} {finding}.")
         return "\n".join([*lines, self._ask_opt()] if llvm else lines)
