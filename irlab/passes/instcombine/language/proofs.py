@@ -81,7 +81,8 @@ def prove_rule(patterns: list[Pattern], widths: Sequence[int], timeout: float) -
     if vacuous := [choice for choice in choices if choice not in proved]:
         proof.warnings.append(f"at {spell_widths(*vacuous)} it can never fire: {_why_vacuous(patterns, vacuous[0])}")
     for guard in sorted(undefined_guards(possible, widths)):
-        proof.warnings.append(f"the guard `{guard}` can be undefined or poison; for C++, rule that out before it")
+        risk = "can be undefined or poison, as when it divides by zero, and in C++ that could crash the compiler"
+        proof.warnings.append(f"the guard `{guard}` {risk}; put a guard before it that rules this out")
     with_i1 = (choice for choice in first.choices((1, *sorted(widths)[:2])) if choice not in choices)
     if any(prove_case(pattern, choice, (), timeout).counterexample for choice in with_i1 for pattern in possible):
         proof.warnings.append("it can be wrong at i1, so there it fires only where the rewrite at hand is proved")
